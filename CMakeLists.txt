@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.25)
+project(sbx VERSION 0.1.0 LANGUAGES CXX)
+
+option(SBX_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
+option(SBX_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+
+include(cmake/toolchain.cmake)
+include(cmake/libraries.cmake)
+
+# One target for each room. A room links only the rooms that it may include.
+add_subdirectory(policy)
+add_subdirectory(protocol)
+add_subdirectory(platform)
+add_subdirectory(daemon)
+add_subdirectory(client)
+
+enable_testing()
+add_subdirectory(tests EXCLUDE_FROM_ALL)

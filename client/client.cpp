@@ -1,0 +1,126 @@
+#include "client/client.hpp"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <chrono>
+#include <thread>
+
+#include "platform/posix/files.hpp"
+#include "platform/posix/places.hpp"
+#include "platform/posix/process.hpp"
+#include "platform/posix/system_error.hpp"
+#include "platform/posix/unix_socket.hpp"
+#include "policy/text.hpp"
+
+namespace sbx {
+namespace {
+
+constexpr std::int64_t hello_id = 0;
+
+/// Returns once a daemon listens, or another process is found to hold the lock.
+void start_daemon(const Environment& environment, const std::string& programs) {
+  constexpr int lock_is_taken = 1;
+  Pipe errors = make_pipe();
+  const pid_t child = spawn({programs + "/sbxd", "--detach"}, environment, {-1, -1, errors.write.get()});
+  errors.write.close();
+  const std::string said = read_all(errors.read.get(), 4096);
+  int status = 0;
+  // Where the caller ignores SIGCHLD there is no status to wait for, and trying to connect must tell.
+  uninterrupted([&] { return ::waitpid(child, &status, 0); });
+  if (WIFEXITED(status) && WEXITSTATUS(status) <= lock_is_taken) return;
+  throw RpcError(Fault::disconnected, "cannot start the daemon: " + std::string(trim(said)));
+}
+
+}  // namespace
+
+Client::Client(Fd socket) : socket_(std::move(socket)) {
+  // Its reply is not awaited, which saves a round trip. A refusal is thrown by whatever reads next.
+  send("hello", {{"protocol", protocol_version}, {"client", "libsbx " SBX_VERSION}});
+}
+
+std::optional<Client> Client::connect_if_running(Socket socket, const Environment& environment) {
+  const std::string directory = runtime_directory(environment);
+  const std::string path = socket_path(directory, socket);
+  if (::access(directory.c_str(), F_OK) != 0 && errno == ENOENT) return std::nullopt;
+  check_private_directory(directory);
+  Fd connection = try_connect(path);
+  if (!connection && (errno == ENOENT || errno == ECONNREFUSED)) return std::nullopt;
+  if (!connection)
+    throw SystemError(errno, "cannot reach " + path + " (a command inside the sandbox never can)");
+  if (peer_of(connection.get()).user != ::geteuid())
+    throw SystemError(EPERM, path + " is served by another user; remove it");
+  return Client(std::move(connection));
+}
+
+Client Client::connect(Socket socket, const Environment& environment, const std::string& programs) {
+  using std::chrono::milliseconds;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(15);
+  // The lock's holder may be a daemon that is starting, or one that is ending and must be replaced.
+  for (milliseconds pause{0}; std::chrono::steady_clock::now() < deadline;
+       pause = std::min(pause + milliseconds(10), milliseconds(200))) {
+    if (auto client = connect_if_running(socket, environment)) return std::move(*client);
+    std::this_thread::sleep_for(pause);
+    start_daemon(environment, programs);
+  }
+  throw RpcError(Fault::disconnected, "a daemon holds the lock in " + runtime_directory(environment) +
+                                          " but does not listen; end it with: pkill -x sbxd");
+}
+
+std::int64_t Client::send(std::string_view method, json::object params) {
+  const std::string line = request_line(next_id_, method, std::move(params));
+  if (line.size() > max_request_bytes)
+    throw RpcError(Fault::limit_exceeded, "the request is larger than 16 MiB");
+  try {
+    send_all(fd(), line);
+  } catch (const SystemError&) {
+    // The daemon has closed the connection. The next read tells why, or that it has gone.
+    ::shutdown(fd(), SHUT_WR);
+  }
+  return next_id_++;
+}
+
+void Client::fill() {
+  std::array<char, 131072> chunk;
+  const ssize_t size = uninterrupted([&] { return ::read(fd(), chunk.data(), chunk.size()); });
+  if (size <= 0)
+    throw RpcError(Fault::disconnected, "the daemon has gone; the next command starts a new one");
+  lines_.append({chunk.data(), static_cast<std::size_t>(size)});
+}
+
+std::optional<Message> Client::parse_next() {
+  while (const auto line = lines_.next()) {
+    Message message = parse_message(*line);
+    const bool about_connection = message.method.empty() && (message.id.is_null() || message.id == hello_id);
+    if (!about_connection) return message;
+    if (message.error) throw RpcError(*message.error);
+  }
+  return std::nullopt;
+}
+
+std::optional<Message> Client::buffered() {
+  if (kept_.empty()) return parse_next();
+  Message message = std::move(kept_.front());
+  kept_.pop_front();
+  return message;
+}
+
+Message Client::receive() {
+  for (;; fill()) {
+    if (auto message = buffered()) return std::move(*message);
+  }
+}
+
+json::object Client::call(std::string_view method, json::object params) {
+  const std::int64_t id = send(method, std::move(params));
+  for (;; fill()) {
+    while (auto message = parse_next()) {
+      if (message->id == id && message->error) throw RpcError(*message->error);
+      if (message->id == id) return std::move(message->body);
+      kept_.push_back(std::move(*message));
+    }
+  }
+}
+
+}  // namespace sbx

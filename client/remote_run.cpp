@@ -1,0 +1,43 @@
+#include "client/remote_run.hpp"
+
+#include "protocol/bytes.hpp"
+
+namespace sbx {
+
+RemoteRun::RemoteRun(Client& client, const RunRequest& request) : client_(client) {
+  const json::object started = client.call("run.start", to_json(request));
+  id_ = Fields(started).text("run");
+  session_ = Fields(started).text("session");
+}
+
+void RemoteRun::write_input(std::string_view bytes, bool last) {
+  input_request_ = client_.send("run.input", {{"run", id_}, {"data", encode_bytes(bytes)}, {"end", last}});
+}
+
+void RemoteRun::close_output(Stream stream) {
+  client_.send("run.closeOutput", {{"run", id_}, {"stream", name_of(stream)}});
+}
+void RemoteRun::signal(int number) { client_.send("run.signal", {{"run", id_}, {"signal", number}}); }
+void RemoteRun::cancel() { client_.send("run.cancel", {{"run", id_}}); }
+
+std::optional<RunEvent> RemoteRun::interpret(const Message& message) const {
+  if (message.id == input_request_) {
+    // The run may have ended while the input was on its way.
+    if (message.error && message.error->fault() != Fault::unknown_run) throw RpcError(*message.error);
+    return message.error ? std::nullopt : std::optional<RunEvent>(InputTaken{});
+  }
+  const Fields fields = message.fields();
+  if (!message.method.starts_with("run.") || fields.text("run") != id_) return std::nullopt;
+  if (message.method == "run.output") return Output{fields.choice<Stream>("stream"), fields.bytes("data")};
+  if (message.method == "run.violation") return read_violation(fields.object("violation"));
+  if (message.method == "run.finished") return read_run_result(fields.object("result"));
+  return std::nullopt;
+}
+
+RunEvent RemoteRun::next() {
+  for (;;) {
+    if (auto event = interpret(client_.receive())) return std::move(*event);
+  }
+}
+
+}  // namespace sbx

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "client/client.hpp"
+#include "protocol/run_request.hpp"
+#include "protocol/run_result.hpp"
+
+namespace sbx {
+
+struct Output {
+  Stream stream;
+  std::string bytes;
+};
+/// The last input has reached the command's pipe, so more may be sent.
+struct InputTaken {};
+using RunEvent = std::variant<Output, Violation, InputTaken, RunResult>;
+
+/// A run, as its client sees it. Several may share a client.
+class RemoteRun {
+ public:
+  /// Throws if the daemon refuses to start it.
+  RemoteRun(Client& client, const RunRequest& request);
+
+  [[nodiscard]] const std::string& id() const { return id_; }
+  [[nodiscard]] const std::string& session() const { return session_; }
+
+  void write_input(std::string_view bytes, bool last);
+  void close_output(Stream stream);
+  void signal(int number);
+  void cancel();
+
+  /// What a message from the client means for this run, if anything. The result is the last event.
+  [[nodiscard]] std::optional<RunEvent> interpret(const Message& message) const;
+  /// Waits for the next event and passes other messages over, so it suits a client with one run.
+  RunEvent next();
+
+ private:
+  Client& client_;
+  std::string id_;
+  std::string session_;
+  std::int64_t input_request_ = -1;
+};
+
+}  // namespace sbx

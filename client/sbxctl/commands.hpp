@@ -1,0 +1,18 @@
+#pragma once
+
+#include "client/sbxctl/command_line.hpp"
+
+// Each returns its exit status, or throws.
+namespace sbx::ctl {
+
+constexpr int exit_no = 1;
+constexpr int exit_error = 2;
+
+using CommandFunction = int(const Arguments&);
+
+CommandFunction run_command;
+CommandFunction open_session, list_sessions, show_session, close_session;
+CommandFunction check_access, show_policy, validate_policy;
+CommandFunction follow_events, show_status, shut_down;
+
+}  // namespace sbx::ctl

@@ -1,0 +1,77 @@
+#include "client/sbxctl/commands.hpp"
+#include "client/sbxctl/console.hpp"
+#include "client/sbxctl/requests.hpp"
+#include "policy/text.hpp"
+#include "protocol/bytes.hpp"
+#include "protocol/rule_json.hpp"
+
+namespace sbx::ctl {
+namespace {
+
+void print_summary(const Fields& policy) {
+  const std::vector<std::string> files = policy.texts("files");
+  print_table({{"workspace", policy.text("workspace")},
+               {"profile", policy.text("profile")},
+               {"policy files", files.empty() ? "none" : join(files, ", ")}});
+  for (const std::string& warning : policy.texts("warnings")) print_line("warning: " + warning);
+}
+
+void print_policy(const Fields& policy) {
+  print_summary(policy);
+  std::vector<std::vector<std::string>> rows{{}, {"KEY", "VALUE", "ORIGIN"}};
+  for (const Fields& fields : policy.objects("rules")) {
+    const FileRule rule = read_file_rule(fields);
+    rows.push_back({rule.key(), rule.pattern, (rule.rank == Rank::locked ? "locked: " : "") + rule.origin});
+  }
+  rows.push_back({"network.mode", policy.object("network").text("mode")});
+  for (const std::string key : {"allow", "deny", "set", "default"}) {
+    for (const std::string& value : policy.object("env").texts(key)) rows.push_back({"env." + key, value});
+  }
+  for (const Fields& rule : policy.objects("ignoreViolations")) {
+    rows.push_back({"ignoreViolations", rule.text("command") + ": " + rule.text("target"),
+                    rule.flag("unlessFailed") ? "unless the run fails" : ""});
+  }
+  print_table(rows);
+}
+
+void print_decision(const Fields& decision) {
+  print_line((decision.flag("allowed") ? "allowed: " : "refused: ") + decision.text("operation") + " " +
+             decision.text("target"));
+  print_line("  rule: " + decision.text("rule"));
+  for (const std::string& rule : decision.texts("beaten")) print_line("  over: " + rule);
+}
+
+}  // namespace
+
+int check_access(const Arguments& arguments) {
+  json::object params = to_json(session_request(arguments));
+  params["operation"] = encode_bytes(arguments.values.at("operation"));
+  params["target"] = encode_bytes(arguments.values.at("target"));
+  const json::object decision = connect().call("policy.check", std::move(params));
+  present(arguments, decision, print_decision);
+  return Fields(decision).flag("allowed") ? 0 : exit_no;
+}
+
+int show_policy(const Arguments& arguments) {
+  present(arguments, connect().call("policy.show", to_json(session_request(arguments))), print_policy);
+  return 0;
+}
+
+int validate_policy(const Arguments& arguments) {
+  try {
+    json::object summary = connect().call("policy.validate", to_json(session_request(arguments)));
+    summary["valid"] = true;
+    present(arguments, summary, [](const Fields& policy) {
+      print_summary(policy);
+      print_line("The policy is valid.");
+    });
+    return 0;
+  } catch (const RpcError& error) {
+    if (error.fault() != Fault::invalid_policy) throw;
+    present(arguments, {{"valid", false}, {"problem", error.what()}},
+            [&](const Fields&) { tell(error.what()); });
+    return exit_no;
+  }
+}
+
+}  // namespace sbx::ctl

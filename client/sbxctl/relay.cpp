@@ -1,0 +1,127 @@
+#include "client/sbxctl/relay.hpp"
+
+#include <poll.h>
+
+#include <algorithm>
+#include <climits>
+#include <csignal>
+
+#include "client/sbxctl/console.hpp"
+#include "platform/posix/system_error.hpp"
+
+namespace sbx::ctl {
+namespace {
+
+bool has_input() {
+  FileStatus nothing{};
+  return ::stat("/dev/null", &nothing) != 0 || !same_file(status_of(STDIN_FILENO), nothing);
+}
+
+RunRequest with_streams(RunRequest request) {
+  request.has_input = has_input();
+  request.merge_output = same_file(status_of(STDOUT_FILENO), status_of(STDERR_FILENO));
+  return request;
+}
+
+}  // namespace
+
+Relay::Relay(Client& client, RunRequest request)
+    : client_(client),
+      wants_input_(has_input()),
+      signals_({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}),
+      run_(client, with_streams(std::move(request))) {
+  // A closed pipe is the command's to hear of, and reading a terminal from the background must not stop us.
+  for (const int signal : {SIGPIPE, SIGTTIN}) set_signal_action(signal, SIG_IGN);
+}
+
+bool Relay::was_sent(int signal) const { return std::ranges::find(sent_, signal) != sent_.end(); }
+
+RunResult Relay::finish() {
+  try {
+    for (;; wait()) {
+      while (const auto message = client_.buffered()) {
+        auto event = run_.interpret(*message);
+        if (auto result = event ? handle(std::move(*event)) : std::nullopt) return std::move(*result);
+      }
+    }
+  } catch (const RpcError& error) {
+    if (error.fault() != Fault::disconnected) throw;
+  }
+  RunResult lost;
+  lost.run = run_.id();
+  lost.session = run_.session();
+  lost.notice =
+      "The daemon died, so the command is being ended. Its work may be half done. The next run starts a new "
+      "daemon.";
+  lost.noteworthy = true;
+  return lost;
+}
+
+std::optional<RunResult> Relay::handle(RunEvent event) {
+  if (const auto* output = std::get_if<Output>(&event)) write_output(*output);
+  if (std::holds_alternative<InputTaken>(event)) wants_input_ = !input_ended_;
+  auto* result = std::get_if<RunResult>(&event);
+  if (result == nullptr) return std::nullopt;
+  give_back_input(result->input_consumed);
+  return std::move(*result);
+}
+
+void Relay::wait() {
+  std::array<pollfd, 3> sources{
+      {{client_.fd(), POLLIN, 0}, {signals_.fd(), POLLIN, 0}, {wants_input_ ? STDIN_FILENO : -1, POLLIN, 0}}};
+  if (::poll(sources.data(), sources.size(), -1) < 0) return;
+  if (sources[1].revents != 0) forward_signals();
+  if (sources[2].revents != 0) forward_input();
+  if (sources[0].revents != 0) client_.fill();
+}
+
+void Relay::forward_signals() {
+  for (const int signal : signals_.take()) {
+    if (!was_sent(signal)) sent_.push_back(signal);
+    run_.signal(signal);
+  }
+}
+
+void Relay::forward_input() {
+  std::array<char, 65536> chunk;
+  const ssize_t size = ::read(STDIN_FILENO, chunk.data(), chunk.size());
+  if (size < 0 && (errno == EINTR || errno == EAGAIN)) return;
+  input_ended_ = size <= 0;
+  wants_input_ = false;
+  input_read_ += std::max<ssize_t>(size, 0);
+  run_.write_input({chunk.data(), input_ended_ ? 0 : static_cast<std::size_t>(size)}, input_ended_);
+}
+
+/// In `while read line; do sbxctl run ...; done < file`, the loop gets what the command did not read.
+void Relay::give_back_input(std::int64_t consumed) const {
+  if (input_read_ > consumed) ::lseek(STDIN_FILENO, consumed - input_read_, SEEK_CUR);
+}
+
+void Relay::write_output(const Output& output) {
+  constexpr int patience_after_a_signal = 2000;
+  const int fd = output.stream == Stream::output ? STDOUT_FILENO : STDERR_FILENO;
+  bool& closed = closed_.at(static_cast<std::size_t>(output.stream));
+  for (std::string_view rest = output.bytes; !rest.empty() && !closed;) {
+    // Once told to stop, we do not wait for ever on a reader that has stalled.
+    const bool stopping = was_sent(SIGINT) || was_sent(SIGTERM) || was_sent(SIGHUP) || was_sent(SIGQUIT);
+    pollfd writable{fd, POLLOUT, 0};
+    const bool stalled = stopping && ::poll(&writable, 1, patience_after_a_signal) == 0;
+    const ssize_t size =
+        stalled
+            ? -1
+            : ::write(fd, rest.data(), stopping ? std::min<std::size_t>(rest.size(), PIPE_BUF) : rest.size());
+    const int error = stalled ? EPIPE : errno;
+    if (size >= 0) {
+      rest.remove_prefix(static_cast<std::size_t>(size));
+    } else if (error == EAGAIN) {
+      ::poll(&writable, 1, patience_after_a_signal);
+    } else if (error != EINTR) {
+      closed = true;
+      run_.close_output(output.stream);
+      if (error != EPIPE) throw SystemError(error, "cannot write the command's output");
+    }
+    if (!rest.empty()) forward_signals();
+  }
+}
+
+}  // namespace sbx::ctl

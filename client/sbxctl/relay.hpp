@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "client/remote_run.hpp"
+#include "platform/posix/signal_pipe.hpp"
+
+namespace sbx::ctl {
+
+/// Joins a run to this process's streams and signals, so that it behaves like a child.
+class Relay {
+ public:
+  /// Starts the run.
+  Relay(Client& client, RunRequest request);
+
+  /// If the daemon dies, the result says that the run was lost.
+  RunResult finish();
+  /// Whether this process got that signal.
+  [[nodiscard]] bool was_sent(int signal) const;
+
+ private:
+  std::optional<RunResult> handle(RunEvent event);
+  void wait();
+  void forward_signals();
+  void forward_input();
+  void write_output(const Output& output);
+  void give_back_input(std::int64_t consumed) const;
+
+  Client& client_;
+  bool wants_input_;
+  SignalPipe signals_;
+  RemoteRun run_;
+  std::vector<int> sent_;
+  std::int64_t input_read_ = 0;
+  bool input_ended_ = false;
+  std::array<bool, 2> closed_{};
+};
+
+}  // namespace sbx::ctl

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "client/client.hpp"
+#include "client/sbxctl/command_line.hpp"
+#include "protocol/session_request.hpp"
+
+// What all commands do on their way to the daemon and back.
+namespace sbx::ctl {
+
+/// Starts the daemon if need be.
+Client connect(Socket socket = Socket::broker);
+/// From the session options, and this process's directory and environment.
+SessionRequest session_request(const Arguments& arguments);
+/// Prints the result as JSON if `--json` was given, and else has `for_people` print it.
+void present(const Arguments& arguments, const json::object& result,
+             const std::function<void(const Fields&)>& for_people);
+/// One line of JSON in which no control or direction character is left raw.
+void print_json(const json::object& object);
+
+}  // namespace sbx::ctl

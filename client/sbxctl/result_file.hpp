@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "platform/posix/fd.hpp"
+#include "protocol/run_result.hpp"
+
+namespace sbx::ctl {
+
+/// The file of `--result`. It is written outside the sandbox, maybe in a folder that the command can
+/// change, so its directory is pinned before the run, and a link at its name is replaced and not followed.
+class ResultFile {
+ public:
+  /// Throws if it could not be written, so that the command is not run in vain.
+  explicit ResultFile(const std::string& path);
+
+  void write(const RunResult& result) const;
+
+ private:
+  Fd stream_;  ///< For a device or a pipe.
+  Fd directory_;
+  std::string name_;
+};
+
+}  // namespace sbx::ctl

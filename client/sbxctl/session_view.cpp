@@ -1,0 +1,42 @@
+#include "client/sbxctl/session_view.hpp"
+
+#include "client/sbxctl/console.hpp"
+#include "policy/text.hpp"
+
+namespace sbx::ctl {
+
+void print_session(const Fields& session) {
+  const std::vector<std::string> files = session.texts("policyFiles");
+  print_table({{"session", session.text("name")},
+               {"workspace", session.text("workspace")},
+               {"profile", session.text("profile")},
+               {"policy files", files.empty() ? "none" : join(files, ", ")},
+               {"identity", session.text("policy")},
+               {"back end", session.text("backend")},
+               {"TMPDIR", session.text("temporaryDirectory")}});
+  for (const std::string& warning : session.texts("warnings")) print_line("warning: " + warning);
+  print_runs({session});
+}
+
+void print_sessions(const std::vector<Fields>& sessions) {
+  if (sessions.empty()) return print_line("No session is open.");
+  std::vector<std::vector<std::string>> rows{{"SESSION", "PROFILE", "RUNS", "WORKSPACE"}};
+  for (const Fields& session : sessions) {
+    rows.push_back({session.text("name"), session.text("profile"),
+                    std::to_string(session.objects("runs").size()), session.text("workspace")});
+  }
+  print_table(rows);
+}
+
+void print_runs(const std::vector<Fields>& sessions) {
+  std::vector<std::vector<std::string>> rows{{}, {"RUN", "SESSION", "STATE", "COMMAND"}};
+  for (const Fields& session : sessions) {
+    for (const Fields& run : session.objects("runs")) {
+      rows.push_back(
+          {run.text("run"), session.text("name"), run.text("state"), printable(run.text("command"), 100)});
+    }
+  }
+  if (rows.size() > 2) print_table(rows);
+}
+
+}  // namespace sbx::ctl

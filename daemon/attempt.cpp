@@ -1,0 +1,80 @@
+#include "daemon/attempt.hpp"
+
+#include <csignal>
+
+#include "daemon/log.hpp"
+#include "platform/posix/files.hpp"
+#include "protocol/line_buffer.hpp"
+
+namespace sbx {
+
+Attempt::Attempt(EventLoop& loop, Children& children, Enclosure& enclosure, int input, bool merge_output,
+                 Observer observer)
+    : children_(children), observer_(std::move(observer)) {
+  const auto pumped = [&](Stream stream) {
+    Pipe pipe = make_pipe();
+    pumps_.at(static_cast<std::size_t>(stream))
+        .emplace(loop, std::move(pipe.read),
+                 [this, stream](std::string_view bytes) { return observer_.output(stream, bytes); });
+    return std::move(pipe.write);
+  };
+  const Fd output = pumped(Stream::output);
+  const Fd error = merge_output ? Fd() : pumped(Stream::error);
+  Supervisor supervisor = enclosure.start({input, output.get(), (merge_output ? output : error).get()});
+  supervisor_ = supervisor.process;
+
+  const auto closed = [this](const std::optional<RpcError>& fault) {
+    if (fault) log_error(std::string("a supervisor's message failed: ") + fault->what());
+    if (fault && !supervisor_status_) ::kill(supervisor_, SIGKILL);
+    channel_.reset();
+    settle();
+  };
+  channel_.emplace(loop, std::move(supervisor.channel), max_reply_bytes,
+                   Channel::Handlers{[this](std::string_view line) { receive(parse_report(line)); }, closed});
+  children.watch(supervisor_, [this](int status) {
+    supervisor_status_ = status;
+    settle();
+  });
+}
+
+void Attempt::send(std::string order_line) {
+  if (channel_) channel_->send(std::move(order_line));
+}
+
+void Attempt::resume_output() {
+  for (auto& pump : pumps_) {
+    if (pump) pump->resume();
+  }
+}
+
+void Attempt::close_output(Stream stream) {
+  if (auto& pump = pumps_.at(static_cast<std::size_t>(stream))) pump->close();
+}
+
+void Attempt::receive(const Report& report) {
+  if (const auto* refused = std::get_if<report::Refused>(&report)) observer_.refused(*refused);
+  if (const auto* failure = std::get_if<report::NotStarted>(&report)) end(*failure);
+  if (const auto* exited = std::get_if<report::Exited>(&report)) end(*exited);
+}
+
+void Attempt::end(const Ending& ending) {
+  if (std::exchange(ended_, true)) return;
+  for (auto& pump : pumps_) {
+    if (pump) pump->drain();
+  }
+  observer_.ended(ending);
+}
+
+void Attempt::settle() {
+  // The exit can be seen before the last report is read.
+  if (channel_ || !supervisor_status_) return;
+  const auto finish = [this] {
+    end(Lost{});
+    Action(observer_.gone)();
+  };
+  if (*supervisor_status_ == 0) return finish();
+  log_error("a supervisor ended with wait status " + std::to_string(*supervisor_status_));
+  children_.end_strays(finish);
+}
+
+}  // namespace sbx

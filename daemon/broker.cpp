@@ -1,0 +1,31 @@
+#include "daemon/broker.hpp"
+
+#include "daemon/log.hpp"
+
+namespace sbx {
+
+Broker::Broker(Site where, Fd lock, Clock::duration idle_limit)
+    : site(std::move(where)),
+      children(loop),
+      backends(site.programs, site.runtime_directory),
+      runs(*this),
+      sessions(*this, idle_limit),
+      server(*this, std::move(lock)) {}
+
+void Broker::require_running() const {
+  if (stopping)
+    throw RpcError(Fault::shutting_down, "the daemon is shutting down; try again to start a new one");
+}
+
+void Broker::shut_down(Action then) {
+  stopping = true;
+  server.stop_listening();
+  sessions.close_all([this, then = std::move(then)] {
+    log_info("shut down");
+    server.release_lock();
+    then();
+    loop.stop();
+  });
+}
+
+}  // namespace sbx

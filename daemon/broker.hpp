@@ -1,0 +1,34 @@
+#pragma once
+
+#include "daemon/backends.hpp"
+#include "daemon/children.hpp"
+#include "daemon/events.hpp"
+#include "daemon/runs.hpp"
+#include "daemon/server.hpp"
+#include "daemon/sessions.hpp"
+#include "daemon/site.hpp"
+
+namespace sbx {
+
+/// The daemon's parts. All are used on the event loop only.
+struct Broker {
+  Broker(Site where, Fd lock, Clock::duration idle_limit);
+
+  /// Throws `shutting-down`.
+  void require_running() const;
+  /// Stops listening, ends every command, closes every session, calls back and stops the loop.
+  void shut_down(Action then);
+
+  const Site site;
+  const Clock::time_point started = Clock::now();
+  bool stopping = false;
+  EventLoop loop;
+  Children children;
+  Backends backends;
+  Events events;
+  Runs runs;
+  Sessions sessions;
+  Server server;
+};
+
+}  // namespace sbx

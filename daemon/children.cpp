@@ -1,0 +1,37 @@
+#include "daemon/children.hpp"
+
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "platform/process_tree.hpp"
+
+namespace sbx {
+
+Children::Children(EventLoop& loop) : next_sweep_(loop) {
+  adopt_orphans();
+  loop.on_signal(SIGCHLD, [this] { reap(); });
+}
+
+void Children::watch(pid_t child, std::function<void(int)> ended) { watched_[child] = std::move(ended); }
+
+void Children::reap() {
+  int status = 0;
+  for (pid_t child = ::waitpid(-1, &status, WNOHANG); child > 0; child = ::waitpid(-1, &status, WNOHANG)) {
+    if (const auto watched = watched_.extract(child)) watched.mapped()(status);
+  }
+}
+
+void Children::end_strays(Action then) {
+  after_sweep_.push_back(std::move(then));
+  sweep();
+}
+
+void Children::sweep() {
+  const std::vector<pid_t> strays = descendants([this](pid_t child) { return watched_.contains(child); });
+  for (const pid_t stray : strays) ::kill(stray, SIGKILL);
+  if (!strays.empty()) return next_sweep_.start(std::chrono::milliseconds(10), [this] { sweep(); });
+  for (const Action& action : std::exchange(after_sweep_, {})) action();
+}
+
+}  // namespace sbx

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <vector>
+
+#include "daemon/event_loop.hpp"
+
+namespace sbx {
+
+/// Reaps the daemon's children. When a supervisor dies, its commands become children too: strays.
+class Children {
+ public:
+  explicit Children(EventLoop& loop);
+
+  /// Must be called before the loop's next turn after the child was started.
+  void watch(pid_t child, std::function<void(int wait_status)> ended);
+  /// Kills every descendant that is below no watched child, and calls back when none is left.
+  void end_strays(Action then);
+
+ private:
+  void reap();
+  void sweep();
+
+  std::map<pid_t, std::function<void(int)>> watched_;
+  std::vector<Action> after_sweep_;
+  Timer next_sweep_;
+};
+
+}  // namespace sbx

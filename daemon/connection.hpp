@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "daemon/channel.hpp"
+#include "protocol/methods.hpp"
+
+namespace sbx {
+
+struct Broker;
+struct Message;
+
+/// One client. What is not JSON-RPC costs it the connection; a bad request gets an error.
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(Broker& broker, Fd socket, Socket kind);
+
+  [[nodiscard]] Socket socket() const { return kind_; }
+  void greet() { greeted_ = true; }
+
+  void send(std::string line);
+  /// Sends what the client did not ask for line by line. One that falls 16 MiB behind is dropped.
+  void push(std::string line);
+  /// Whether a run's output should wait, until `when_drained` calls back.
+  [[nodiscard]] bool is_congested() const;
+  void when_drained(Action action) { channel_.when_drained(std::move(action)); }
+
+  /// Registers what must happen when the client goes, for as long as the returned token is kept.
+  [[nodiscard]] std::shared_ptr<Action> on_close(Action action);
+
+ private:
+  void receive(std::string_view line);
+  void dispatch(const Message& message);
+  void close(const std::optional<RpcError>& fault);
+
+  Broker& broker_;
+  Socket kind_;
+  bool greeted_ = false;
+  bool dropped_ = false;
+  std::vector<std::weak_ptr<Action>> on_close_;
+  Channel channel_;
+};
+
+}  // namespace sbx

@@ -1,0 +1,60 @@
+#include <algorithm>
+#include <boost/json/value.hpp>
+
+#include "daemon/broker.hpp"
+#include "daemon/connection.hpp"
+#include "daemon/handlers.hpp"
+#include "policy/text.hpp"
+#include "protocol/bytes.hpp"
+
+namespace sbx::handle {
+
+void hello(Broker&, const Fields& params, const Responder& responder) {
+  if (params.integer("protocol") != protocol_version) {
+    throw RpcError(Fault::unsupported_protocol,
+                   "this daemon speaks protocol 1; if sbx was upgraded, run: sbxctl shutdown");
+  }
+  for (const std::string& wanted : params.texts("capabilities")) {
+    if (std::ranges::find(capabilities, wanted) != capabilities.end()) continue;
+    throw RpcError(Fault::unsupported_capability, "this daemon lacks \"" + wanted.substr(0, 80) +
+                                                      "\"; upgrade sbx, then run: sbxctl shutdown");
+  }
+  const auto client = responder.connection();
+  client->greet();
+  responder.reply({{"protocol", protocol_version},
+                   {"version", SBX_VERSION},
+                   {"socket", name_of(client->socket())},
+                   {"capabilities", json::array(capabilities.begin(), capabilities.end())}});
+}
+
+void subscribe(Broker& broker, const Fields& params, const Responder& responder) {
+  broker.events.subscribe(responder.connection(), params.optional_text("session"));
+  responder.reply({});
+}
+
+void status(Broker& broker, const Fields&, const Responder& responder) {
+  json::array sessions;
+  for (const auto& session : broker.sessions.list()) sessions.push_back(describe_session(broker, *session));
+  responder.reply(
+      {{"running", true},
+       {"pid", ::getpid()},
+       {"version", SBX_VERSION},
+       {"protocol", protocol_version},
+       {"uptime", std::chrono::duration_cast<std::chrono::seconds>(Clock::now() - broker.started).count()},
+       {"runtimeDirectory", encode_bytes(broker.site.runtime_directory)},
+       {"stateDirectory", encode_bytes(broker.site.places.state)},
+       {"clients", broker.server.clients()},
+       {"sessions", std::move(sessions)}});
+}
+
+void shutdown(Broker& broker, const Fields& params, const Responder& responder) {
+  if (const auto active = broker.runs.active(); !active.empty() && !params.flag("force")) {
+    throw RpcError(Fault::busy, counted(active.size(), "run") + " would be ended, as " +
+                                    active.front()->id() + " of the session " +
+                                    active.front()->session().name() +
+                                    "; to go on, run: sbxctl shutdown --force");
+  }
+  broker.shut_down([responder] { responder.reply({}); });
+}
+
+}  // namespace sbx::handle

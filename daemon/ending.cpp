@@ -1,0 +1,55 @@
+#include "daemon/ending.hpp"
+
+#include <sys/wait.h>
+
+#include <cerrno>
+
+#include "policy/text.hpp"
+
+namespace sbx {
+namespace {
+
+using Remarks = std::vector<std::string>;
+
+Remarks apply(RunResult& result, const report::Exited& exited) {
+  result.signal = WIFSIGNALED(exited.wait_status) ? WTERMSIG(exited.wait_status) : 0;
+  result.outcome = result.signal != 0 ? Outcome::signalled : Outcome::exited;
+  result.exit_code =
+      result.signal != 0 ? exit_status::signal_base + result.signal : WEXITSTATUS(exited.wait_status);
+  result.left_running = exited.left_running;
+  if (exited.left_running == 0) return {};
+  return {"The command left " + counted(static_cast<std::uint64_t>(exited.left_running), "process") +
+          " running, still confined, as a job of the session. To end all its jobs: sbxctl session close " +
+          result.session};
+}
+
+Remarks apply(RunResult& result, const report::NotStarted& failure) {
+  result.outcome = Outcome::failed_to_start;
+  if (failure.error == 0) {
+    result.exit_code = exit_status::sbx_failed;
+    return {"Nothing was run, because the sandbox could not be set up: " + printable(failure.message)};
+  }
+  result.exit_code = failure.error == ENOENT ? exit_status::not_found : exit_status::refused;
+  return {"Cannot run " + printable(failure.message, 400)};
+}
+
+Remarks apply(RunResult& result, const Lost&) {
+  result.outcome = Outcome::lost;
+  result.exit_code = exit_status::sbx_failed;
+  return {"The process that watched this run died, so the command was killed. Its work may be half done."};
+}
+
+}  // namespace
+
+std::vector<std::string> apply_ending(RunResult& result, const Ending& ending, std::optional<Outcome> cause) {
+  Remarks remarks = std::visit([&](const auto& how) { return apply(result, how); }, ending);
+  if (!cause) return remarks;
+  result.outcome = *cause;
+  if (cause == Outcome::timed_out) result.exit_code = exit_status::timed_out;
+  result.left_running = 0;
+  return {cause == Outcome::timed_out
+              ? "The command ran past its time-out, and was ended with all that it started."
+              : "The run was cancelled, and the command was ended with all that it started."};
+}
+
+}  // namespace sbx

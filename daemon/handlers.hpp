@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+
+#include "daemon/responder.hpp"
+#include "protocol/fields.hpp"
+
+namespace sbx {
+
+struct Broker;
+class Session;
+
+/// Serves one method. It answers through the responder, now or later, or throws.
+using Handler = void(Broker&, const Fields&, const Responder&);
+
+/// For a name in the protocol's table of methods.
+Handler* handler_for(std::string_view method);
+
+namespace handle {
+Handler hello, subscribe, status, shutdown;
+Handler start_run, run_input, close_output, signal_run, cancel_run;
+Handler open_session, list_sessions, show_session, close_session;
+Handler show_policy, validate_policy, check_policy;
+}  // namespace handle
+
+json::object describe_session(const Broker& broker, const Session& session);
+
+}  // namespace sbx

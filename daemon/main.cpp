@@ -1,0 +1,123 @@
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include <charconv>
+#include <csignal>
+#include <cstdlib>
+#include <span>
+
+#include "daemon/broker.hpp"
+#include "daemon/log.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/process.hpp"
+#include "platform/posix/signal_pipe.hpp"
+#include "platform/posix/system_error.hpp"
+#include "policy/text.hpp"
+
+namespace sbx {
+namespace {
+
+constexpr int already_running = 1;
+constexpr int failed = 2;
+constexpr std::string_view usage =
+    "Usage: sbxd [--detach] [--idle-seconds N]\n"
+    "The sandbox broker. The first sbxctl that needs it starts it.\n\n"
+    "  --detach          return once it listens, and go on in the background\n"
+    "  --idle-seconds N  close a session without a name after so long unused (default 3600)\n";
+
+struct Options {
+  bool detach = false;
+  bool help = false;
+  unsigned idle_seconds = 3600;
+};
+
+Options read_options(std::span<char*> words) {
+  Options options;
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    if (word == "--detach") {
+      options.detach = true;
+    } else if (word == "--help" || word == "-h") {
+      options.help = true;
+    } else if (word == "--idle-seconds" && i + 1 < words.size()) {
+      const std::string_view number = words[++i];
+      const auto [end, error] = std::from_chars(number.begin(), number.end(), options.idle_seconds);
+      if (error != std::errc() || end != number.end() || options.idle_seconds == 0) {
+        throw std::runtime_error("--idle-seconds takes a whole number above 0");
+      }
+    } else {
+      throw std::runtime_error("cannot use " + std::string(word) + "; see sbxd --help");
+    }
+  }
+  return options;
+}
+
+/// Only the child returns. The parent exits once the child has written to the returned pipe, or has died.
+Fd detach() {
+  Pipe ready = make_pipe();
+  if (check(::fork(), "fork") == 0) {
+    ::setsid();
+    return std::move(ready.write);
+  }
+  ready.write.close();
+  std::_Exit(read_all(ready.read.get(), 1).empty() ? failed : EXIT_SUCCESS);
+}
+
+void announce(Fd ready) {
+  const Fd nothing = open_file("/dev/null", O_RDWR);
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd) ::dup2(nothing.get(), fd);
+  write_all(ready.get(), "r");
+}
+
+void prepare_process() {
+  fill_standard_descriptors();
+  check(::chdir("/"), "chdir");
+  ::umask(077);
+  for (const int signal : {SIGPIPE, SIGXFSZ, SIGHUP}) set_signal_action(signal, SIG_IGN);
+  // A run takes five descriptors. Commands inherit this limit, so it is no higher than that needs.
+  constexpr rlim_t wanted = 16384;
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(wanted, limit.rlim_max));
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+int serve(const Options& options) {
+  prepare_process();
+  const Site site = find_site();
+  Fd lock = take_daemon_lock(site.runtime_directory);
+  if (!lock) {
+    write_all(STDERR_FILENO, "sbxd: a daemon already serves " + printable(site.runtime_directory) + "\n");
+    return already_running;
+  }
+  Fd ready = options.detach ? detach() : Fd();
+  ::chmod(site.places.state.c_str(), 0700);
+  make_private_directory(site.places.state);
+  open_log(site.places.state + "/sbxd.log", !options.detach);
+  remove_old_temporary_directories(site);
+
+  Broker broker(site, std::move(lock), std::chrono::seconds(options.idle_seconds));
+  for (const int signal : {SIGTERM, SIGINT})
+    broker.loop.on_signal(signal, [&broker] { broker.shut_down([] {}); });
+  broker.server.listen();
+  log_info("sbxd " SBX_VERSION " listens in " + site.runtime_directory);
+  if (ready) announce(std::move(ready));
+  broker.loop.run();
+  // The clients' sockets close with the process, so whoever asked for the shutdown can wait for that.
+  std::_Exit(EXIT_SUCCESS);
+}
+
+}  // namespace
+}  // namespace sbx
+
+int main(int count, char** words) {
+  try {
+    const sbx::Options options = sbx::read_options({words, static_cast<std::size_t>(count)});
+    if (!options.help) return sbx::serve(options);
+    sbx::write_all(STDOUT_FILENO, sbx::usage);
+    return EXIT_SUCCESS;
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "sbxd: %s\n", sbx::printable(error.what()).c_str()));
+    return sbx::failed;
+  }
+}

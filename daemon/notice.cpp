@@ -1,0 +1,89 @@
+#include "daemon/notice.hpp"
+
+#include <algorithm>
+
+#include "policy/text.hpp"
+
+namespace sbx {
+namespace {
+
+constexpr std::size_t longest_text = 400;
+
+std::string some_of(const std::vector<std::string>& items, std::size_t limit) {
+  std::vector<std::string> shown;
+  for (std::size_t i = 0; i < std::min(items.size(), limit); ++i)
+    shown.push_back(printable(items[i], longest_text));
+  return join(shown, ", ") +
+         (items.size() > limit ? " and " + std::to_string(items.size() - limit) + " more" : "");
+}
+
+std::string describe(const Violation& violation) {
+  const std::string times =
+      violation.count > 1 ? ", " + counted(static_cast<std::uint64_t>(violation.count), "time") : "";
+  return "  " + violation.operation + " " + printable(violation.target, longest_text) + " (" +
+         printable(violation.program) + times + "): " + printable(violation.rule, longest_text);
+}
+
+/// The first of each sort, and then the others, so that a flood of one sort hides no other.
+std::vector<const Violation*> most_telling(const std::vector<Violation>& violations, std::size_t limit) {
+  std::vector<const Violation*> firsts;
+  std::vector<const Violation*> others;
+  for (const Violation& violation : violations) {
+    const bool seen = std::ranges::any_of(firsts, [&](const Violation* first) {
+      return first->operation == violation.operation && first->obstacle == violation.obstacle;
+    });
+    (seen ? others : firsts).push_back(&violation);
+  }
+  firsts.insert(firsts.end(), others.begin(), others.end());
+  firsts.resize(std::min(firsts.size(), limit));
+  return firsts;
+}
+
+void add_violations(std::vector<std::string>& lines, const RunResult& result) {
+  const bool failed = result.exit_code != 0;
+  const std::size_t total = result.violations.size() + static_cast<std::size_t>(result.unlisted_violations);
+  lines.push_back(std::string(failed ? "The sandbox" : "The command exited 0, but the sandbox") +
+                  " refused " + counted(total, "action") + ":");
+  const auto shown = most_telling(result.violations, failed ? 8 : 3);
+  for (const Violation* violation : shown) lines.push_back(describe(*violation));
+  if (total > shown.size()) lines.push_back("  and " + std::to_string(total - shown.size()) + " more");
+}
+
+std::string describe_profile(const RunResult& result, const Policy::Roots& writable) {
+  std::string line =
+      "Under the profile \"" + result.profile + "\", writable are: " + some_of(writable.main, 10);
+  if (!writable.caches.empty())
+    line += ", and tool caches such as " + printable(writable.caches.front(), longest_text);
+  return line + ".";
+}
+
+std::string advice(const RunResult& result) {
+  const bool grantable = std::ranges::any_of(
+      result.violations, [](const Violation& violation) { return violation.obstacle != Obstacle::fixed; });
+  return std::string("A program may report a refusal as any I/O error, and trying again will not help. ") +
+         (grantable ? "Work within these limits, or ask the user to allow it in sbx's policy."
+                    : "No policy can allow this; do without it, or ask the user to do this step.");
+}
+
+}  // namespace
+
+void write_notice(RunResult& result, const NoticeFacts& facts) {
+  const bool failed = result.exit_code != 0;
+  const bool denied = result.verdict == Verdict::denied;
+  std::vector<std::string> lines = facts.remarks;
+  if (denied) add_violations(lines, result);
+  if (failed && !facts.withheld_variables.empty() && result.outcome == Outcome::exited) {
+    lines.push_back(
+        "These variables were kept from the command, and the policy's env.allow can pass them on: " +
+        some_of(facts.withheld_variables, 12) + ".");
+  }
+  result.noteworthy = !lines.empty();
+  if (failed && result.verdict == Verdict::clean)
+    lines.emplace_back("The sandbox refused nothing in this run.");
+  if (denied || (failed && result.outcome != Outcome::failed_to_start))
+    lines.push_back(describe_profile(result, facts.writable));
+  if (failed && denied) lines.push_back(advice(result));
+  result.notice = join(lines, "\n");
+}
+
+}  // namespace sbx

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/policy.hpp"
+#include "protocol/run_result.hpp"
+
+namespace sbx {
+
+/// What a notice needs beyond the result itself.
+struct NoticeFacts {
+  std::vector<std::string> remarks;  ///< Whole sentences on how the run went, which come first.
+  Policy::Roots writable;
+  std::vector<std::string> withheld_variables;
+};
+
+/// Fills in the result's `notice` and `noteworthy`. The notice is for a model, and has under 20 lines.
+void write_notice(RunResult& result, const NoticeFacts& facts);
+
+}  // namespace sbx

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "daemon/event_loop.hpp"
+
+namespace sbx {
+
+/// Reads one of a command's output pipes. While it is paused, the full pipe holds the command up.
+class OutputPump {
+ public:
+  /// The sink returns false to pause the pump.
+  using Sink = std::function<bool(std::string_view)>;
+
+  OutputPump(EventLoop& loop, Fd pipe, Sink sink);
+
+  void resume();
+  /// Passes on what is in the pipe now, paused or not. It does not wait for writers that are left.
+  void drain();
+  /// The command's next write gets SIGPIPE.
+  void close() { pipe_.reset(); }
+
+ private:
+  void wait();
+  /// Returns how many bytes it passed on.
+  std::size_t pass_on(std::size_t limit);
+
+  std::optional<Watch> pipe_;
+  Sink sink_;
+  bool waiting_ = false;
+  bool paused_ = false;
+};
+
+}  // namespace sbx

@@ -1,0 +1,102 @@
+#include <boost/json/value.hpp>
+
+#include "daemon/broker.hpp"
+#include "daemon/handlers.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "policy/path.hpp"
+#include "protocol/bytes.hpp"
+#include "protocol/rule_json.hpp"
+
+namespace sbx::handle {
+namespace {
+
+using Answer = std::function<json::object(const PolicySource&, const LoadedPolicy&)>;
+
+/// Answers from the files as they are now, and opens no session.
+void answer_from_files(Broker& broker, PolicySource source, const Responder& responder, Answer answer) {
+  const auto result = std::make_shared<json::object>();
+  broker.loop.offload([result, source = std::move(source),
+                       answer = std::move(answer)] { *result = answer(source, source.load()); },
+                      [result, responder](const std::exception_ptr& failure) {
+                        failure ? responder.fail(failure) : responder.reply(std::move(*result));
+                      });
+}
+
+/// Answers from the policy that a run with the same request would be under.
+void answer_as_for_a_run(Broker& broker, const SessionRequest& request, const Responder& responder,
+                         const Answer& answer) {
+  const auto session = request.name ? broker.sessions.require(request) : broker.sessions.find(request);
+  if (!session) return answer_from_files(broker, {broker.site, request}, responder, answer);
+  broker.sessions.open(request, responder, [responder, answer](const auto& open) {
+    responder.reply(answer(open->source(), open->loaded()));
+  });
+}
+
+json::object summary(const PolicySource& source, const LoadedPolicy& loaded) {
+  return {{"workspace", encode_bytes(source.workspace())},
+          {"profile", loaded.policy.profile},
+          {"files", encode_bytes(loaded.files)},
+          {"warnings", encode_bytes(loaded.policy.warnings)}};
+}
+
+json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded) {
+  const Policy& policy = loaded.policy;
+  json::array rules;
+  for (const FileRule& rule : policy.files.list()) rules.push_back(to_json(rule));
+  json::array ignored;
+  for (const IgnoreRule& rule : policy.ignored) {
+    ignored.push_back(
+        {{"command", rule.command}, {"target", rule.target}, {"unlessFailed", rule.unless_failed}});
+  }
+  json::object shown = summary(source, loaded);
+  shown["rules"] = std::move(rules);
+  shown["network"] = json::object{{"mode", "off"}};
+  shown["env"] = {{"allow", encode_bytes(policy.environment.allow)},
+                  {"deny", encode_bytes(policy.environment.deny)},
+                  {"set", encode_environment(policy.environment.set)},
+                  {"default", encode_environment(policy.environment.defaults)}};
+  shown["ignoreViolations"] = std::move(ignored);
+  return shown;
+}
+
+json::object check_file(const Policy& policy, Access access, const std::string& path) {
+  // Deleting a link leaves its target alone.
+  const std::string target = access == Access::remove ? real_entry(host_disk(), path) : real_path(path);
+  const FileRules::Place place = policy.files.at(target);
+  const Decision decision = place.decide(access);
+  json::array beaten;
+  for (const FileRule* rule : place.contenders(access)) {
+    if (rule != decision.rule) beaten.push_back(encode_bytes(rule->describe()));
+  }
+  return {{"allowed", decision.allowed},
+          {"operation", name_of(access)},
+          {"target", encode_bytes(target)},
+          {"rule", encode_bytes(decision.reason())},
+          {"beaten", std::move(beaten)}};
+}
+
+}  // namespace
+
+void show_policy(Broker& broker, const Fields& params, const Responder& responder) {
+  answer_as_for_a_run(broker, read_session_request(params), responder, whole_policy);
+}
+
+void validate_policy(Broker& broker, const Fields& params, const Responder& responder) {
+  const SessionRequest request = read_session_request(params);
+  answer_from_files(
+      broker, request.name ? broker.sessions.require(request)->source() : PolicySource(broker.site, request),
+      responder, summary);
+}
+
+void check_policy(Broker& broker, const Fields& params, const Responder& responder) {
+  const SessionRequest request = read_session_request(params);
+  const auto access = params.choice<Access>("operation");
+  if (params.text("target").empty()) Fields::fail("target", "must not be empty");
+  const std::string path = absolute_path(request.directory, params.text("target"));
+  answer_as_for_a_run(broker, request, responder,
+                      [access, path](const PolicySource&, const LoadedPolicy& loaded) {
+                        return check_file(loaded.policy, access, path);
+                      });
+}
+
+}  // namespace sbx::handle

@@ -1,0 +1,42 @@
+#include "daemon/responder.hpp"
+
+#include "daemon/connection.hpp"
+#include "daemon/log.hpp"
+#include "policy/policy_error.hpp"
+#include "protocol/message.hpp"
+
+namespace sbx {
+
+Responder::Responder(std::weak_ptr<Connection> connection, const json::value& id)
+    : connection_(std::move(connection)), id_(std::make_shared<const json::value>(id)) {}
+
+void Responder::send(std::string line) const {
+  if (const auto client = connection()) client->send(std::move(line));
+}
+
+void Responder::reply(json::object result) const {
+  if (!id_->is_null()) send(result_line(*id_, std::move(result)));
+}
+
+void Responder::fail(const std::exception_ptr& failure) const {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const RpcError& error) {
+    send(error_line(*id_, error));
+  } catch (const PolicyError& error) {
+    send(error_line(*id_, {Fault::invalid_policy, error.what()}));
+  } catch (const std::exception& error) {
+    log_error(error.what());
+    send(error_line(*id_, {Fault::internal_error, error.what()}));
+  }
+}
+
+void Responder::guard(const std::function<void()>& step) const {
+  try {
+    step();
+  } catch (...) {
+    fail(std::current_exception());
+  }
+}
+
+}  // namespace sbx

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "protocol/json.hpp"
+
+namespace sbx {
+
+class Connection;
+
+/// The way to answer one request, now or later. If its client has gone, answering does nothing.
+class Responder {
+ public:
+  Responder(std::weak_ptr<Connection> connection, const json::value& id);
+
+  void reply(json::object result) const;
+  /// Answers with the named error that fits what was thrown.
+  void fail(const std::exception_ptr& failure) const;
+  /// Does a step of the work, and fails the request if that throws.
+  void guard(const std::function<void()>& step) const;
+
+  /// Null if the client has gone.
+  [[nodiscard]] std::shared_ptr<Connection> connection() const { return connection_.lock(); }
+
+ private:
+  void send(std::string line) const;
+
+  std::weak_ptr<Connection> connection_;
+  std::shared_ptr<const json::value> id_;
+};
+
+}  // namespace sbx

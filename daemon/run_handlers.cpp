@@ -1,0 +1,53 @@
+#include <boost/json/value.hpp>
+
+#include "daemon/broker.hpp"
+#include "daemon/handlers.hpp"
+
+namespace sbx::handle {
+namespace {
+
+/// A run's streams are its own client's alone.
+std::shared_ptr<Run> own_run(const Broker& broker, const Fields& params, const Responder& responder) {
+  auto run = broker.runs.require(params.text("run"));
+  if (run->has_returned()) throw RpcError(Fault::unknown_run, "the run " + run->id() + " has returned");
+  if (!run->belongs_to(responder.connection()))
+    throw RpcError(Fault::forbidden, "another client started " + run->id());
+  return run;
+}
+
+}  // namespace
+
+void start_run(Broker& broker, const Fields& params, const Responder& responder) {
+  const auto request = std::make_shared<RunRequest>(read_run_request(params));
+  broker.sessions.open(request->session, responder, [&broker, request, responder](const auto& session) {
+    const auto client = responder.connection();
+    if (!client) return;
+    const auto run = broker.runs.start(session, std::move(*request), client);
+    responder.reply({{"run", run->id()}, {"session", session->name()}});
+  });
+}
+
+void run_input(Broker& broker, const Fields& params, const Responder& responder) {
+  own_run(broker, params, responder)
+      ->input()
+      .write(params.has("data") ? params.bytes("data") : "", params.flag("end"),
+             [responder] { responder.reply({}); });
+}
+
+void close_output(Broker& broker, const Fields& params, const Responder& responder) {
+  own_run(broker, params, responder)->close_output(params.choice<Stream>("stream"));
+  responder.reply({});
+}
+
+void signal_run(Broker& broker, const Fields& params, const Responder& responder) {
+  own_run(broker, params, responder)->signal(static_cast<int>(params.integer("signal", 1, 64)));
+  responder.reply({});
+}
+
+void cancel_run(Broker& broker, const Fields& params, const Responder& responder) {
+  const auto run = broker.runs.require(params.text("run"));
+  run->when_gone([responder] { responder.reply({}); });
+  run->end(Outcome::cancelled);
+}
+
+}  // namespace sbx::handle

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "daemon/run.hpp"
+
+namespace sbx {
+
+/// The runs that still have a process.
+class Runs {
+ public:
+  explicit Runs(Broker& broker) : broker_(broker) {}
+
+  std::shared_ptr<Run> start(std::shared_ptr<Session> session, RunRequest request,
+                             const std::shared_ptr<Connection>& client);
+  /// Throws `unknown-run`.
+  [[nodiscard]] std::shared_ptr<Run> require(const std::string& id) const;
+  [[nodiscard]] std::vector<std::shared_ptr<Run>> of(const Session& session) const;
+  [[nodiscard]] std::vector<std::shared_ptr<Run>> active() const;
+  /// Cancels the session's runs, and calls back when their processes are gone.
+  void end_all(const Session& session, const Action& then);
+  void forget(const std::string& id) { runs_.erase(id); }
+
+ private:
+  Broker& broker_;
+  std::map<std::string, std::shared_ptr<Run>> runs_;
+  std::uint64_t last_number_ = 0;
+};
+
+}  // namespace sbx

@@ -1,0 +1,72 @@
+#include "daemon/server.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "daemon/broker.hpp"
+#include "daemon/connection.hpp"
+#include "daemon/log.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/system_error.hpp"
+#include "platform/posix/unix_socket.hpp"
+#include "protocol/message.hpp"
+
+namespace sbx {
+namespace {
+
+constexpr std::size_t max_clients = 2048;
+
+}  // namespace
+
+Fd take_daemon_lock(const std::string& runtime_directory) {
+  make_private_directory(runtime_directory);
+  Fd lock = open_file(runtime_directory + "/lock", O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
+  if (::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (errno != EWOULDBLOCK) throw SystemError(errno, "cannot lock " + runtime_directory);
+  return {};
+}
+
+Server::Listener::Listener(EventLoop& loop, const std::string& at, Socket as)
+    : path(at), kind(as), watch(loop, listen_at(at)), retry(loop) {}
+
+Server::Server(Broker& broker, Fd lock) : broker_(broker), lock_(std::move(lock)) {}
+
+void Server::listen() {
+  for (const Socket kind : {Socket::admin, Socket::broker}) {
+    Listener& listener =
+        listeners_.emplace_back(broker_.loop, socket_path(broker_.site.runtime_directory, kind), kind);
+    listener.watch.when_readable([this, &listener] { accept(listener); });
+  }
+}
+
+void Server::stop_listening() {
+  for (const Listener& listener : listeners_) ::unlink(listener.path.c_str());
+  listeners_.clear();
+}
+
+void Server::accept(Listener& listener) {
+  Fd socket = try_accept(listener.watch.fd());
+  const Action again = [this, &listener] { accept(listener); };
+  if (!socket && errno != EAGAIN) {
+    // Out of descriptors, most likely. The socket stays readable, so waiting for that would spin.
+    log_error(SystemError(errno, "accept").what());
+    return listener.retry.start(std::chrono::milliseconds(100), again);
+  }
+  listener.watch.when_readable(again);
+  if (socket) admit(std::move(socket), listener.kind);
+}
+
+void Server::admit(Fd socket, Socket kind) {
+  if (const Peer peer = peer_of(socket.get()); peer.user != ::geteuid()) {
+    log_error("refused a client of user " + std::to_string(peer.user));
+    send_packet(socket.get(),
+                error_line(nullptr, {Fault::forbidden, "this daemon serves only its own user"}));
+  } else if (connections_.size() >= max_clients) {
+    send_packet(socket.get(),
+                error_line(nullptr, {Fault::limit_exceeded, "2,048 clients are connected; close some"}));
+  } else {
+    connections_.insert(std::make_shared<Connection>(broker_, std::move(socket), kind));
+  }
+}
+
+}  // namespace sbx

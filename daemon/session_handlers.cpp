@@ -1,0 +1,53 @@
+#include <boost/json/value.hpp>
+
+#include "daemon/broker.hpp"
+#include "daemon/handlers.hpp"
+#include "protocol/bytes.hpp"
+
+namespace sbx {
+
+json::object describe_session(const Broker& broker, const Session& session) {
+  json::array runs;
+  for (const auto& run : broker.runs.of(session)) {
+    if (!run->is_active()) continue;
+    runs.push_back({{"run", run->id()},
+                    {"command", encode_bytes(run->command())},
+                    {"state", run->has_returned() ? "job" : "running"}});
+  }
+  return {{"name", session.name()},
+          {"implicit", session.is_implicit()},
+          {"workspace", encode_bytes(session.source().workspace())},
+          {"profile", session.policy().profile},
+          {"backend", session.backend().name()},
+          {"policy", session.identity()},
+          {"policyFiles", encode_bytes(session.loaded().files)},
+          {"temporaryDirectory", encode_bytes(session.source().temporary_directory())},
+          {"warnings", encode_bytes(session.policy().warnings)},
+          {"runs", std::move(runs)}};
+}
+
+namespace handle {
+
+void open_session(Broker& broker, const Fields& params, const Responder& responder) {
+  broker.sessions.open(read_session_request(params), responder, [&broker, responder](const auto& session) {
+    responder.reply(describe_session(broker, *session));
+  });
+}
+
+void list_sessions(Broker& broker, const Fields&, const Responder& responder) {
+  json::array sessions;
+  for (const auto& session : broker.sessions.list()) sessions.push_back(describe_session(broker, *session));
+  responder.reply({{"sessions", std::move(sessions)}});
+}
+
+void show_session(Broker& broker, const Fields& params, const Responder& responder) {
+  responder.reply(describe_session(broker, *broker.sessions.require(read_session_request(params))));
+}
+
+void close_session(Broker& broker, const Fields& params, const Responder& responder) {
+  const auto session = broker.sessions.require(read_session_request(params));
+  broker.sessions.close(session, [responder, name = session->name()] { responder.reply({{"name", name}}); });
+}
+
+}  // namespace handle
+}  // namespace sbx

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "daemon/responder.hpp"
+#include "daemon/session.hpp"
+
+namespace sbx {
+
+struct Broker;
+
+/// The open sessions. Where a call goes on later, what fails then is sent to the responder.
+class Sessions {
+ public:
+  using Use = std::function<void(const std::shared_ptr<Session>&)>;
+
+  /// An implicit session is closed when nothing has run in it for `idle_limit`.
+  Sessions(Broker& broker, Clock::duration idle_limit);
+
+  /// Null if it is not open. Throws `session-conflict` if it is open with other options.
+  [[nodiscard]] std::shared_ptr<Session> find(const SessionRequest& request) const;
+  /// Throws `unknown-session` in place of null.
+  [[nodiscard]] std::shared_ptr<Session> require(const SessionRequest& request) const;
+  /// Finds or opens it. An implicit session first follows any change of its policy files.
+  void open(const SessionRequest& request, const Responder& responder, const Use& then);
+  /// Reads the policy files again. If they are broken, the old policy stays.
+  void reload(const std::shared_ptr<Session>& session, const Responder& responder, Action then);
+  /// Ends its commands and removes its temporary directory.
+  void close(const std::shared_ptr<Session>& session, Action then);
+  /// Calls back once every session, also one that was already closing, is closed.
+  void close_all(Action then);
+
+  [[nodiscard]] std::vector<std::shared_ptr<Session>> list() const;
+
+ private:
+  [[nodiscard]] bool is_open(const std::shared_ptr<Session>& session) const;
+  void load_new(const SessionRequest& request, const Responder& responder, const Use& then);
+  std::shared_ptr<Session> add(const SessionRequest& request, const PolicySource& source,
+                               LoadedPolicy loaded);
+  [[nodiscard]] std::string invent_name(const PolicySource& source) const;
+  void collect_idle();
+  void settle();
+
+  Broker& broker_;
+  Clock::duration idle_limit_;
+  std::map<std::string, std::shared_ptr<Session>> open_;
+  int unsettled_ = 0;  ///< Sessions that are opening or closing.
+  std::vector<Action> when_settled_;
+  Timer collector_;
+};
+
+}  // namespace sbx

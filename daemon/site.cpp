@@ -1,0 +1,43 @@
+#include "daemon/site.hpp"
+
+#include <fcntl.h>
+
+#include <cstdlib>
+
+#include "platform/posix/files.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "platform/posix/process.hpp"
+#include "platform/posix/system_error.hpp"
+#include "policy/path.hpp"
+#include "policy/text.hpp"
+
+namespace sbx {
+
+Site find_site() {
+  const Environment environment = current_environment();
+  const std::string runtime = runtime_directory(environment);
+  const std::string tag = hexadecimal(stable_hash(std::to_string(::geteuid()) + real_path(runtime)), 8);
+  return {environment, find_places(environment), account_home(),
+          runtime,     program_directory(),      real_path("/tmp") + "/sbx-" + tag + "-"};
+}
+
+std::string make_temporary_directory(const Site& site) {
+  std::string path = site.temporary_prefix + "XXXXXX";
+  if (::mkdtemp(path.data()) == nullptr)
+    throw SystemError(errno, "cannot make the session's temporary directory in /tmp");
+  return path;
+}
+
+void remove_old_temporary_directories(const Site& site) {
+  const std::string parent = parent_path(site.temporary_prefix);
+  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, parent)) {
+    const std::string path = child_path(parent, entry.name);
+    FileStatus status{};
+    if (path.starts_with(site.temporary_prefix) && ::lstat(path.c_str(), &status) == 0 &&
+        status.st_uid == ::geteuid()) {
+      remove_tree(path);
+    }
+  }
+}
+
+}  // namespace sbx

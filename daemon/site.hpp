@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "platform/posix/places.hpp"
+
+namespace sbx {
+
+/// Where this daemon and its files are. It never changes, so any thread may read it.
+struct Site {
+  Environment environment;
+  Places places;
+  std::string account_home;
+  std::string runtime_directory;
+  std::string programs;
+  /// How the names of its sessions' temporary directories begin. It is short, to leave room for sockets.
+  std::string temporary_prefix;
+};
+
+Site find_site();
+
+/// Makes a session's temporary directory.
+std::string make_temporary_directory(const Site& site);
+/// Removes those that an earlier life of this daemon left behind.
+void remove_old_temporary_directories(const Site& site);
+
+}  // namespace sbx

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "platform/posix/fd.hpp"
+
+namespace sbx {
+
+/// Makes a socket in the session's own network namespace, which has nothing but loopback. The first call
+/// of a session makes that namespace. None, with errno set, if the kernel allows none or refuses the socket.
+Fd socket_in_session_namespace(int family, int type, int protocol);
+
+}  // namespace sbx

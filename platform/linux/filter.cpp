@@ -1,0 +1,95 @@
+#include "platform/linux/filter.hpp"
+
+#include <linux/filter.h>
+#include <seccomp.h>
+#include <sys/mman.h>
+
+#include <cstring>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "platform/linux/gate/system_calls.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/system_error.hpp"
+
+namespace sbx {
+namespace {
+
+using Program = std::vector<sock_filter>;
+
+class Builder {
+ public:
+  explicit Builder(std::uint32_t otherwise) : context_(::seccomp_init(otherwise), ::seccomp_release) {
+    if (!context_) throw SystemError(ENOMEM, "seccomp_init");
+    expect(::seccomp_attr_set(context_.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
+    // Without this, libseccomp asks the running kernel what it supports, which a filter may forbid.
+    expect(::seccomp_api_set(6));
+    expect(::seccomp_attr_set(context_.get(), SCMP_FLTATR_CTL_OPTIMIZE, 2));
+  }
+
+  void add(std::uint32_t action, int number, const std::vector<scmp_arg_cmp>& conditions = {}) {
+    expect(::seccomp_rule_add_array(context_.get(), action, number, static_cast<unsigned>(conditions.size()),
+                                    conditions.data()));
+  }
+
+  Program finish() {
+    const Fd file(check(::memfd_create("sbx-bpf", MFD_CLOEXEC), "memfd_create"));
+    expect(::seccomp_export_bpf(context_.get(), file.get()));
+    check(::lseek(file.get(), 0, SEEK_SET), "lseek");
+    const std::string bytes = read_all(file.get());
+    Program program(bytes.size() / sizeof(sock_filter));
+    std::memcpy(program.data(), bytes.data(), bytes.size());
+    return program;
+  }
+
+ private:
+  static void expect(int result) {
+    if (result < 0) throw SystemError(-result, "libseccomp");
+  }
+
+  std::unique_ptr<void, void (*)(void*)> context_;
+};
+
+Program known_calls() {
+  Builder builder(SCMP_ACT_ERRNO(ENOSYS));
+  std::set<int> numbers;
+  for (const std::string& name : passed_calls()) numbers.insert(::seccomp_syscall_resolve_name(name.c_str()));
+  for (const GatedCall& call : gated_calls()) numbers.insert(call.number);
+  // A negative number is a call that this architecture does not have.
+  for (const int number : numbers) {
+    if (number >= 0) builder.add(SCMP_ACT_ALLOW, number);
+  }
+  return builder.finish();
+}
+
+Program traps() {
+  Builder builder(SCMP_ACT_ALLOW);
+  for (const GatedCall& call : gated_calls()) {
+    std::vector<scmp_arg_cmp> conditions;
+    if (const auto& when = call.when; when.mask != 0) {
+      conditions.push_back({when.argument, SCMP_CMP_MASKED_EQ, when.mask, when.value});
+    } else if (when.nonzero) {
+      conditions.push_back({when.argument, SCMP_CMP_NE, 0, 0});
+    }
+    builder.add(SCMP_ACT_NOTIFY, call.number, conditions);
+  }
+  return builder.finish();
+}
+
+}  // namespace
+
+std::string compile_filter() {
+  // libseccomp cannot say "trap for these arguments, allow for all others, and refuse unknown calls" in
+  // one filter. So it makes two, and where the first would allow it jumps to the second.
+  Program program = known_calls();
+  for (std::size_t at = 0; at < program.size(); ++at) {
+    if (program[at].code != (BPF_RET | BPF_K) || program[at].k != SCMP_ACT_ALLOW) continue;
+    program[at] = {BPF_JMP | BPF_JA, 0, 0, static_cast<std::uint32_t>(program.size() - at - 1)};
+  }
+  const Program second = traps();
+  program.insert(program.end(), second.begin(), second.end());
+  return {reinterpret_cast<const char*>(program.data()), program.size() * sizeof(sock_filter)};
+}
+
+}  // namespace sbx

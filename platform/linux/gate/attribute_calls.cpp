@@ -1,0 +1,138 @@
+#include "platform/linux/gate/attribute_calls.hpp"
+
+#include <fcntl.h>
+#include <linux/limits.h>
+#include <sys/ioctl.h>
+#include <sys/time.h>
+#include <sys/xattr.h>
+
+#include "platform/linux/gate/file_checks.hpp"
+#include "platform/linux/procfs.hpp"
+
+namespace sbx::gated {
+namespace {
+
+Pinned pin_subject(Call& call, Subject subject) {
+  if (!subject.by_descriptor) return pin_at(call, std::move(subject.name), subject.flags);
+  // The mode of the link in /proc shows how the descriptor was opened.
+  FileStatus link{};
+  const std::string path = proc_path(call.thread(), "fd/" + std::to_string(subject.name.directory));
+  if (::lstat(path.c_str(), &link) != 0 || (link.st_mode & (S_IRUSR | S_IWUSR)) == 0)
+    throw SystemError(EBADF, "descriptor");
+  return pin_descriptor(call, subject.name.directory);
+}
+
+/// Devices may be written, yet who else may use them is not the command's to say.
+void check_not_a_device(Call& call, const Pinned& file) {
+  if (!S_ISCHR(file.status.st_mode) || ::geteuid() != 0 || call.state().terminals.has(file.status)) return;
+  throw Refusal({Kind::file, "write", file.path, "devices stay as they are"}, EPERM);
+}
+
+template <typename Change>
+Reply change(Call& call, Subject subject, Change perform) {
+  // A rename is judged by listing directories, whose modes must hold still meanwhile.
+  const TreeLock lock(call.state());
+  const Pinned file = pin_subject(call, std::move(subject));
+  check_attribute_change(call, file);
+  call.confirm();
+  return Reply::of(perform(file));
+}
+
+}  // namespace
+
+Reply change_mode(Call& call, Subject subject, mode_t mode) {
+  return change(call, std::move(subject), [&](const Pinned& file) {
+    if (S_ISLNK(file.status.st_mode)) throw SystemError(EOPNOTSUPP, "chmod");
+    check_not_a_device(call, file);
+    return ::chmod(file.handle().c_str(), mode);
+  });
+}
+
+Reply change_owner(Call& call, Subject subject, unsigned first) {
+  return change(call, std::move(subject), [&](const Pinned& file) {
+    check_not_a_device(call, file);
+    return ::fchownat(file.fd.get(), "", static_cast<uid_t>(call.argument(first)),
+                      static_cast<gid_t>(call.argument(first + 1)), AT_EMPTY_PATH);
+  });
+}
+
+Reply change_times(Call& call, Subject subject, const Times& times) {
+  if (times && (*times)[0].tv_nsec == UTIME_OMIT && (*times)[1].tv_nsec == UTIME_OMIT) return Reply::value(0);
+  const auto perform = [&](const Pinned& file) {
+    return ::utimensat(AT_FDCWD, file.handle().c_str(), times ? times->data() : nullptr, 0);
+  };
+  if (times) return change(call, std::move(subject), perform);
+  // Whoever may write a file may set its times to now, and the kernel's error for others is EACCES.
+  const Pinned file = pin_subject(call, std::move(subject));
+  if (file.status.st_uid == ::geteuid()) {
+    check_attribute_change(call, file);
+  } else {
+    check_file(call, file, Access::write);
+  }
+  call.confirm();
+  return Reply::of(perform(file));
+}
+
+Reply truncate(Call& call) {
+  const auto length = static_cast<off_t>(call.argument(1));
+  if (length < 0) return Reply::error(EINVAL);
+  const Pinned file = pin_at(call, call.name(0), 0);
+  if (!S_ISREG(file.status.st_mode)) return Reply::error(S_ISDIR(file.status.st_mode) ? EISDIR : EINVAL);
+  check_file(call, file, Access::write);
+  call.confirm();
+  return Reply::of(::truncate(file.handle().c_str(), length));
+}
+
+Reply set_extended_attribute(Call& call, Subject subject) {
+  if (call.argument(3) > XATTR_SIZE_MAX) return Reply::error(E2BIG);
+  const std::string key = call.read_string(call.argument(1));
+  const std::string value = call.read_bytes(call.argument(2), call.argument(3));
+  return change(call, std::move(subject), [&](const Pinned& file) {
+    check_not_a_device(call, file);
+    return ::setxattr(file.handle().c_str(), key.c_str(), value.data(), value.size(), call.integer(4));
+  });
+}
+
+Reply remove_extended_attribute(Call& call, Subject subject) {
+  const std::string key = call.read_string(call.argument(1));
+  return change(call, std::move(subject),
+                [&](const Pinned& file) { return ::removexattr(file.handle().c_str(), key.c_str()); });
+}
+
+Reply set_file_flags(Call& call, std::size_t size) {
+  const Pinned file = pin_own(call.duplicate(call.integer(0)));
+  if (!S_ISREG(file.status.st_mode) && !S_ISDIR(file.status.st_mode)) return Reply::error(ENOTTY);
+  std::string flags = call.read_bytes(call.argument(2), size);
+  flags.resize(size + sizeof(long));
+  check_attribute_change(call, file);
+  call.confirm();
+  return Reply::of(::ioctl(file.fd.get(), static_cast<unsigned>(call.argument(1)), flags.data()));
+}
+
+Times read_timespecs(const Call& call, unsigned index) {
+  return call.argument(index) == 0 ? Times() : call.read<std::array<timespec, 2>>(call.argument(index));
+}
+
+Times read_timevals(const Call& call, unsigned index) {
+  if (call.argument(index) == 0) return std::nullopt;
+  const auto convert = [](const timeval& time) {
+    if (time.tv_usec < 0 || time.tv_usec >= 1'000'000) throw SystemError(EINVAL, "utimes");
+    return timespec{time.tv_sec, time.tv_usec * 1000};
+  };
+  const auto times = call.read<std::array<timeval, 2>>(call.argument(index));
+  return std::array{convert(times[0]), convert(times[1])};
+}
+
+Times read_seconds(const Call& call, unsigned index) {
+  if (call.argument(index) == 0) return std::nullopt;
+  const auto seconds = call.read<std::array<time_t, 2>>(call.argument(index));
+  return std::array{timespec{seconds[0], 0}, timespec{seconds[1], 0}};
+}
+
+Subject subject_or_descriptor(const Call& call, int flags) {
+  if (call.argument(1) != 0 || call.integer(0) == AT_FDCWD) return {call.name_at(0), flags};
+  if (flags != 0) throw SystemError(EINVAL, "flags");
+  return Subject::descriptor(call.integer(0));
+}
+
+}  // namespace sbx::gated

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "platform/linux/gate/call.hpp"
+#include "platform/linux/gate/system_calls.hpp"
+
+namespace sbx {
+
+/// Serves the trapped calls of one run, on threads of its own, for as long as the process lives.
+/// One thread receives at a time. Before it blocks, it starts the next.
+class Gate {
+ public:
+  using Reporter = std::function<void(const Violation&)>;
+
+  Gate(GateState& state, Fd listener, Reporter reporter);
+
+ private:
+  void start_receiver();
+  void receive();
+  Reply judge(const seccomp_notif& notification, const std::function<void()>& step_aside);
+  void answer(const seccomp_notif& notification, const Reply& reply) const;
+
+  GateState& state_;
+  Fd listener_;
+  Reporter reporter_;
+  std::atomic<int> threads_ = 0;
+};
+
+}  // namespace sbx

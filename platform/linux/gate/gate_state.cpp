@@ -1,0 +1,73 @@
+#include "platform/linux/gate/gate_state.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "platform/linux/procfs.hpp"
+#include "platform/linux/warden_descriptors.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/system_error.hpp"
+
+namespace sbx {
+namespace {
+
+template <typename Test>
+bool any_ancestor(pid_t id, Test test) {
+  constexpr int attempts = 4;
+  // An ancestor that exits during the climb breaks the chain, and its children have a new parent by then.
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    auto process = process_facts(id);
+    if (!process) return false;
+    while (process && process->parent > 1) {
+      process = process_facts(process->parent);
+      if (process && test(*process)) return true;
+    }
+    if (process) return false;
+  }
+  return false;
+}
+
+}  // namespace
+
+GateState::GateState(const Confinement& confinement, unsigned umask)
+    : wall(confinement.files),
+      claims(warden_fd::claims),
+      first_umask(umask),
+      // A lock belongs to an open file, so each warden opens its own.
+      tree_lock_(open_file(own_fd_path(warden_fd::tree_lock), O_RDONLY)),
+      judgement_(std::make_shared<const Judgement>(Judgement{confinement, wall.is_exact()})) {
+  const auto self = process_facts(::getpid());
+  if (!self) throw SystemError(ENOENT, "sbx needs the /proc of its own process namespace");
+  claims.add(Claims::Thing::warden, {static_cast<std::uint64_t>(self->id), self->start_time});
+}
+
+std::shared_ptr<const Judgement> GateState::judgement() const {
+  const std::scoped_lock lock(judgement_mutex_);
+  return judgement_;
+}
+
+void GateState::confine(const Confinement& confinement) {
+  auto next = std::make_shared<const Judgement>(Judgement{confinement, wall.is_exact_for(confinement.files)});
+  const std::scoped_lock changes(change_mutex_);
+  const std::scoped_lock lock(judgement_mutex_);
+  judgement_ = std::move(next);
+}
+
+bool GateState::is_in_run(pid_t id) {
+  return any_ancestor(id, [self = ::getpid()](const ProcessFacts& ancestor) { return ancestor.id == self; });
+}
+
+bool GateState::is_in_session(pid_t id) const {
+  return any_ancestor(id, [this, self = ::getpid()](const ProcessFacts& ancestor) {
+    return ancestor.id == self ||
+           claims.has(Claims::Thing::warden, {static_cast<std::uint64_t>(ancestor.id), ancestor.start_time});
+  });
+}
+
+TreeLock::TreeLock(GateState& state, Mode mode) : guard_(state.change_mutex_), fd_(state.tree_lock_.get()) {
+  check(uninterrupted([&] { return ::flock(fd_, mode == Mode::shared ? LOCK_SH : LOCK_EX); }), "flock");
+}
+
+TreeLock::~TreeLock() { ::flock(fd_, LOCK_UN); }
+
+}  // namespace sbx

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "platform/linux/claims.hpp"
+#include "platform/linux/gate/terminals.hpp"
+#include "platform/linux/wall.hpp"
+#include "platform/supervision.hpp"
+
+namespace sbx {
+
+/// The rules under which one trapped call is judged.
+struct Judgement {
+  Confinement confinement;
+  /// Whether a read may continue into the kernel. If not, the gate performs every read itself.
+  bool wall_is_exact;
+};
+
+/// What the threads of one run's gate share.
+class GateState {
+ public:
+  GateState(const Confinement& confinement, unsigned umask);
+
+  [[nodiscard]] std::shared_ptr<const Judgement> judgement() const;
+  /// Returns once no change that was judged under the old rules is still under way.
+  void confine(const Confinement& confinement);
+
+  /// Whether the process or thread descends from this warden.
+  [[nodiscard]] static bool is_in_run(pid_t id);
+  /// Whether it descends from one of the session's wardens. No warden does.
+  [[nodiscard]] bool is_in_session(pid_t id) const;
+
+  const Wall wall;
+  Claims claims;
+  Terminals terminals;
+  const unsigned first_umask;
+  std::atomic<bool> umask_changed = false;
+
+ private:
+  friend class TreeLock;
+  std::mutex change_mutex_;
+  Fd tree_lock_;
+  mutable std::mutex judgement_mutex_;
+  std::shared_ptr<const Judgement> judgement_;
+};
+
+/// Held from the look-up of a name to the change. A rename changes what other names mean, so it excludes
+/// the changes of all wardens. The holder also owns the warden's umask and working directory.
+class TreeLock {
+ public:
+  enum class Mode : std::uint8_t { shared, exclusive };
+
+  explicit TreeLock(GateState& state, Mode mode = Mode::shared);
+  TreeLock(const TreeLock&) = delete;
+  TreeLock& operator=(const TreeLock&) = delete;
+  ~TreeLock();
+
+ private:
+  std::lock_guard<std::mutex> guard_;
+  int fd_;
+};
+
+}  // namespace sbx

@@ -1,0 +1,209 @@
+#include "platform/linux/gate/lookup.hpp"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <linux/openat2.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+
+#include "platform/linux/procfs.hpp"
+#include "policy/path.hpp"
+
+namespace sbx {
+namespace {
+
+constexpr int max_links = 40;
+
+bool is_memory_file(const FileStatus& status) {
+  static const dev_t device = status_of(Fd(::memfd_create("sbx", MFD_CLOEXEC)).get()).st_dev;
+  return status.st_dev == device;
+}
+
+std::string name_in(const Fd& parent, const FileStatus& wanted) {
+  for (const DirectoryEntry& entry : list_directory(parent.get(), ".")) {
+    FileStatus status{};
+    if (entry.type == DirectoryEntry::Type::directory &&
+        ::fstatat(parent.get(), entry.name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        same_file(status, wanted)) {
+      return entry.name;
+    }
+  }
+  throw SystemError(ENAMETOOLONG, "path");
+}
+
+/// The kernel tells no path beyond 4,096 bytes, yet `rm -r` must get through a deeper tree.
+std::string long_directory_path(int directory) {
+  std::string tail;
+  for (Fd below = duplicate(directory);;) {
+    Fd parent(check(::openat(below.get(), "..", O_PATH | O_CLOEXEC), "openat"));
+    tail.insert(0, "/" + name_in(parent, status_of(below.get())));
+    if (const auto head = read_link(AT_FDCWD, own_fd_path(parent.get()))) return *head + tail;
+    below = std::move(parent);
+  }
+}
+
+/// Nothing for a file, not a directory, whose path is too long to be told.
+std::optional<std::string> kernel_path(int fd, const FileStatus& status) {
+  constexpr std::string_view deleted = " (deleted)";
+  auto path = read_link(AT_FDCWD, own_fd_path(fd));
+  if (!path && errno != ENAMETOOLONG) throw SystemError(errno, "readlink");
+  if (!path) return S_ISDIR(status.st_mode) ? std::optional(long_directory_path(fd)) : std::nullopt;
+  if (!path->starts_with('/')) return "";
+  if (!path->ends_with(deleted)) return path;
+  if (is_memory_file(status)) return "";
+  FileStatus named{};
+  if (::lstat(path->c_str(), &named) != 0 || !same_file(named, status))
+    path->resize(path->size() - deleted.size());
+  return path;
+}
+
+bool is_procfs(int fd) {
+  struct statfs facts{};
+  return ::fstatfs(fd, &facts) == 0 && facts.f_type == PROC_SUPER_MAGIC;
+}
+
+Fd open_callers(const Call& call, int fd) {
+  const std::string entry = fd == AT_FDCWD ? "cwd" : "fd/" + std::to_string(fd);
+  Fd pinned(::open(proc_path(call.thread(), entry).c_str(), O_PATH | O_CLOEXEC));
+  if (!pinned) throw SystemError(errno == ENOENT ? EBADF : errno, "descriptor");
+  return pinned;
+}
+
+}  // namespace
+
+std::string Pinned::handle() const { return own_fd_path(fd.get()); }
+
+std::optional<FileStatus> Entry::status() const {
+  FileStatus status{};
+  if (::fstatat(directory.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0) return status;
+  if (errno != ENOENT) throw SystemError(errno, "fstatat");
+  return std::nullopt;
+}
+
+Lookup::Lookup(Call& call, Name name, std::uint64_t restrictions)
+    : call_(call), text_(std::move(name.text)), restrictions_(restrictions) {
+  if (text_.empty()) throw SystemError(ENOENT, "empty path");
+  if (!text_.starts_with('/') || (restrictions & RESOLVE_IN_ROOT) != 0)
+    base_ = open_callers(call, name.directory);
+}
+
+Fd Lookup::open_from_base(const std::string& text, int flags) const {
+  const open_how how{static_cast<unsigned>(O_PATH | O_CLOEXEC | flags), 0,
+                     restrictions_ != 0 ? restrictions_ | RESOLVE_NO_MAGICLINKS : RESOLVE_NO_SYMLINKS};
+  return Fd(::syscall(SYS_openat2, base_ ? base_.get() : AT_FDCWD, text.c_str(), &how, sizeof how));
+}
+
+/// The kernel never follows a link for us, since it would take /proc/self to be the warden.
+Fd Lookup::walk(int flags) {
+  for (;;) {
+    if (text_.empty()) return duplicate(base_.get());
+    Fd file = open_from_base(text_, flags);
+    if (file || errno != ELOOP || restrictions_ != 0) return file;
+    expand_first_link();
+  }
+}
+
+void Lookup::expand_first_link() {
+  if (++links_ > max_links) throw SystemError(ELOOP, "path");
+  std::string_view rest = text_;
+  for (auto name = take_component(rest); !name.empty(); name = take_component(rest)) {
+    const std::size_t end = text_.size() - rest.size();
+    if (!read_link(base_ ? base_.get() : AT_FDCWD, text_.substr(0, end)) && errno == EINVAL) continue;
+    const std::string link(name);
+    Fd directory = open_from_base(text_.substr(0, end - name.size()) + ".", O_DIRECTORY);
+    // Where another thread has changed a link meanwhile, the next round starts afresh.
+    if (!directory) return;
+    std::string target;
+    if (is_procfs(directory.get()) && follow_proc_link(directory, link, target)) {
+      text_ = rest.empty() ? "" : "." + std::string(rest);
+      return;
+    }
+    if (target.empty()) target = read_link(directory.get(), link).value_or(link);
+    // The kernel may refuse to follow another user's link in a sticky directory (fs.protected_symlinks).
+    if ((status_of(directory.get()).st_mode & S_ISVTX) != 0 &&
+        ::faccessat(directory.get(), link.c_str(), F_OK, 0) != 0 && errno == EACCES) {
+      throw SystemError(EACCES, "link");
+    }
+    text_ = target + std::string(rest);
+    base_ = std::move(directory);
+    return;
+  }
+}
+
+/// Returns true if the link was one that leads to an object and not to a path; the base is then that object.
+bool Lookup::follow_proc_link(const Fd& directory, const std::string& name, std::string& target) {
+  personal_ = true;
+  if (name == "self" || name == "thread-self") {
+    target =
+        std::to_string(call_.process()) + (name == "self" ? "" : "/task/" + std::to_string(call_.thread()));
+    return false;
+  }
+  const std::string path =
+      child_path(kernel_path(directory.get(), status_of(directory.get())).value_or(""), name);
+  const auto owner = process_entry(path);
+  if (!owner) return false;
+  Fd object(check(::openat(directory.get(), name.c_str(), O_PATH | O_CLOEXEC), "openat"));
+  if (owner->id != call_.thread() && !GateState::is_in_run(owner->id)) {
+    throw Refusal({Kind::file, "read", path, "belongs to a process outside this run"});
+  }
+  base_ = std::move(object);
+  return true;
+}
+
+std::string Lookup::path_of(const Fd& file, const FileStatus& status) const {
+  // Without links or `..`, an absolute name is the real path, and asking the kernel would only cost time.
+  if (restrictions_ == 0 && text_.starts_with('/') && text_.find("/..") == std::string::npos)
+    return tidy_path(text_);
+  if (auto path = kernel_path(file.get(), status)) return std::move(*path);
+  const std::size_t name = text_.rfind('/') + 1;
+  const Fd parent = open_from_base(text_.substr(0, name) + ".", O_DIRECTORY);
+  FileStatus named{};
+  if (!parent || ::fstatat(parent.get(), &text_[name], &named, AT_SYMLINK_NOFOLLOW) != 0 ||
+      !same_file(named, status)) {
+    throw SystemError(ENAMETOOLONG, "path");
+  }
+  return child_path(kernel_path(parent.get(), status_of(parent.get())).value_or(""), &text_[name]);
+}
+
+std::optional<Pinned> Lookup::find(Follow follow) {
+  Fd file = walk(follow == Follow::yes ? 0 : O_NOFOLLOW);
+  if (!file && errno == ENOENT) return std::nullopt;
+  const FileStatus status = status_of(check(file.get(), "openat2"));
+  std::string path = path_of(file, status);
+  return Pinned{std::move(file), status, std::move(path)};
+}
+
+Pinned Lookup::file(Follow follow) {
+  auto found = find(follow);
+  if (!found) throw SystemError(ENOENT, "openat2");
+  return std::move(*found);
+}
+
+Entry Lookup::entry() {
+  const std::size_t last = text_.find_last_not_of('/');
+  const bool trailing_slash = last + 1 < text_.size();
+  const std::size_t first = last == std::string::npos ? text_.size() : text_.rfind('/', last) + 1;
+  std::string name = last == std::string::npos ? "/" : text_.substr(first, last + 1 - first);
+  text_ = text_.substr(0, first) + ".";
+  Pinned directory = file(Follow::yes);
+  std::string path = child_path(directory.path, name);
+  return {std::move(directory.fd), std::move(name), trailing_slash, std::move(path)};
+}
+
+Pinned pin_own(Fd fd) {
+  const FileStatus status = status_of(fd.get());
+  auto path = kernel_path(fd.get(), status);
+  if (!path) throw SystemError(ENAMETOOLONG, "path");
+  return {std::move(fd), status, std::move(*path)};
+}
+
+Pinned pin_descriptor(Call& call, int fd) { return pin_own(open_callers(call, fd)); }
+
+Pinned pin_at(Call& call, Name name, int flags) {
+  if ((flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) != 0) throw SystemError(EINVAL, "flags");
+  if (name.text.empty() && (flags & AT_EMPTY_PATH) != 0) return pin_descriptor(call, name.directory);
+  return Lookup(call, std::move(name)).file((flags & AT_SYMLINK_NOFOLLOW) != 0 ? Follow::no : Follow::yes);
+}
+
+}  // namespace sbx

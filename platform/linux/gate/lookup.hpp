@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "platform/linux/gate/call.hpp"
+#include "platform/posix/files.hpp"
+
+namespace sbx {
+
+/// An existing file, held so that no rename or link can change which one is meant.
+struct Pinned {
+  Fd fd;  ///< O_PATH
+  FileStatus status;
+  std::string path;  ///< Its real path; empty for a pipe, a socket or a file in memory.
+
+  /// Reaches this very file, without following it if it is a link.
+  [[nodiscard]] std::string handle() const;
+};
+
+/// A name in a pinned directory. The name need not exist.
+struct Entry {
+  Fd directory;
+  std::string name;
+  bool trailing_slash;
+  std::string path;
+
+  /// `.`, `..` or the root, which no call can create, remove or rename.
+  [[nodiscard]] bool is_fixed() const { return name == "." || name == ".." || name == "/"; }
+  /// The name as the kernel should see it.
+  [[nodiscard]] std::string spelt() const { return trailing_slash ? name + "/" : name; }
+  /// Nothing if the entry does not exist.
+  [[nodiscard]] std::optional<FileStatus> status() const;
+};
+
+enum class Follow : std::uint8_t { no, yes };
+
+/// Resolves one name as the caller's own system call would: /proc/self is the caller's, also behind a link.
+/// The kernel's errors are thrown.
+class Lookup {
+ public:
+  /// `restrictions` are those of `openat2`.
+  Lookup(Call& call, Name name, std::uint64_t restrictions = 0);
+
+  /// Nothing if it does not exist. `entry` then tells where it would be, beyond any dangling link.
+  std::optional<Pinned> find(Follow follow);
+  Pinned file(Follow follow);
+  Entry entry();
+  /// Whether the name would mean something else to the warden than to the caller.
+  [[nodiscard]] bool is_personal() const { return personal_; }
+
+ private:
+  Fd open_from_base(const std::string& text, int flags) const;
+  Fd walk(int flags);
+  void expand_first_link();
+  bool follow_proc_link(const Fd& directory, const std::string& name, std::string& target);
+  [[nodiscard]] std::string path_of(const Fd& file, const FileStatus& status) const;
+
+  Call& call_;
+  Fd base_;
+  std::string text_;
+  std::uint64_t restrictions_;
+  int links_ = 0;
+  bool personal_ = false;
+};
+
+/// The file behind one of the caller's descriptors, or its working directory for AT_FDCWD.
+Pinned pin_descriptor(Call& call, int fd);
+/// A name with the flags of an `*at` call: AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH. Others are EINVAL.
+Pinned pin_at(Call& call, Name name, int flags);
+/// For a descriptor of the warden's own.
+Pinned pin_own(Fd fd);
+
+}  // namespace sbx

@@ -1,0 +1,84 @@
+#include "platform/linux/gate/socket_address.hpp"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <sys/un.h>
+
+#include <cstddef>
+#include <cstring>
+
+namespace sbx {
+namespace {
+
+constexpr std::size_t unix_header = offsetof(sockaddr_un, sun_path);
+
+int option_of(const Fd& socket, int option) {
+  int value = 0;
+  socklen_t size = sizeof value;
+  check(::getsockopt(socket.get(), SOL_SOCKET, option, &value, &size), "getsockopt");
+  return value;
+}
+
+template <typename Address>
+Address as(const sockaddr_storage& storage) {
+  Address address{};
+  std::memcpy(&address, &storage, sizeof address);
+  return address;
+}
+
+}  // namespace
+
+SocketAddress::SocketAddress(const Call& call, unsigned index)
+    : size_(static_cast<socklen_t>(call.argument(index + 1))) {
+  if (size_ > sizeof storage_) throw SystemError(EINVAL, "address");
+  std::memcpy(&storage_, call.read_bytes(call.argument(index), size_).data(), size_);
+}
+
+SocketAddress SocketAddress::of_path(const std::string& path) {
+  sockaddr_un named{};
+  named.sun_family = AF_UNIX;
+  if (path.size() > sizeof named.sun_path) throw SystemError(ENAMETOOLONG, "address");
+  path.copy(named.sun_path, sizeof named.sun_path);
+  SocketAddress address;
+  std::memcpy(&address.storage_, &named, sizeof named);
+  address.size_ = sizeof named;
+  return address;
+}
+
+SocketAddress SocketAddress::local(int socket) {
+  SocketAddress address;
+  address.size_ = sizeof address.storage_;
+  check(::getsockname(socket, reinterpret_cast<sockaddr*>(&address.storage_), &address.size_), "getsockname");
+  return address;
+}
+
+std::optional<Endpoint> SocketAddress::endpoint() const {
+  if (family() == AF_INET && size_ >= sizeof(sockaddr_in)) {
+    const auto address = as<sockaddr_in>(storage_);
+    return Endpoint{IpAddress::from_bytes(&address.sin_addr, 4), ntohs(address.sin_port)};
+  }
+  if (family() == AF_INET6 && size_ >= offsetof(sockaddr_in6, sin6_scope_id)) {
+    const auto address = as<sockaddr_in6>(storage_);
+    return Endpoint{IpAddress::from_bytes(&address.sin6_addr, 16), ntohs(address.sin6_port)};
+  }
+  return std::nullopt;
+}
+
+std::string SocketAddress::unix_name() const {
+  if (family() != AF_UNIX || size_ <= unix_header || size_ > sizeof(sockaddr_un)) return "";
+  const std::string name(as<sockaddr_un>(storage_).sun_path, size_ - unix_header);
+  return name.front() == '\0' ? name : name.substr(0, name.find('\0'));
+}
+
+CallersSocket::CallersSocket(const Call& call, int number)
+    : fd(call.duplicate(number)), family(option_of(fd, SO_DOMAIN)), type(option_of(fd, SO_TYPE)) {}
+
+Reply CallersSocket::connect(const Call& call, const SocketAddress& address) const {
+  const auto perform = [&] { return ::connect(fd.get(), address.get(), address.size()); };
+  if (type != SOCK_DGRAM && (::fcntl(fd.get(), F_GETFL) & O_NONBLOCK) == 0)
+    return Reply::of(call.block_on(perform));
+  call.confirm();
+  return Reply::of(perform());
+}
+
+}  // namespace sbx

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <sys/socket.h>
+
+#include <optional>
+#include <string>
+
+#include "platform/linux/gate/call.hpp"
+#include "policy/ip_address.hpp"
+
+namespace sbx {
+
+struct Endpoint {
+  IpAddress address;
+  std::uint16_t port;
+
+  [[nodiscard]] std::string text() const { return address.with_port(port); }
+};
+
+/// The gate's own copy of a socket address, which the caller can no longer change.
+class SocketAddress {
+ public:
+  /// From the caller's pointer in the argument `index` and the size after it.
+  SocketAddress(const Call& call, unsigned index);
+  static SocketAddress of_path(const std::string& path);
+  /// Where the socket is bound.
+  static SocketAddress local(int socket);
+
+  [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage_); }
+  [[nodiscard]] socklen_t size() const { return size_; }
+  [[nodiscard]] int family() const { return storage_.ss_family; }
+  /// Nothing unless it is a whole IPv4 or IPv6 address.
+  [[nodiscard]] std::optional<Endpoint> endpoint() const;
+  /// A Unix address's path, or its abstract name with the leading NUL; empty if it has neither.
+  [[nodiscard]] std::string unix_name() const;
+
+ private:
+  SocketAddress() = default;
+
+  sockaddr_storage storage_{};
+  socklen_t size_ = 0;
+};
+
+/// One of the caller's sockets, through a copy of its descriptor.
+struct CallersSocket {
+  CallersSocket(const Call& call, int number);
+
+  /// Connects it, and waits only as the caller's own call would.
+  [[nodiscard]] Reply connect(const Call& call, const SocketAddress& address) const;
+
+  Fd fd;
+  int family;
+  int type;
+};
+
+}  // namespace sbx

@@ -1,0 +1,114 @@
+#include "platform/linux/gate/socket_calls.hpp"
+
+#include <linux/netlink.h>
+#include <netinet/in.h>
+
+#include "platform/linux/datagram_namespace.hpp"
+#include "platform/linux/gate/internet_sockets.hpp"
+#include "platform/linux/gate/unix_sockets.hpp"
+#include "platform/linux/listeners.hpp"
+
+namespace sbx::gated {
+namespace {
+
+constexpr int type_mask = 0xf;
+
+bool is_internet(int family) { return family == AF_INET || family == AF_INET6; }
+
+/// Unix sockets take SOCK_RAW as another name for datagrams.
+bool is_unix_datagram(int family, int type) {
+  return family == AF_UNIX && ((type & type_mask) == SOCK_DGRAM || (type & type_mask) == SOCK_RAW);
+}
+
+/// Refuses a kind of socket, unless the kernel would have.
+[[noreturn]] void refuse_socket(const Call& call, const std::string& target, const char* rule) {
+  // Root's raw sockets fail here too, because the warden has given up the capability.
+  if (::geteuid() != 0 && is_internet(call.integer(0)) && (call.integer(1) & type_mask) == SOCK_RAW) {
+    throw SystemError(EPERM, "socket");
+  }
+  if (call.integer(0) <= AF_UNSPEC || call.integer(0) >= AF_MAX) throw SystemError(EAFNOSUPPORT, "socket");
+  Call::refuse(target, rule, EACCES);
+}
+
+Reply make_datagram_socket(Call& call) {
+  call.confirm();
+  Fd socket = socket_in_session_namespace(call.integer(0), call.integer(1) | SOCK_CLOEXEC, call.integer(2));
+  if (!socket && errno == EPERM)
+    Call::refuse("a UDP socket", "this machine allows no namespace to keep it in", EACCES);
+  return Reply::inject(std::move(socket), (call.integer(1) & SOCK_CLOEXEC) != 0);
+}
+
+}  // namespace
+
+Reply make_socket(Call& call) {
+  const int family = call.integer(0);
+  const int type = call.integer(1) & type_mask;
+  const int protocol = call.integer(2);
+  if (is_unix_datagram(family, type) && !call.state().wall.confines_datagrams()) {
+    Call::refuse("a Unix datagram socket", "this kernel's Landlock cannot confine one", EACCES);
+  }
+  if (family == AF_UNIX || (family == AF_NETLINK && protocol == NETLINK_ROUTE)) return Reply::proceed();
+  if (is_internet(family) && type == SOCK_STREAM) {
+    // Programs try MPTCP and SCTP first and fall back, as on a kernel without them.
+    return protocol == 0 || protocol == IPPROTO_TCP ? Reply::proceed() : Reply::error(EPROTONOSUPPORT);
+  }
+  if (is_internet(family) && type == SOCK_DGRAM) return make_datagram_socket(call);
+  // Programs that log to the audit system or watch devices go on without them only for this error.
+  if (family == AF_NETLINK && (protocol == NETLINK_AUDIT || protocol == NETLINK_SELINUX))
+    return Reply::error(EPROTONOSUPPORT);
+  refuse_socket(call, "a socket of family " + std::to_string(family) + " and type " + std::to_string(type),
+                "only Unix, TCP, UDP and route netlink sockets can be confined");
+}
+
+Reply make_socket_pair(Call& call) {
+  if (call.integer(0) != AF_UNIX) return Reply::error(EOPNOTSUPP);
+  if (!is_unix_datagram(AF_UNIX, call.integer(1)) || call.state().wall.confines_datagrams())
+    return Reply::proceed();
+  // A datagram socket can send to any address, even one of a pair. This kind keeps messages whole and cannot.
+  std::array<int, 2> ends{};
+  check(::socketpair(AF_UNIX, (call.integer(1) & ~type_mask) | SOCK_SEQPACKET | SOCK_CLOEXEC, call.integer(2),
+                     ends.data()),
+        "socketpair");
+  const std::array<Fd, 2> owned{Fd(ends[0]), Fd(ends[1])};
+  for (int& end : ends) end = call.give(end, (call.integer(1) & SOCK_CLOEXEC) != 0);
+  call.write(call.argument(3), ends.data(), sizeof ends);
+  return Reply::value(0);
+}
+
+Reply bind(Call& call) {
+  const CallersSocket socket(call, call.integer(0));
+  const SocketAddress address(call, 1);
+  if (socket.family == AF_UNIX) return bind_unix(call, socket, address);
+  if (is_internet(socket.family)) check_internet_bind(socket, address);
+  call.confirm();
+  return Reply::of(::bind(socket.fd.get(), address.get(), address.size()));
+}
+
+Reply listen(Call& call) {
+  const CallersSocket socket(call, call.integer(0));
+  call.confirm();
+  if (is_internet(socket.family) && socket.type == SOCK_STREAM) prepare_internet_listener(call, socket);
+  call.state().claims.add(Claims::Thing::socket, {socket_cookie(socket.fd.get())});
+  return Reply::of(::listen(socket.fd.get(), call.integer(1)));
+}
+
+Reply connect(Call& call) {
+  const CallersSocket socket(call, call.integer(0));
+  const SocketAddress address(call, 1);
+  if (socket.family == AF_UNIX) return connect_unix(call, socket, address);
+  if (is_internet(socket.family)) return connect_internet(call, socket, address);
+  return socket.connect(call, address);
+}
+
+Reply send_to(Call& call) {
+  // Only the report depends on what is read here. The namespace or the wall holds the datagram itself.
+  const CallersSocket socket(call, call.integer(0));
+  if (socket.type != SOCK_DGRAM) return Reply::proceed();
+  const SocketAddress address(call, 4);
+  if (socket.family == AF_UNIX) check_unix_target(call, address);
+  if (const auto endpoint = address.endpoint(); endpoint && is_internet(socket.family))
+    check_datagram_target(*endpoint);
+  return Reply::proceed();
+}
+
+}  // namespace sbx::gated

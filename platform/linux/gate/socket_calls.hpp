@@ -1,0 +1,16 @@
+#pragma once
+
+#include "platform/linux/gate/call.hpp"
+
+// Calls that make a socket or name an address. A command reaches only what its own session listens on.
+namespace sbx::gated {
+
+Reply make_socket(Call& call);
+Reply make_socket_pair(Call& call);
+Reply bind(Call& call);
+Reply listen(Call& call);
+Reply connect(Call& call);
+/// `sendto` with an address.
+Reply send_to(Call& call);
+
+}  // namespace sbx::gated

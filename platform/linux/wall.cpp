@@ -1,0 +1,133 @@
+#include "platform/linux/wall.hpp"
+
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <set>
+
+#include "platform/posix/files.hpp"
+#include "platform/posix/system_error.hpp"
+#include "policy/path.hpp"
+
+namespace sbx {
+namespace {
+
+// Debian 12's headers end at ABI 2.
+constexpr std::uint64_t rights_of_abi_2 = (LANDLOCK_ACCESS_FS_REFER << 1U) - 1;
+constexpr std::uint64_t right_truncate = 1ULL << 14U;
+constexpr std::uint64_t right_resolve_unix = 1ULL << 16U;
+constexpr std::uint64_t scope_abstract_sockets = 1;
+struct RulesetAttributes {
+  std::uint64_t files;
+  std::uint64_t network;
+  std::uint64_t scopes;
+};
+
+constexpr std::uint64_t file_rights = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_EXECUTE;
+constexpr std::uint64_t tree_rights = file_rights | LANDLOCK_ACCESS_FS_READ_DIR;
+constexpr std::uint64_t device_rights = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE;
+
+Fd make_ruleset(int version) {
+  const RulesetAttributes attributes{
+      rights_of_abi_2 | (version >= 3 ? right_truncate : 0) | (version >= 9 ? right_resolve_unix : 0), 0,
+      version >= 6 ? scope_abstract_sockets : 0};
+  return Fd(check(::syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0),
+                  "landlock_create_ruleset"));
+}
+
+/// The rights for one entry that is covered whole.
+std::uint64_t rights_for(const FileStatus& status, const std::string& path, const FileRules::Place& place) {
+  if (S_ISDIR(status.st_mode)) return tree_rights;
+  if (S_ISREG(status.st_mode)) return (status.st_mode & 0111U) != 0 ? file_rights : 0;
+  // The gate must see each new terminal, to know it as the run's.
+  const Decision write = place.decide(Access::write);
+  const bool usual = write.allowed && write.rule->rank == Rank::essential && path != "/dev/ptmx";
+  return S_ISCHR(status.st_mode) && usual ? device_rights : 0;
+}
+
+}  // namespace
+
+int landlock_version() {
+  return static_cast<int>(
+      std::max(::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION), 0L));
+}
+
+Wall::Wall(const FileRules& rules) : version_(landlock_version()), ruleset_(make_ruleset(version_)) {
+  visit(AT_FDCWD, "/", "/", rules.at("/"));
+}
+
+void Wall::visit(int parent, const std::string& name, const std::string& path,
+                 const FileRules::Place& place) {
+  const bool readable = place.decide(Access::read).allowed;
+  const Effect exception = readable ? Effect::deny : Effect::allow;
+  const bool mixed = place.may_hold(exception, Access::read);
+  if (!readable && !mixed) return;
+  // Programs must run from a tree whose entries can change, or that no listing can sort out.
+  const bool too_wide =
+      mixed && (place.decide(Access::write).allowed || place.may_hold_anywhere(exception, Access::read));
+  if (too_wide) exact_ = false;
+
+  const Fd entry(::openat(parent, name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  if (!entry) return;
+  const FileStatus status = status_of(entry.get());
+  if (S_ISDIR(status.st_mode) && mixed && !too_wide) return visit_entries(entry.get(), path, place);
+  const landlock_path_beneath_attr rule{rights_for(status, path, place), entry.get()};
+  if (rule.allowed_access == 0 || (!readable && !S_ISDIR(status.st_mode))) return;
+  check(::syscall(SYS_landlock_add_rule, ruleset_.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
+        "landlock_add_rule");
+  roots_.emplace(path, Root{status.st_dev, status.st_ino, rule.allowed_access == device_rights});
+  // Devices need their right to write even inside a tree that is covered.
+  if (too_wide && is_within("/dev", path)) visit_entries(entry.get(), path, place);
+}
+
+void Wall::visit_entries(int directory, const std::string& path, const FileRules::Place& place) {
+  // The names in the rules also get us through a directory that we may enter but not list.
+  const std::vector<std::string> named = place.named_entries();
+  std::set<std::string> names(named.begin(), named.end());
+  if (path != "/dev") {
+    for (DirectoryEntry& entry : list_directory(directory, ".")) {
+      if (entry.type != DirectoryEntry::Type::link) names.insert(std::move(entry.name));
+    }
+  } else {
+    names.insert("shm");
+  }
+  for (const std::string& name : names) visit(directory, name, child_path(path, name), place.child(name));
+}
+
+void Wall::raise() const {
+  check(::syscall(SYS_landlock_restrict_self, ruleset_.get(), 0), "landlock_restrict_self");
+  if (Fd(::open("/proc/self/comm", O_WRONLY | O_CLOEXEC)))
+    throw SystemError(EPERM, "Landlock let a write through");
+}
+
+bool Wall::is_in_place(const std::string& path, const Root& root) {
+  // A rule binds an inode, so it does not cover what has taken the name since.
+  FileStatus status{};
+  return ::lstat(path.c_str(), &status) == 0 && status.st_dev == root.device && status.st_ino == root.inode;
+}
+
+bool Wall::covers(std::string_view real_path) const {
+  std::string_view rest = real_path;
+  for (std::string_view prefix = "/";; prefix = real_path.substr(0, real_path.size() - rest.size())) {
+    if (const auto root = roots_.find(prefix); root != roots_.end())
+      return is_in_place(root->first, root->second);
+    if (take_component(rest).empty()) return false;
+  }
+}
+
+bool Wall::opens_device(std::string_view real_path) const {
+  const auto root = roots_.find(real_path);
+  return root != roots_.end() && root->second.writable;
+}
+
+bool Wall::is_exact_for(const FileRules& rules) const {
+  return exact_ && std::ranges::all_of(roots_, [&](const auto& root) {
+           const FileRules::Place place = rules.at(root.first);
+           return place.decide(Access::read).allowed && !place.may_hold(Effect::deny, Access::read) &&
+                  is_in_place(root.first, root.second);
+         });
+}
+
+}  // namespace sbx

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "platform/linux/wall.hpp"
+#include "platform/supervision.hpp"
+
+namespace sbx {
+
+/// A run's first process, from the fork to its `execve`. That call is already trapped, so the gate must
+/// serve the listener before the start can end.
+class FirstProcess {
+ public:
+  /// Returns once the process is confined, and throws if it could not be. The warden must have one thread.
+  FirstProcess(const order::Launch& launch, const Wall& wall);
+
+  [[nodiscard]] pid_t id() const { return id_; }
+  Fd take_listener() { return std::move(listener_); }
+  /// Once the process has ended: why its program could not be executed, if so.
+  [[nodiscard]] std::optional<report::NotStarted> failure() const;
+
+ private:
+  pid_t id_;
+  Fd socket_;
+  Fd listener_;
+};
+
+/// Gives up all that a command must not have. The warden performs the command's calls, so it does too.
+void drop_privileges();
+
+}  // namespace sbx

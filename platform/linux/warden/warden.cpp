@@ -1,0 +1,140 @@
+#include "platform/linux/warden/warden.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "platform/linux/warden_descriptors.hpp"
+#include "platform/process_tree.hpp"
+
+namespace sbx {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr milliseconds time_to_terminate{2000};
+/// A fork can outrun one pass over the tree.
+constexpr milliseconds between_kills{10};
+/// Lets `tee` in a process substitution, and the like, end before they count as left running.
+constexpr milliseconds time_for_stragglers{50};
+
+Fd watch_children() {
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  ::sigaddset(&signals, SIGCHLD);
+  ::sigprocmask(SIG_BLOCK, &signals, nullptr);
+  return Fd(check(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
+}
+
+/// Holding the command's streams would keep their readers from seeing the end.
+void release_streams() {
+  const Fd nothing = open_file("/dev/null", O_RDWR);
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd) ::dup2(nothing.get(), fd);
+}
+
+void raise_descriptor_limit() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void signal_tree(std::initializer_list<int> signals) {
+  for (const pid_t process : descendants()) {
+    for (const int signal : signals) ::kill(process, signal);
+  }
+}
+
+}  // namespace
+
+Warden::Warden(DaemonLink& link, const Confinement& confinement, const order::Launch& launch)
+    : link_(link),
+      child_signals_(watch_children()),
+      state_(confinement, launch.umask),
+      first_(launch, state_.wall),
+      gate_(state_, first_.take_listener(),
+            [&link](const Violation& violation) { link.send(report::Refused{violation}); }) {
+  release_streams();
+  raise_descriptor_limit();
+}
+
+void Warden::supervise() {
+  obey_orders();
+  while (reap()) {
+    keep_deadlines();
+    wait();
+  }
+  report_exit(0);
+}
+
+void Warden::obey(const order::Confine& confine) { state_.confine(confine.confinement); }
+
+void Warden::obey(const order::Launch&) { obey(order::End{}); }
+
+void Warden::obey(const order::Signal& signal) {
+  const int number = signal.number;
+  interrupted_ |=
+      number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT || number == SIGKILL;
+  if (!first_status_) ::kill(-first_.id(), number);
+}
+
+void Warden::obey(const order::End&) {
+  if (kill_at_) return;
+  kill_at_ = Clock::now() + time_to_terminate;
+  report_at_.reset();
+  signal_tree({SIGTERM, SIGCONT});
+}
+
+void Warden::obey_orders() {
+  while (const auto order = link_.next()) std::visit([this](const auto& message) { obey(message); }, *order);
+}
+
+bool Warden::reap() {
+  for (;;) {
+    int status = 0;
+    const pid_t child = ::waitpid(-1, &status, WNOHANG | __WALL);
+    if (child <= 0) return child == 0;
+    if (child != first_.id() || first_status_ || WIFSTOPPED(status)) continue;
+    first_status_ = status;
+    if (!kill_at_) report_at_ = Clock::now() + time_for_stragglers;
+  }
+}
+
+void Warden::report_exit(int left_running) {
+  report_at_.reset();
+  if (std::exchange(reported_, true) || !first_status_) return;
+  const auto failure = first_.failure();
+  link_.send(failure ? Report(*failure) : Report(report::Exited{*first_status_, left_running}));
+}
+
+void Warden::keep_deadlines() {
+  const Clock::time_point now = Clock::now();
+  // Whoever interrupts a command does not want its children to stay as a job.
+  if (report_at_ && interrupted_) obey(order::End{});
+  if (report_at_ && now >= *report_at_) report_exit(static_cast<int>(descendants().size()));
+  if (kill_at_ && now >= *kill_at_) {
+    signal_tree({SIGKILL});
+    kill_at_ = now + between_kills;
+  }
+}
+
+void Warden::wait() {
+  const auto deadline = kill_at_ ? kill_at_ : report_at_;
+  const auto left =
+      deadline ? std::max(std::chrono::ceil<milliseconds>(*deadline - Clock::now()).count(), 0L) : -1;
+  std::array<pollfd, 2> sources{
+      {{child_signals_.get(), POLLIN, 0}, {daemon_present_ ? warden_fd::channel : -1, POLLIN, 0}}};
+  ::poll(sources.data(), sources.size(), static_cast<int>(left));
+  signalfd_siginfo signal{};
+  if (sources[0].revents != 0) check(::read(child_signals_.get(), &signal, sizeof signal), "signalfd");
+  if (sources[1].revents == 0) return;
+  daemon_present_ = link_.fill();
+  // No command runs on with nobody to hear of its refusals.
+  daemon_present_ ? obey_orders() : obey(order::End{});
+}
+
+}  // namespace sbx

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "platform/linux/gate/gate.hpp"
+#include "platform/linux/warden/daemon_link.hpp"
+#include "platform/linux/warden/first_process.hpp"
+
+namespace sbx {
+
+/// Confines one run, follows the daemon's orders, and reaps the run's processes.
+class Warden {
+ public:
+  /// Starts the command, or throws.
+  Warden(DaemonLink& link, const Confinement& confinement, const order::Launch& launch);
+
+  /// Returns once no process of the run is left.
+  void supervise();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void obey(const order::Confine& confine);
+  void obey(const order::Launch& launch);
+  void obey(const order::Signal& signal);
+  void obey(const order::End& end);
+  void obey_orders();
+  /// Returns whether any process is left.
+  bool reap();
+  void report_exit(int left_running);
+  void keep_deadlines();
+  void wait();
+
+  DaemonLink& link_;
+  Fd child_signals_;
+  GateState state_;
+  FirstProcess first_;
+  Gate gate_;
+  bool daemon_present_ = true;
+  std::optional<int> first_status_;
+  bool interrupted_ = false;
+  bool reported_ = false;
+  std::optional<Clock::time_point> report_at_;
+  std::optional<Clock::time_point> kill_at_;
+};
+
+}  // namespace sbx

@@ -1,0 +1,84 @@
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#include <stdexcept>
+
+#include "platform/backend.hpp"
+#include "platform/linux/claims.hpp"
+#include "platform/linux/filter.hpp"
+#include "platform/linux/wall.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/process.hpp"
+#include "platform/posix/system_error.hpp"
+#include "platform/posix/unix_socket.hpp"
+
+namespace sbx {
+namespace {
+
+Fd memory_file(const char* name) { return Fd(check(::memfd_create(name, MFD_CLOEXEC), "memfd_create")); }
+
+/// What all wardens of one daemon have in common.
+struct Shared {
+  std::string program;
+  Fd filter;
+  Fd tree_lock;
+};
+
+class WardenEnclosure final : public Enclosure {
+ public:
+  explicit WardenEnclosure(const Shared& shared)
+      : shared_(shared), claims_(memory_file("sbx-claims")), shelf_(make_socket_pair(SOCK_SEQPACKET)) {
+    Claims::prepare(claims_.get());
+  }
+
+  Supervisor start(const std::array<int, 3>& streams) override {
+    auto [ours, theirs] = make_socket_pair(SOCK_STREAM);
+    // In the order of warden_descriptors.hpp. No environment, so that nothing in it can steer the warden.
+    const pid_t process =
+        spawn({shared_.program}, {},
+              {streams[0], streams[1], streams[2], theirs.get(), shared_.filter.get(),
+               shared_.tree_lock.get(), claims_.get(), shelf_.first.get(), shelf_.second.get()});
+    return {process, std::move(ours)};
+  }
+
+ private:
+  const Shared& shared_;
+  Fd claims_;
+  std::pair<Fd, Fd> shelf_;
+};
+
+class WardenBackend final : public Backend {
+ public:
+  explicit WardenBackend(const std::string& programs) : shared_{programs + "/sbx-warden", {}, {}} {}
+
+  [[nodiscard]] std::string name() const override { return "warden"; }
+  [[nodiscard]] Abilities abilities() const override { return {.sees_every_refusal = true}; }
+
+  std::unique_ptr<Enclosure> enclose() override {
+    if (!shared_.filter) prepare();
+    return std::make_unique<WardenEnclosure>(shared_);
+  }
+
+ private:
+  void prepare() {
+    if (landlock_version() < 2) {
+      throw std::runtime_error("it needs Linux 5.19 or later, with landlock in /sys/kernel/security/lsm");
+    }
+    shared_.tree_lock = memory_file("sbx-tree-lock");
+    Fd filter = memory_file("sbx-filter");
+    write_all(filter.get(), compile_filter());
+    shared_.filter = std::move(filter);
+  }
+
+  Shared shared_;
+};
+
+}  // namespace
+
+std::vector<std::unique_ptr<Backend>> system_backends(const std::string& programs) {
+  std::vector<std::unique_ptr<Backend>> backends;
+  backends.push_back(std::make_unique<WardenBackend>(programs));
+  return backends;
+}
+
+}  // namespace sbx

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "policy/environment.hpp"
+
+namespace sbx {
+
+Environment current_environment();
+std::string current_directory();
+/// The folder of this program, where sbx's other programs are too.
+std::string program_directory();
+/// Opens /dev/null on whichever of descriptors 0 to 2 is closed, so that no later file takes its place.
+void fill_standard_descriptors();
+
+/// An environment or argument list in the form that `execve` takes.
+class StringArray {
+ public:
+  explicit StringArray(std::vector<std::string> strings);
+  explicit StringArray(const Environment& environment);
+  StringArray(const StringArray&) = delete;
+  StringArray& operator=(const StringArray&) = delete;
+  ~StringArray() = default;
+
+  char** get() { return pointers_.data(); }
+
+ private:
+  std::vector<std::string> strings_;
+  std::vector<char*> pointers_;
+};
+
+/// Starts `words[0]`, found on PATH if it has no slash, in a new process session with default signals.
+/// Its descriptor N is `descriptors[N]`, or /dev/null where that is negative, and it has no others.
+pid_t spawn(const std::vector<std::string>& words, const Environment& environment,
+            const std::vector<int>& descriptors);
+/// Waits for a child and returns its wait status.
+int wait_for(pid_t child);
+
+}  // namespace sbx

@@ -1,0 +1,88 @@
+#include "platform/supervision.hpp"
+
+#include "protocol/bytes.hpp"
+#include "protocol/message.hpp"
+#include "protocol/rule_json.hpp"
+#include "protocol/session_request.hpp"
+
+namespace sbx {
+namespace {
+
+/// Programs can be replaced under a running daemon, so a supervisor checks that it understands it.
+constexpr int supervision_version = 1;
+
+std::string line_of(const order::Confine& confine) {
+  json::array files;
+  for (const FileRule& rule : confine.confinement.files.list()) files.push_back(to_json(rule));
+  return notification_line("confine", {{"version", supervision_version}, {"files", std::move(files)}});
+}
+
+order::Confine read_confine(const Fields& fields) {
+  if (fields.integer("version") != supervision_version) {
+    throw RpcError(Fault::unsupported_protocol, "sbx was upgraded under its daemon; run: sbxctl shutdown");
+  }
+  std::vector<FileRule> files;
+  for (const Fields& rule : fields.objects("files")) files.push_back(read_file_rule(rule));
+  return {{FileRules(std::move(files))}};
+}
+
+std::string line_of(const order::Launch& launch) {
+  return notification_line("launch", {{"words", encode_bytes(launch.words)},
+                                      {"env", encode_environment(launch.environment)},
+                                      {"cwd", encode_bytes(launch.directory)},
+                                      {"umask", launch.umask}});
+}
+
+std::string line_of(const order::Signal& signal) {
+  return notification_line("signal", {{"number", signal.number}});
+}
+std::string line_of(const order::End&) { return notification_line("end", {}); }
+std::string line_of(const report::Refused& refused) {
+  return notification_line("refused", to_json(refused.violation));
+}
+
+std::string line_of(const report::NotStarted& failure) {
+  return notification_line("not-started",
+                           {{"error", failure.error}, {"message", encode_bytes(failure.message)}});
+}
+
+std::string line_of(const report::Exited& exited) {
+  return notification_line("exited", {{"status", exited.wait_status}, {"left", exited.left_running}});
+}
+
+[[noreturn]] void unknown(const Message& message) {
+  throw RpcError(Fault::unknown_method, "unknown message between daemon and supervisor: " + message.method);
+}
+
+}  // namespace
+
+std::string order_line(const Order& order) {
+  return std::visit([](const auto& message) { return line_of(message); }, order);
+}
+
+std::string report_line(const Report& report) {
+  return std::visit([](const auto& message) { return line_of(message); }, report);
+}
+
+Order parse_order(std::string_view line) {
+  const Message message = parse_message(line);
+  const Fields fields = message.fields();
+  if (message.method == "confine") return read_confine(fields);
+  if (message.method == "signal") return order::Signal{fields.small_integer("number")};
+  if (message.method == "end") return order::End{};
+  if (message.method != "launch") unknown(message);
+  return order::Launch{fields.texts("words"), read_environment(fields, "env"), fields.text("cwd"),
+                       static_cast<unsigned>(fields.integer("umask"))};
+}
+
+Report parse_report(std::string_view line) {
+  const Message message = parse_message(line);
+  const Fields fields = message.fields();
+  if (message.method == "refused") return report::Refused{read_violation(fields)};
+  if (message.method == "not-started")
+    return report::NotStarted{fields.small_integer("error"), fields.text("message")};
+  if (message.method != "exited") unknown(message);
+  return report::Exited{fields.small_integer("status"), fields.small_integer("left")};
+}
+
+}  // namespace sbx

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "policy/environment.hpp"
+#include "policy/file_rules.hpp"
+#include "protocol/violation.hpp"
+
+// What the daemon and a run's supervisor say to each other, one line for each message.
+namespace sbx {
+
+/// The part of a policy that a supervisor enforces.
+struct Confinement {
+  FileRules files;
+};
+
+namespace order {
+/// The rules from now on. It comes before the launch.
+struct Confine {
+  Confinement confinement;
+};
+struct Launch {
+  std::vector<std::string> words;
+  Environment environment;
+  std::string directory;
+  unsigned umask = 022;
+};
+/// For the first process's group.
+struct Signal {
+  int number;
+};
+/// Ends the whole tree: SIGTERM, then SIGKILL after 2 s.
+struct End {};
+}  // namespace order
+
+namespace report {
+struct Refused {
+  Violation violation;
+};
+/// The command never ran. `error` is that of `execve`, or 0 if the set-up failed.
+struct NotStarted {
+  int error;
+  std::string message;
+};
+/// The first process has ended. After an order to end, this comes only once the whole tree has.
+struct Exited {
+  int wait_status;
+  int left_running;
+};
+}  // namespace report
+
+using Order = std::variant<order::Confine, order::Launch, order::Signal, order::End>;
+using Report = std::variant<report::Refused, report::NotStarted, report::Exited>;
+
+std::string order_line(const Order& order);
+std::string report_line(const Report& report);
+Order parse_order(std::string_view line);
+Report parse_report(std::string_view line);
+
+}  // namespace sbx

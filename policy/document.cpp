@@ -1,0 +1,157 @@
+#include "policy/document.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "policy/json_node.hpp"
+#include "policy/text.hpp"
+
+namespace sbx {
+namespace {
+
+constexpr std::size_t max_path_bytes = 4096;
+
+using Reader = void (*)(const JsonNode&, Document&);
+
+struct Key {
+  std::string_view path;
+  Reader read;
+  bool built_in_only = false;
+};
+
+void read_section(const JsonNode& node, Document& document);
+
+void not_built(const JsonNode& node, Document&) {
+  node.fail("this release of sbx cannot enforce this key, and will not ignore it; remove it");
+}
+
+void read_version(const JsonNode& node, Document&) {
+  if (node.as_number(1, 1e9) != 1) node.fail("this release of sbx reads version 1 only; upgrade sbx");
+}
+
+void check_path(const JsonNode& node) {
+  const std::string& path = node.as_string();
+  if (trim(path).empty()) node.fail("an empty path; write \".\" for the workspace");
+  if (path.size() > max_path_bytes) node.fail("longer than " + counted(max_path_bytes, "byte"));
+  if (trim(path) != path) node.fail("begins or ends with a blank; remove it, or write [ ] if it is meant");
+  if (path.starts_with('~') && path.size() > 1 && path[1] != '/') {
+    node.fail("~ stands only for your own home; write ~/ or an absolute path");
+  }
+  const std::size_t comma = path.find(',', path.find('{'));
+  if (path.find('}', comma) != std::string::npos)
+    node.fail("{a,b} is no pattern here; write one rule for each");
+}
+
+template <Effect Kind, Access Rung>
+void read_rules(const JsonNode& node, Document& document) {
+  for (const JsonNode& item : node.as_list()) {
+    check_path(item);
+    document.rules.push_back(
+        {item.string, Kind, Rung, document.title.empty() ? item.place() : document.title});
+  }
+}
+
+void read_network_mode(const JsonNode& node, Document&) {
+  if (node.as_string() != "off") node.fail("this release of sbx has only the mode \"off\"");
+}
+
+Environment read_variables(const JsonNode& node) {
+  Environment variables;
+  for (const JsonNode& item : node.as_object()) {
+    if (item.key.empty() || item.key.find_first_of(std::string_view("=\0", 2)) != std::string::npos) {
+      item.fail("not a name for a variable");
+    }
+    variables[item.key] = item.as_string();
+  }
+  return variables;
+}
+
+template <bool UnlessFailed>
+void read_ignored(const JsonNode& node, Document& document) {
+  for (const JsonNode& command : node.as_object()) {
+    for (const std::string& target : command.as_strings()) {
+      document.ignored.push_back({command.key, target, UnlessFailed});
+    }
+  }
+}
+
+template <typename Enum>
+Enum read_choice(const JsonNode& node) {
+  if (const auto value = named<Enum>(node.as_string())) return *value;
+  node.fail("must be one of " + join({Names<Enum>::list.begin(), Names<Enum>::list.end()}, ", "));
+}
+
+constexpr auto keys = std::to_array<Key>({
+    {"$schema", [](const JsonNode& node, Document&) { static_cast<void>(node.as_string()); }},
+    {"version", read_version},
+    {"extends", [](const JsonNode& node, Document& into) { into.extends = node.as_string(); }},
+    {"filesystem", read_section},
+    {"filesystem.allowRead", read_rules<Effect::allow, Access::read>},
+    {"filesystem.allowWrite", read_rules<Effect::allow, Access::write>},
+    {"filesystem.allowDelete", read_rules<Effect::allow, Access::remove>},
+    {"filesystem.denyRead", read_rules<Effect::deny, Access::read>},
+    {"filesystem.denyWrite", read_rules<Effect::deny, Access::write>},
+    {"filesystem.denyDelete", read_rules<Effect::deny, Access::remove>},
+    {"filesystem.sharedTemp",
+     [](const JsonNode& node, Document& into) { into.shared_temp = node.as_boolean(); }},
+    {"network", read_section},
+    {"network.mode", read_network_mode},
+    {"network.allowedDomains", not_built},
+    {"network.deniedDomains", not_built},
+    {"network.allowLocalPorts", not_built},
+    {"network.allowUnixSockets", not_built},
+    {"network.allowMachLookup", not_built},
+    {"network.hosts", not_built},
+    {"commands", not_built},
+    {"env", read_section},
+    {"env.allow", [](const JsonNode& node, Document& into) { into.environment.allow = node.as_strings(); }},
+    {"env.deny", [](const JsonNode& node, Document& into) { into.environment.deny = node.as_strings(); }},
+    {"env.set", [](const JsonNode& node, Document& into) { into.environment.set = read_variables(node); }},
+    {"approvals", not_built},
+    {"ignoreViolations", read_ignored<false>},
+    {"title", [](const JsonNode& node, Document& into) { into.title = node.as_string(); }, true},
+    {"rank", [](const JsonNode& node, Document& into) { into.rank = read_choice<Rank>(node); }, true},
+    {"include", [](const JsonNode& node, Document& into) { into.includes = node.as_strings(); }, true},
+    {"env.default",
+     [](const JsonNode& node, Document& into) { into.environment.defaults = read_variables(node); }, true},
+    {"ignoreUnlessFailed", read_ignored<true>, true},
+});
+
+[[noreturn]] void unknown_key(const JsonNode& node) {
+  std::vector<std::string> valid;
+  for (const Key& key : keys) {
+    if (key.built_in_only) continue;
+    if (key.path.substr(key.path.find('.') + 1) == node.key || key.path == node.key) {
+      node.fail("unknown key here; it belongs at " + std::string(key.path) +
+                ", with one object for each part");
+    }
+    valid.emplace_back(key.path);
+  }
+  node.fail("unknown key; the nearest valid one is " + nearest(node.path, valid));
+}
+
+void read_section(const JsonNode& node, Document& document) {
+  for (const JsonNode& child : node.as_object()) {
+    const auto* const key = std::ranges::find(keys, child.path, &Key::path);
+    if (key == keys.end() || child.key.find('.') != std::string::npos ||
+        (key->built_in_only && document.layer != Layer::profile)) {
+      unknown_key(child);
+    }
+    key->read(child, document);
+  }
+}
+
+}  // namespace
+
+Document parse_document(std::string_view bytes, const std::string& file, Layer layer) {
+  const JsonNode root = parse_json_file(bytes, file);
+  Document document;
+  document.file = file;
+  document.layer = layer;
+  // First, so that a newer file is told to upgrade and not that its keys are unknown.
+  if (const JsonNode* version = root.find("version")) read_version(*version, document);
+  read_section(root, document);
+  return document;
+}
+
+}  // namespace sbx

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policy/environment.hpp"
+#include "policy/file_rule.hpp"
+
+namespace sbx {
+
+/// A file rule as it was written, before `~`, variables and links are resolved.
+struct WrittenRule {
+  std::string path;
+  Effect effect = Effect::deny;
+  Access access = Access::read;
+  std::string origin;
+};
+
+/// Refusals that are not reported: those whose target holds `target`, when `command` is `*`, the
+/// program's name or a part of the command.
+struct IgnoreRule {
+  std::string command;
+  std::string target;
+  bool unless_failed = false;
+};
+
+/// One policy file, checked but not yet resolved.
+struct Document {
+  std::string file;
+  Layer layer = Layer::profile;
+  std::optional<std::string> extends;
+  std::vector<WrittenRule> rules;
+  std::optional<bool> shared_temp;
+  EnvironmentRules environment;
+  std::vector<IgnoreRule> ignored;
+
+  // Only built-in documents set these.
+  std::vector<std::string> includes;
+  Rank rank = Rank::ordinary;
+  std::string title;
+};
+
+/// Throws a PolicyError for anything that it does not understand or that this release cannot enforce.
+Document parse_document(std::string_view bytes, const std::string& file, Layer layer);
+
+}  // namespace sbx

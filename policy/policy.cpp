@@ -1,0 +1,210 @@
+#include "policy/policy.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "policy/path.hpp"
+#include "policy/policy_error.hpp"
+#include "policy/profiles.hpp"
+#include "policy/rule_path.hpp"
+#include "policy/text.hpp"
+#include "policy/wildcard.hpp"
+
+namespace sbx {
+namespace {
+
+/// Turns written rules into rules on real paths.
+class RuleResolver {
+ public:
+  RuleResolver(const Setting& setting, const Disk& disk, Policy& policy)
+      : setting_(setting), disk_(disk), warnings_(policy.warnings), inputs_(policy.inputs) {}
+
+  void add(const Document& document) {
+    for (const WrittenRule& written : document.rules) {
+      const bool built_in = document.layer == Layer::profile;
+      const bool every_home = built_in && written.effect == Effect::deny && written.path.starts_with('~');
+      for (const std::string& home : setting_.homes) {
+        add(written, document, home);
+        if (!every_home) break;
+      }
+    }
+  }
+
+  void add(FileRule rule) {
+    const auto chain = resolve_pattern(disk_, rule.pattern);
+    if (!chain)
+      throw PolicyError(printable(rule.origin) +
+                        ": `..` cannot follow a wildcard; write the path without it");
+    rule.pattern = chain->target;
+    if (rule.effect == Effect::allow && !chain->links.empty()) {
+      linked_allows_.emplace_back(std::move(rule), chain->links);
+      return;
+    }
+    keep(rule);
+    rule.access = std::max(rule.access, Access::write);
+    for (const std::string& link : chain->links) {
+      rule.pattern = escape_wildcards(link);
+      keep(rule);
+    }
+  }
+
+  /// An allow rule is not followed through a link that commands can write: they could point it anywhere.
+  FileRules finish() {
+    std::vector<FileRule> widest = rules_;
+    for (const auto& [rule, links] : linked_allows_) widest.push_back(rule);
+    const FileRules with_all(std::move(widest));
+    for (const auto& [rule, links] : linked_allows_) {
+      const auto planted = std::ranges::find_if(links, [&](const std::string& link) {
+        return with_all.decide(parent_path(link), Access::write).allowed &&
+               with_all.decide(link, Access::write).allowed;
+      });
+      if (planted == links.end()) {
+        keep(rule);
+      } else if (rule.layer != Layer::profile) {
+        warnings_.push_back(printable(rule.origin + ": " + rule.key() +
+                                      " is left out, because it leads through " + *planted +
+                                      ", a link that commands can change; name " + rule.pattern + " itself"));
+      }
+    }
+    return FileRules(std::move(rules_));
+  }
+
+ private:
+  void add(const WrittenRule& written, const Document& document, const std::string& home) {
+    const ExpandedPath path =
+        expand_path(written.path, {setting_.workspace, home, &setting_.environment, &inputs_});
+    FileRule rule{path.pattern,  written.effect, written.access,
+                  document.rank, document.layer, written.origin};
+    if (path.unset_variable.empty()) return add(std::move(rule));
+    if (document.layer == Layer::profile) return;
+    const std::string problem = printable(written.origin + ": filesystem." + rule.key() + ": $" +
+                                          path.unset_variable + " in \"" + written.path + "\" is not set");
+    if (written.effect == Effect::deny) throw PolicyError(problem + "; set it, or remove the rule");
+    warnings_.push_back(problem + ", so the rule allows nothing");
+  }
+
+  void keep(const FileRule& rule) {
+    if (seen_.emplace(rule.pattern, rule.effect, rule.access, rule.rank, rule.layer).second)
+      rules_.push_back(rule);
+  }
+
+  const Setting& setting_;
+  const Disk& disk_;
+  std::vector<std::string>& warnings_;
+  Environment& inputs_;
+  std::vector<FileRule> rules_;
+  std::set<std::tuple<std::string, Effect, Access, Rank, Layer>> seen_;
+  std::vector<std::pair<FileRule, std::vector<std::string>>> linked_allows_;
+};
+
+std::string choose_profile(const std::optional<std::string>& chosen, const std::vector<Document>& documents) {
+  std::string profile = default_profile;
+  for (const Document& document : documents) {
+    if (!document.extends) continue;
+    try {
+      profile_documents(*document.extends);
+    } catch (const PolicyError& error) {
+      throw PolicyError(printable(document.file) + ": extends: " + error.what());
+    }
+    profile = *document.extends;
+  }
+  return chosen.value_or(profile);
+}
+
+bool writes_workspace(const Document& profile) {
+  return std::ranges::any_of(profile.rules, [](const WrittenRule& rule) {
+    return rule.path == "." && rule.effect == Effect::allow && rule.access != Access::read;
+  });
+}
+
+bool holds_a_home(const std::string& tree, const Setting& setting) {
+  return std::ranges::any_of(setting.homes, [&](const std::string& home) { return is_within(home, tree); });
+}
+
+void add_workspace_rules(RuleResolver& rules, const Document& profile, const Setting& setting) {
+  for (const std::string& pattern : setting.git.guarded) {
+    rules.add(
+        {pattern, Effect::deny, Access::write, Rank::code, Layer::profile, "git's hooks and configuration"});
+  }
+  if (!writes_workspace(profile)) return;
+  if (holds_a_home(setting.workspace, setting)) {
+    throw PolicyError("the workspace " + printable(setting.workspace) +
+                      " holds your home directory, so it cannot " +
+                      "be writable; change to a project's folder, or name one with --workspace");
+  }
+  for (const std::string& directory : setting.git.own_directories) {
+    if (holds_a_home(directory, setting)) continue;
+    rules.add({escape_wildcards(directory), Effect::allow, Access::write, Rank::ordinary, Layer::profile,
+               "the workspace's git directory"});
+  }
+}
+
+void add_broker_rules(RuleResolver& rules, const Setting& setting) {
+  for (const std::string& path : setting.broker_secrets) {
+    rules.add({escape_wildcards(path), Effect::deny, Access::read, Rank::locked, Layer::profile,
+               "sbx's own files"});
+  }
+  for (const std::string& path : setting.broker_files) {
+    rules.add({escape_wildcards(path), Effect::deny, Access::write, Rank::locked, Layer::profile,
+               "sbx's own files"});
+  }
+  if (setting.temporary_directory.empty()) return;
+  rules.add({setting.other_temporary_directories, Effect::deny, Access::write, Rank::ordinary, Layer::profile,
+             "other sessions' temporary directories"});
+  rules.add({escape_wildcards(setting.temporary_directory), Effect::allow, Access::write, Rank::essential,
+             Layer::profile, "the session's temporary directory"});
+}
+
+template <typename List>
+void append(List& list, const List& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+void merge_settings(Policy& policy, const Document& document) {
+  append(policy.environment.allow, document.environment.allow);
+  append(policy.environment.deny, document.environment.deny);
+  for (const auto& [name, value] : document.environment.set) policy.environment.set[name] = value;
+  for (const auto& [name, value] : document.environment.defaults) policy.environment.defaults[name] = value;
+  append(policy.ignored, document.ignored);
+}
+
+}  // namespace
+
+Policy::Roots Policy::writable_roots() const {
+  const std::string& caches = built_in_list("caches").title;
+  const std::string& devices = built_in_list("usual-devices").title;
+  Roots roots;
+  std::set<std::string_view> seen;
+  for (const FileRule& rule : files.list()) {
+    if (rule.effect != Effect::allow || !rule.concerns(Access::write) || rule.origin == devices) continue;
+    std::string path = unescape_wildcards(rule.pattern);
+    if (!files.decide(path, Access::write).allowed || !seen.insert(rule.pattern).second) continue;
+    (rule.origin == caches ? roots.caches : roots.main).push_back(std::move(path));
+  }
+  return roots;
+}
+
+Policy resolve_policy(const std::optional<std::string>& profile, const std::vector<Document>& documents,
+                      const Setting& setting, const Disk& disk) {
+  Policy policy;
+  policy.profile = choose_profile(profile, documents);
+  std::vector<const Document*> layers = profile_documents(policy.profile);
+  const Document& base = *layers.back();
+  for (const Document& document : documents) layers.push_back(&document);
+
+  RuleResolver rules(setting, disk, policy);
+  bool shared_temp = false;
+  for (const Document* document : layers) {
+    rules.add(*document);
+    merge_settings(policy, *document);
+    shared_temp = document->shared_temp.value_or(shared_temp);
+  }
+  add_workspace_rules(rules, base, setting);
+  add_broker_rules(rules, setting);
+  if (shared_temp) rules.add(built_in_list("shared-temp"));
+  policy.files = rules.finish();
+  return policy;
+}
+
+}  // namespace sbx

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policy/disk.hpp"
+#include "policy/document.hpp"
+#include "policy/file_rules.hpp"
+#include "policy/repository.hpp"
+
+namespace sbx {
+
+/// Where a policy is to apply. The workspace and the homes are real paths.
+struct Setting {
+  std::string workspace;
+  /// `~` is the first. Built-in denials hold under all of them, so that a changed HOME uncovers nothing.
+  std::vector<std::string> homes;
+  Environment environment;
+  GitLayout git;
+  std::string temporary_directory;
+  std::string other_temporary_directories;  ///< A pattern.
+  std::vector<std::string> broker_secrets;  ///< Locked against reading: sbx's configuration and state.
+  std::vector<std::string> broker_files;    ///< Locked against change: its programs, sockets and policies.
+};
+
+/// All layers, resolved against the disk.
+struct Policy {
+  std::string profile;
+  FileRules files;
+  EnvironmentRules environment;
+  std::vector<IgnoreRule> ignored;
+  std::vector<std::string> warnings;
+  /// The variables that paths were made from, with an empty value for an unset one.
+  Environment inputs;
+
+  struct Roots {
+    std::vector<std::string> main;
+    std::vector<std::string> caches;
+  };
+  /// The trees that commands may write, without the devices.
+  [[nodiscard]] Roots writable_roots() const;
+};
+
+/// Lays `documents` over `profile`, else over the profile that the last of them extends, else over the
+/// default. Throws a PolicyError if a rule could not hold as written.
+Policy resolve_policy(const std::optional<std::string>& profile, const std::vector<Document>& documents,
+                      const Setting& setting, const Disk& disk);
+
+}  // namespace sbx

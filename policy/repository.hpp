@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/disk.hpp"
+
+namespace sbx {
+
+/// The enclosing git work tree, else `directory`. A work tree that holds `home` does not count.
+std::string default_workspace(const Disk& disk, const std::string& directory, const std::string& home);
+
+/// What git means for the policy of one workspace.
+struct GitLayout {
+  /// The directory that all work trees of the workspace's repository share; empty if there is none.
+  std::string common_directory;
+  /// Git directories outside the workspace that point back at it.
+  std::vector<std::string> own_directories;
+  /// Patterns for the hooks, the configuration and the files that point git at another directory.
+  std::vector<std::string> guarded;
+};
+
+/// Looks at the workspace's repository, and for others within three levels and 2,000 directories.
+GitLayout find_git_layout(const Disk& disk, const std::string& workspace);
+
+}  // namespace sbx

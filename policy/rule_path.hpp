@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "policy/disk.hpp"
+#include "policy/environment.hpp"
+
+namespace sbx {
+
+struct PathContext {
+  std::string_view workspace;
+  std::string_view home;
+  const Environment* environment;
+  Environment* used;  ///< Receives each variable that was looked up.
+};
+
+struct ExpandedPath {
+  std::string pattern;         ///< Absolute.
+  std::string unset_variable;  ///< If this is not empty, there is no pattern.
+};
+
+/// Fills in `~`, `$VAR` and `${VAR}`, whose values never act as wildcards.
+ExpandedPath expand_path(std::string_view written, const PathContext& context);
+
+/// Follows the links in the part of a pattern before its first wildcard. The chain's target is a pattern
+/// and its links are plain paths. Nothing if `..` comes after a wildcard.
+std::optional<LinkChain> resolve_pattern(const Disk& disk, std::string_view pattern);
+
+}  // namespace sbx

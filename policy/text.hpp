@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sbx {
+
+struct Character {
+  char32_t code;
+  std::size_t size;
+  bool valid;  ///< If not, `code` is the one byte that is no UTF-8.
+};
+
+/// The first character of a text that is not empty.
+Character first_character(std::string_view text);
+bool is_utf8(std::string_view text);
+void append_utf8(std::string& text, char32_t code);
+
+/// Whether it is a control character, or one that hides or reorders text.
+bool is_invisible(char32_t code);
+/// One line that is safe on a terminal: control, direction and invalid characters appear as escapes.
+std::string printable(std::string_view text);
+/// `printable`, with the middle left out beyond `limit` bytes.
+std::string printable(std::string_view text, std::size_t limit);
+/// One shell word, on one printable line, that stands for exactly these bytes.
+std::string shell_word(std::string_view text);
+std::string shell_line(const std::vector<std::string>& words);
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::vector<std::string> split(std::string_view text, char separator);
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+/// "1 file", "2 files".
+std::string counted(std::uint64_t count, std::string_view noun);
+/// The choice with the fewest edits from `word`.
+std::string nearest(std::string_view word, const std::vector<std::string>& choices);
+
+/// A hash that is the same in every release (FNV-1a). It does not resist an adversary.
+std::uint64_t stable_hash(std::string_view text);
+std::string hexadecimal(std::uint64_t value, int digits);
+
+}  // namespace sbx

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "policy/names.hpp"
+
+namespace sbx {
+
+constexpr int protocol_version = 1;
+inline constexpr std::array capabilities{"run", "input", "sessions", "check", "events"};
+
+/// `broker.sock` is the agents' and `admin.sock` the user's, who may call everything.
+enum class Socket : std::uint8_t { broker, admin };
+
+template <>
+struct Names<Socket> {
+  static constexpr std::array list{"broker", "admin"};
+};
+
+struct Method {
+  std::string_view name;
+  Socket least;
+  std::string_view fields;  ///< Its parameters, between spaces.
+};
+
+/// Who may call what, and with which fields. Nothing on the broker socket widens an open session.
+inline constexpr auto methods = std::to_array<Method>({
+    {"hello", Socket::broker, "protocol capabilities client"},
+    {"run.start", Socket::broker, "session cwd env argv shell umask timeout stdin mergeOutput"},
+    {"run.input", Socket::broker, "run data end"},
+    {"run.closeOutput", Socket::broker, "run stream"},
+    {"run.signal", Socket::broker, "run signal"},
+    {"run.cancel", Socket::broker, "run"},
+    {"session.open", Socket::broker, "session cwd env"},
+    {"session.list", Socket::broker, ""},
+    {"session.show", Socket::broker, "session cwd env"},
+    {"session.close", Socket::broker, "session cwd env"},
+    {"policy.show", Socket::broker, "session cwd env"},
+    {"policy.validate", Socket::broker, "session cwd env"},
+    {"policy.check", Socket::broker, "session cwd env operation target"},
+    {"events.subscribe", Socket::broker, "session"},
+    {"daemon.status", Socket::broker, ""},
+    {"daemon.shutdown", Socket::admin, "force"},
+});
+
+}  // namespace sbx

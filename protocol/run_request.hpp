@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "protocol/session_request.hpp"
+
+namespace sbx {
+
+/// A client may have this much input on its way to one run, sent and not yet acknowledged.
+constexpr std::size_t max_pending_input = std::size_t{1} << 20U;
+
+/// A string for the shell, or a program and its arguments.
+using Command = std::variant<std::string, std::vector<std::string>>;
+
+/// The command as a person would type it.
+std::string command_text(const Command& command);
+
+struct RunRequest {
+  SessionRequest session;  ///< Its directory and environment are also the run's.
+  Command command;
+  unsigned umask = 022;
+  std::optional<double> timeout;
+  bool has_input = false;     ///< Else the command reads end of file at once.
+  bool merge_output = false;  ///< Standard error joins standard output, which keeps their order.
+};
+
+json::object to_json(const RunRequest& request);
+RunRequest read_run_request(const Fields& fields);
+
+}  // namespace sbx

@@ -1,0 +1,30 @@
+find_package(Catch2 2.13 CONFIG QUIET)
+if(NOT Catch2_FOUND)
+  find_package(Catch2 3 CONFIG QUIET)
+endif()
+if(NOT Catch2_FOUND)
+  add_custom_target(tests COMMAND ${CMAKE_COMMAND} -E echo "The tests need Catch2; run ./dev test" COMMAND false)
+  return()
+endif()
+include(Catch)
+
+# Tests spend their time in other processes, and compile far faster unoptimised.
+set(CMAKE_CXX_FLAGS_RELEASE "-O0")
+get_directory_property(options COMPILE_OPTIONS)
+list(FILTER options EXCLUDE REGEX FORTIFY)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_custom_target(tests DEPENDS sbxd sbxctl sbx-warden)
+
+add_library(sbx_test_main STATIC main.cpp)
+target_link_libraries(sbx_test_main PUBLIC Catch2::Catch2)
+
+function(sbx_test_suite folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(sbx-${folder}-tests ${sources})
+  target_link_libraries(sbx-${folder}-tests PRIVATE sbx_test_main ${ARGN})
+  add_dependencies(tests sbx-${folder}-tests)
+  catch_discover_tests(sbx-${folder}-tests TEST_PREFIX "${folder}: " PROPERTIES TIMEOUT 180 SKIP_RETURN_CODE 77)
+endfunction()
+
+sbx_test_suite(unit sbx_daemon sbx_client)
