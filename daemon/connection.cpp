@@ -19,6 +19,7 @@ const Method& find_method(const std::string& name) {
   const auto* const method = std::ranges::find(methods, name, &Method::name);
   if (method != methods.end()) return *method;
   std::vector<std::string> names;
+  names.reserve(methods.size());
   for (const Method& known : methods) names.emplace_back(known.name);
   throw RpcError(Fault::unknown_method,
                  "no method \"" + name.substr(0, 80) + "\"; the nearest is " + nearest(name, names));

@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 
 #include <charconv>
+#include <cmath>
 #include <csignal>
 
 #include "client/sbxctl/commands.hpp"
@@ -16,7 +17,7 @@ namespace {
 double seconds_in(std::string_view text) {
   double seconds = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), seconds, std::chars_format::fixed);
-  if (error != std::errc() || end != text.end() || !(seconds > 0 && seconds < 3e7)) {
+  if (error != std::errc() || end != text.end() || !std::isfinite(seconds) || seconds <= 0) {
     throw UsageError("--timeout takes a number of seconds above 0, as in --timeout 30");
   }
   return seconds;

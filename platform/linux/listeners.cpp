@@ -22,7 +22,7 @@ namespace {
 template <typename Record>
 Record record_at(std::string_view bytes) {
   Record record{};
-  std::memcpy(&record, bytes.data(), std::min(sizeof record, bytes.size()));
+  bytes.copy(reinterpret_cast<char*>(&record), sizeof record);
   return record;
 }
 

@@ -11,7 +11,7 @@ namespace sbx {
 /// A process has one at a time. A signal that was being ignored, as under `nohup`, stays ignored.
 class SignalPipe {
  public:
-  explicit SignalPipe(std::initializer_list<int> signals);
+  SignalPipe(std::initializer_list<int> signals);
   SignalPipe(const SignalPipe&) = delete;
   SignalPipe& operator=(const SignalPipe&) = delete;
   ~SignalPipe();

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <climits>
 #include <csignal>
 #include <cstring>
@@ -50,10 +51,7 @@ class Ticker {
   timer_t timer_{};
 };
 
-iovec remote(std::uint64_t address, std::size_t size) {
-  return {reinterpret_cast<void*>(address),
-          size};  // NOLINT(performance-no-int-to-ptr): never dereferenced here
-}
+iovec remote(std::uint64_t address, std::size_t size) { return {std::bit_cast<void*>(address), size}; }
 
 }  // namespace
 

@@ -72,7 +72,7 @@ bool is_own_terminal(Call& call, const Pinned& file) {
 std::optional<Violation> misplacement(const Place& place, const std::string& path, mode_t type) {
   const FileRule* beyond = S_ISDIR(type) ? nullptr : place.leads_to(Effect::deny, Access::remove);
   // A link would lead the protected name elsewhere, and so would a `.git` file.
-  if (beyond == nullptr || !(S_ISLNK(type) || beyond->rank == Rank::code)) return std::nullopt;
+  if (beyond == nullptr || (!S_ISLNK(type) && beyond->rank != Rank::code)) return std::nullopt;
   return Violation{Kind::file, "write", path,
                    "only a directory may stand on the way to " + beyond->describe()};
 }
