@@ -30,6 +30,13 @@ std::optional<RunEvent> RemoteRun::interpret(const Message& message) const {
   if (!message.method.starts_with("run.") || fields.text("run") != id_) return std::nullopt;
   if (message.method == "run.output") return Output{fields.choice<Stream>("stream"), fields.bytes("data")};
   if (message.method == "run.violation") return read_violation(fields.object("violation"));
+  if (message.method == "run.waiting") {
+    return Waiting{fields.text("question"), fields.choice<Moment>("when"), fields.text("operation"),
+                   fields.bytes("target")};
+  }
+  if (message.method == "run.resumed")
+    return Resumed{fields.text("question"), fields.choice<Approval>("approval")};
+  if (message.method == "run.retrying") return Retrying{};
   if (message.method == "run.finished") return read_run_result(fields.object("result"));
   return std::nullopt;
 }

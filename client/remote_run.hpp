@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "client/client.hpp"
+#include "protocol/question.hpp"
 #include "protocol/run_request.hpp"
 #include "protocol/run_result.hpp"
 
@@ -16,7 +17,20 @@ struct Output {
 };
 /// The last input has reached the command's pipe, so more may be sent.
 struct InputTaken {};
-using RunEvent = std::variant<Output, Violation, InputTaken, RunResult>;
+/// The run waits for the user's answer to a question.
+struct Waiting {
+  std::string question;
+  Moment when;
+  std::string operation;
+  std::string target;
+};
+struct Resumed {
+  std::string question;
+  Approval approval;
+};
+/// The command starts again. The output so far was its first attempt's.
+struct Retrying {};
+using RunEvent = std::variant<Output, Violation, InputTaken, Waiting, Resumed, Retrying, RunResult>;
 
 /// A run, as its client sees it. Several may share a client.
 class RemoteRun {

@@ -1,5 +1,5 @@
-sbx_room(sbx_daemon .)
-target_link_libraries(sbx_daemon PUBLIC sbx_platform PRIVATE Threads::Threads spdlog::spdlog)
+sbx_room(sbx_daemon . approvals handlers ledger)
+target_link_libraries(sbx_daemon PUBLIC sbx_platform PRIVATE Threads::Threads spdlog::spdlog SQLite::SQLite3)
 
 add_executable(sbxd main.cpp)
 target_link_libraries(sbxd PRIVATE sbx_daemon)

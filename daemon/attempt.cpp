@@ -10,7 +10,7 @@ namespace sbx {
 
 Attempt::Attempt(EventLoop& loop, Children& children, Enclosure& enclosure, int input, bool merge_output,
                  Observer observer)
-    : children_(children), observer_(std::move(observer)) {
+    : children_(children), observer_(std::move(observer)), patience_(loop) {
   const auto pumped = [&](Stream stream) {
     Pipe pipe = make_pipe();
     pumps_.at(static_cast<std::size_t>(stream))
@@ -41,6 +41,30 @@ void Attempt::send(std::string order_line) {
   if (channel_) channel_->send(std::move(order_line));
 }
 
+void Attempt::confine(std::string order_line, std::function<void(bool)> confirmed) {
+  send(std::move(order_line));
+  // The first order needs no confirmation, since nothing runs before it.
+  if (++generation_ == 1) return;
+  unconfirmed_.push_back(std::move(confirmed));
+  if (gone_) return confirm();
+  if (unconfirmed_.size() == 1) await_confirmation();
+}
+
+void Attempt::await_confirmation() {
+  patience_.start(std::chrono::seconds(5), [this] {
+    killed_ = true;
+    if (!supervisor_status_) ::kill(supervisor_, SIGKILL);
+  });
+}
+
+void Attempt::confirm() {
+  if (unconfirmed_.empty()) return;
+  const auto confirmed = std::move(unconfirmed_.front());
+  unconfirmed_.pop_front();
+  unconfirmed_.empty() ? patience_.stop() : await_confirmation();
+  if (confirmed) confirmed(!killed_);
+}
+
 void Attempt::resume_output() {
   for (auto& pump : pumps_) {
     if (pump) pump->resume();
@@ -53,6 +77,8 @@ void Attempt::close_output(Stream stream) {
 
 void Attempt::receive(const Report& report) {
   if (const auto* refused = std::get_if<report::Refused>(&report)) observer_.refused(*refused);
+  if (const auto* abandoned = std::get_if<report::Abandoned>(&report)) observer_.abandoned(abandoned->ticket);
+  if (std::holds_alternative<report::Confined>(report)) confirm();
   if (const auto* failure = std::get_if<report::NotStarted>(&report)) end(*failure);
   if (const auto* exited = std::get_if<report::Exited>(&report)) end(*exited);
 }
@@ -70,6 +96,8 @@ void Attempt::settle() {
   if (channel_ || !supervisor_status_) return;
   const auto finish = [this] {
     end(Lost{});
+    gone_ = true;
+    while (!unconfirmed_.empty()) confirm();
     Action(observer_.gone)();
   };
   if (*supervisor_status_ == 0) return finish();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <variant>
@@ -24,6 +25,7 @@ class Attempt {
   struct Observer {
     std::function<bool(Stream, std::string_view)> output;  ///< False pauses that stream.
     std::function<void(const report::Refused&)> refused;
+    std::function<void(std::int64_t ticket)> abandoned;
     /// Once, after all the output that the first process wrote.
     std::function<void(const Ending&)> ended;
     /// Once, after `ended`, when none of its processes is left.
@@ -34,11 +36,19 @@ class Attempt {
           Observer observer);
 
   void send(const Order& order) { send(order_line(order)); }
-  void send(std::string order_line);
+  /// Calls back with true once the rules are in force. A supervisor that does not confirm them within 5 s is
+  /// killed with its commands, and the callback gets false.
+  void confine(std::string order_line, std::function<void(bool)> confirmed = {});
+  /// How many orders to confine it has been sent.
+  [[nodiscard]] std::int64_t generation() const { return generation_; }
+  [[nodiscard]] bool is_gone() const { return gone_; }
   void resume_output();
   void close_output(Stream stream);
 
  private:
+  void send(std::string order_line);
+  void confirm();
+  void await_confirmation();
   void receive(const Report& report);
   void end(const Ending& ending);
   void settle();
@@ -49,7 +59,12 @@ class Attempt {
   pid_t supervisor_ = 0;
   std::optional<int> supervisor_status_;
   std::optional<Channel> channel_;
+  std::int64_t generation_ = 0;
+  std::deque<std::function<void(bool)>> unconfirmed_;
+  Timer patience_;
+  bool killed_ = false;
   bool ended_ = false;
+  bool gone_ = false;
 };
 
 }  // namespace sbx

@@ -8,6 +8,10 @@ Broker::Broker(Site where, Fd lock, Clock::duration idle_limit)
     : site(std::move(where)),
       children(loop),
       backends(site.programs, site.runtime_directory),
+      ledger(loop, site),
+      policy_changes(*this),
+      grants(*this),
+      approvals(*this),
       runs(*this),
       sessions(*this, idle_limit),
       server(*this, std::move(lock)) {}
@@ -22,6 +26,7 @@ void Broker::shut_down(Action then) {
   server.stop_listening();
   sessions.close_all([this, then = std::move(then)] {
     log_info("shut down");
+    ledger.close();
     server.release_lock();
     then();
     loop.stop();

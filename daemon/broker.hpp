@@ -1,8 +1,12 @@
 #pragma once
 
+#include "daemon/approvals/approvals.hpp"
 #include "daemon/backends.hpp"
 #include "daemon/children.hpp"
 #include "daemon/events.hpp"
+#include "daemon/grants.hpp"
+#include "daemon/ledger/ledger.hpp"
+#include "daemon/policy_changes.hpp"
 #include "daemon/runs.hpp"
 #include "daemon/server.hpp"
 #include "daemon/sessions.hpp"
@@ -26,6 +30,10 @@ struct Broker {
   Children children;
   Backends backends;
   Events events;
+  Ledger ledger;
+  PolicyChanges policy_changes;
+  Grants grants;
+  Approvals approvals;
   Runs runs;
   Sessions sessions;
   Server server;

@@ -35,6 +35,7 @@ class Channel::State : public std::enable_shared_from_this<State> {
     boost::system::error_code ignored;
     static_cast<void>(socket_.close(ignored));
     drop_queue();
+    drained_.cancel();
   }
 
   void send(std::string line) {
@@ -48,6 +49,11 @@ class Channel::State : public std::enable_shared_from_this<State> {
 
   [[nodiscard]] std::size_t backlog() const { return backlog_; }
   void when_drained(Action action) { waiting_.push_back(std::move(action)); }
+
+  void set_paused(bool paused) {
+    paused_ = paused;
+    if (!paused) drained_.cancel();
+  }
 
  private:
   using Descriptor = asio::posix::stream_descriptor;
@@ -66,9 +72,10 @@ class Channel::State : public std::enable_shared_from_this<State> {
     try {
       while (self->socket_.is_open() && self->receive()) {
         while (self->dispatch_one()) {
-          if (self->backlog_ <= stop_reading_at) continue;
-          self->drained_.expires_at(Clock::time_point::max());
-          co_await self->drained_.async_wait(self->ignoring_errors());
+          while (self->socket_.is_open() && (self->paused_ || self->backlog_ > stop_reading_at)) {
+            self->drained_.expires_at(Clock::time_point::max());
+            co_await self->drained_.async_wait(self->ignoring_errors());
+          }
         }
         co_await self->socket_.async_wait(Descriptor::wait_read, self->ignoring_errors());
       }
@@ -133,6 +140,7 @@ class Channel::State : public std::enable_shared_from_this<State> {
   std::size_t sent_ = 0;  ///< Of the first line in the queue.
   std::size_t backlog_ = 0;
   bool writing_ = false;
+  bool paused_ = false;
   std::vector<Action> waiting_;
   boost::system::error_code ignored_;
 };
@@ -148,5 +156,7 @@ Channel::~Channel() { state_->close(); }
 void Channel::send(std::string line) { state_->send(std::move(line)); }
 std::size_t Channel::backlog() const { return state_->backlog(); }
 void Channel::when_drained(Action action) { state_->when_drained(std::move(action)); }
+
+void Channel::set_paused(bool paused) { state_->set_paused(paused); }
 
 }  // namespace sbx

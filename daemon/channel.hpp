@@ -31,6 +31,8 @@ class Channel {
   [[nodiscard]] std::size_t backlog() const;
   /// Calls back once the backlog is empty.
   void when_drained(Action action);
+  /// While it is paused, no further line is read.
+  void set_paused(bool paused);
 
  private:
   class State;

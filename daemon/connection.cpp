@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "daemon/broker.hpp"
-#include "daemon/handlers.hpp"
+#include "daemon/handlers/handlers.hpp"
 #include "daemon/log.hpp"
 #include "policy/text.hpp"
 #include "protocol/line_buffer.hpp"
@@ -49,6 +49,14 @@ std::shared_ptr<Action> Connection::on_close(Action action) {
   auto token = std::make_shared<Action>(std::move(action));
   on_close_.push_back(token);
   return token;
+}
+
+std::shared_ptr<void> Connection::count_slow_request() {
+  constexpr int most = 8;
+  channel_.set_paused(++slow_requests_ >= most);
+  return {nullptr, [weak = weak_from_this()](void*) {
+            if (const auto self = weak.lock()) self->channel_.set_paused(--self->slow_requests_ >= most);
+          }};
 }
 
 void Connection::receive(std::string_view line) {

@@ -26,6 +26,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   [[nodiscard]] bool is_congested() const;
   void when_drained(Action action) { channel_.when_drained(std::move(action)); }
 
+  /// Counts a request that keeps a worker busy, for as long as the token is kept. With eight of them, the
+  /// client is not read, so that it can neither fill the daemon's memory nor starve the others.
+  [[nodiscard]] std::shared_ptr<void> count_slow_request();
+
   /// Registers what must happen when the client goes, for as long as the returned token is kept.
   [[nodiscard]] std::shared_ptr<Action> on_close(Action action);
 
@@ -38,6 +42,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Socket kind_;
   bool greeted_ = false;
   bool dropped_ = false;
+  int slow_requests_ = 0;
   std::vector<std::weak_ptr<Action>> on_close_;
   Channel channel_;
 };

@@ -21,7 +21,8 @@ std::string describe(const Violation& violation) {
   const std::string times =
       violation.count > 1 ? ", " + counted(static_cast<std::uint64_t>(violation.count), "time") : "";
   return "  " + violation.operation + " " + printable(violation.target, longest_text) + " (" +
-         printable(violation.program) + times + "): " + printable(violation.rule, longest_text);
+         printable(violation.program) + times + "): " + printable(violation.rule, longest_text) + "; " +
+         std::string(explain(violation.approval));
 }
 
 /// The first of each sort, and then the others, so that a flood of one sort hides no other.
@@ -58,11 +59,19 @@ std::string describe_profile(const RunResult& result, const Policy::Roots& writa
 }
 
 std::string advice(const RunResult& result) {
-  const bool grantable = std::ranges::any_of(
-      result.violations, [](const Violation& violation) { return violation.obstacle != Obstacle::fixed; });
-  return std::string("A program may report a refusal as any I/O error, and trying again will not help. ") +
-         (grantable ? "Work within these limits, or ask the user to allow it in sbx's policy."
-                    : "No policy can allow this; do without it, or ask the user to do this step.");
+  const auto is = [&](Approval approval) {
+    return std::ranges::find(result.violations, approval, &Violation::approval) != result.violations.end();
+  };
+  if (is(Approval::granted)) return "The user has allowed that since, so running the command again may work.";
+  const std::string futile =
+      "A program may report a refusal as any I/O error, and trying again will not help. ";
+  const auto open = std::ranges::find_if(result.violations, [](const Violation& violation) {
+    return !violation.suggestion.empty() && violation.approval != Approval::refused;
+  });
+  if (open != result.violations.end())
+    return futile + "Work within these limits, or ask the user to run: " + open->suggestion;
+  return futile + (is(Approval::refused) ? "Respect the user's answer, and do without it."
+                                         : "Do without it, or ask the user to do this step.");
 }
 
 }  // namespace

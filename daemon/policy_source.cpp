@@ -1,10 +1,14 @@
 #include "daemon/policy_source.hpp"
 
+#include <fcntl.h>
 #include <algorithm>
 
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "policy/amendment.hpp"
 #include "policy/json_node.hpp"
+#include "policy/lists.hpp"
+#include "policy/path.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
@@ -14,7 +18,7 @@ namespace sbx {
 namespace {
 
 void add_once(std::vector<std::string>& list, const std::string& item) {
-  if (std::ranges::find(list, item) == list.end()) list.push_back(item);
+  if (!contains(list, item)) list.push_back(item);
 }
 
 std::string stamp_of(const std::string& file) {
@@ -24,9 +28,67 @@ std::string stamp_of(const std::string& file) {
          std::to_string(status.st_ctim.tv_sec) + "." + std::to_string(status.st_ctim.tv_nsec) + ";";
 }
 
+std::string project_policy(const std::string& workspace) { return child_path(workspace, ".sbx/policy.json"); }
+
+std::optional<Document> read_document(const std::string& file, Layer layer) {
+  const auto text = host_disk().read(file, max_policy_bytes + 1);
+  return text ? std::optional(parse_document(*text, file, layer)) : std::nullopt;
+}
+
+std::optional<Document> given_document(const SessionOptions& options, Layer layer) {
+  if (options.policy_text) return parse_document(*options.policy_text, "the given policy", layer);
+  if (!options.policy_file) return std::nullopt;
+  if (auto document = read_document(*options.policy_file, layer)) return document;
+  throw PolicyError("the policy " + printable(*options.policy_file) + " does not exist; check --policy");
+}
+
+/// The real disk, which asks about each link once and keeps the answers.
+class RecordingDisk final : public Disk {
+ public:
+  explicit RecordingDisk(decltype(LoadedPolicy::links)& links) : links_(links) {}
+
+  [[nodiscard]] bool exists(const std::string& path) const override { return host_disk().exists(path); }
+  [[nodiscard]] bool is_directory(const std::string& path) const override {
+    return host_disk().is_directory(path);
+  }
+  [[nodiscard]] std::optional<std::string> link_target(const std::string& path) const override {
+    const auto known = links_.find(path);
+    return known != links_.end() ? known->second
+                                 : links_.emplace(path, host_disk().link_target(path)).first->second;
+  }
+  [[nodiscard]] std::optional<std::string> read(const std::string& path, std::size_t limit) const override {
+    return host_disk().read(path, limit);
+  }
+  [[nodiscard]] std::vector<std::string> subdirectories(const std::string& path,
+                                                        std::size_t limit) const override {
+    return host_disk().subdirectories(path, limit);
+  }
+
+ private:
+  decltype(LoadedPolicy::links)& links_;
+};
+
 }  // namespace
 
-PolicySource::PolicySource(const Site& site, const SessionRequest& request) : options_(request.options) {
+std::vector<std::string> LoadedPolicy::files() const {
+  std::vector<std::string> names(documents.size());
+  std::ranges::transform(documents, names.begin(), &Document::file);
+  return names;
+}
+
+bool LoadedPolicy::links_have_changed() const {
+  std::string_view missing;
+  return std::ranges::any_of(links, [&](const auto& link) {
+    // Most rules name what is not there, and nothing below that needs a look.
+    if (!link.second && !missing.empty() && is_within(link.first, missing)) return false;
+    const auto target = read_link(AT_FDCWD, link.first);
+    if (!target && errno == ENOENT) missing = link.first;
+    return target != link.second;
+  });
+}
+
+PolicySource::PolicySource(const Site& site, const SessionRequest& request)
+    : options_(request.options), profile_(options_.profile) {
   setting_.environment = request.environment;
   setting_.environment.emplace("HOME", site.places.home);
   // The daemon's own places count too, so that a caller with another environment loses no rule or guard.
@@ -67,37 +129,44 @@ bool PolicySource::agrees_with(const PolicySource& other, const Policy& policy) 
 }
 
 std::string PolicySource::stamp() const {
-  std::string stamp = options_.policy_file ? stamp_of(*options_.policy_file) : "";
+  std::string stamp =
+      stamp_of(project_policy(workspace())) + (options_.policy_file ? stamp_of(*options_.policy_file) : "");
   for (const std::string& file : user_policies_) stamp += stamp_of(file);
   return stamp;
 }
 
 LoadedPolicy PolicySource::load() const {
-  LoadedPolicy loaded{{}, {}, stamp()};
-  std::vector<Document> documents;
-  const auto read = [&](const std::string& file, Layer layer) {
-    const auto text = host_disk().read(file, max_policy_bytes + 1);
-    if (text) documents.push_back(parse_document(*text, file, layer));
-    if (text) loaded.files.push_back(file);
-    return text.has_value();
+  LoadedPolicy loaded;
+  loaded.stamp = stamp();
+  const auto add = [&](std::optional<Document> document) {
+    if (document) loaded.documents.push_back(std::move(*document));
   };
   std::for_each(user_policies_.rbegin(), user_policies_.rend(),
-                [&](const std::string& file) { read(file, Layer::user); });
-  if (options_.policy_text)
-    documents.push_back(parse_document(*options_.policy_text, "the given policy", Layer::option));
-  if (options_.policy_file && !read(*options_.policy_file, Layer::option)) {
-    throw PolicyError("the policy " + printable(*options_.policy_file) + " does not exist; check --policy");
-  }
+                [&](const std::string& file) { add(read_document(file, Layer::user)); });
+  add(given_document(options_, Layer::option));
   // Until it can be trusted or not, a project's policy can be neither followed nor passed over.
-  if (const std::string project = workspace() + "/.sbx/policy.json"; host_disk().exists(project)) {
+  if (const std::string project = project_policy(workspace()); host_disk().exists(project)) {
     throw PolicyError(printable(project) +
                       ": this release of sbx does not read projects' policies, and will not " +
                       "ignore one; move it away and give it with --policy");
   }
+  loaded.git = find_git_layout(host_disk(), workspace());
+  return resolve(std::move(loaded));
+}
+
+LoadedPolicy PolicySource::resolve(LoadedPolicy loaded) const {
   Setting setting = setting_;
-  setting.git = find_git_layout(host_disk(), workspace());
-  loaded.policy = resolve_policy(options_.profile, documents, setting, host_disk());
+  setting.git = loaded.git;
+  loaded.links.clear();
+  loaded.policy = resolve_policy(profile_, loaded.documents, setting, RecordingDisk(loaded.links));
   return loaded;
+}
+
+Policy PolicySource::load_narrowing(const SessionOptions& child) const {
+  const auto document = given_document(child, Layer::child);
+  if (!document) return {};
+  require_narrowing(*document);
+  return resolve_narrowing(*document, setting_, host_disk());
 }
 
 }  // namespace sbx

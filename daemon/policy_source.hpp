@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,15 @@ namespace sbx {
 
 struct LoadedPolicy {
   Policy policy;
-  std::vector<std::string> files;  ///< The policy files that were there.
+  std::vector<Document> documents;
+  GitLayout git;
   std::string stamp;
+  /// Each path on the way to a rule, and where it pointed if it was a link.
+  std::map<std::string, std::optional<std::string>> links;
+
+  /// The policy files that were there.
+  [[nodiscard]] std::vector<std::string> files() const;
+  [[nodiscard]] bool links_have_changed() const;
 };
 
 /// All that a session's policy is made from, kept so that it can be made again.
@@ -28,6 +36,9 @@ class PolicySource {
   [[nodiscard]] const std::string& temporary_directory() const { return setting_.temporary_directory; }
   void set_temporary_directory(std::string path) { setting_.temporary_directory = std::move(path); }
 
+  /// Overrules the profile of the options, which stay as the session was opened.
+  void set_profile(std::string profile) { profile_ = std::move(profile); }
+
   /// Whether the other would give the same policy as this one gave.
   [[nodiscard]] bool agrees_with(const PolicySource& other, const Policy& policy) const;
   /// Changes whenever one of the policy files does.
@@ -35,11 +46,16 @@ class PolicySource {
 
   /// Reads the disk at length, so it belongs on a worker thread. Throws a PolicyError.
   [[nodiscard]] LoadedPolicy load() const;
+  /// The same, from documents that were read before.
+  [[nodiscard]] LoadedPolicy resolve(LoadedPolicy loaded) const;
+  /// A child session's own policy, from its options.
+  [[nodiscard]] Policy load_narrowing(const SessionOptions& child) const;
 
  private:
   void add_places(const Places& places);
 
   SessionOptions options_;
+  std::optional<std::string> profile_;
   Setting setting_;
   std::vector<std::string> user_policies_;
 };

@@ -31,6 +31,11 @@ void Responder::fail(const std::exception_ptr& failure) const {
   }
 }
 
+std::shared_ptr<void> Responder::pause() const {
+  const auto client = connection();
+  return client ? client->count_slow_request() : nullptr;
+}
+
 void Responder::guard(const std::function<void()>& step) const {
   try {
     step();

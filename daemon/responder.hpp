@@ -22,6 +22,9 @@ class Responder {
   /// Does a step of the work, and fails the request if that throws.
   void guard(const std::function<void()>& step) const;
 
+  /// For work on another thread, which keeps the token. See `Connection::count_slow_request`.
+  [[nodiscard]] std::shared_ptr<void> pause() const;
+
   /// Null if the client has gone.
   [[nodiscard]] std::shared_ptr<Connection> connection() const { return connection_.lock(); }
 

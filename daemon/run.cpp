@@ -1,14 +1,14 @@
 #include "daemon/run.hpp"
 
+#include <csignal>
+
+#include "daemon/approvals/proposal.hpp"
 #include "daemon/broker.hpp"
 #include "daemon/connection.hpp"
-#include "daemon/ending.hpp"
-#include "daemon/notice.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "platform/posix/signal_pipe.hpp"
 #include "policy/text.hpp"
-#include "protocol/bytes.hpp"
-#include "protocol/message.hpp"
 
 namespace sbx {
 namespace {
@@ -28,14 +28,30 @@ std::vector<std::string> words_of(const Command& command, const Environment& env
 Run::Run(Broker& broker, std::string id, std::shared_ptr<Session> session, RunRequest request,
          const std::shared_ptr<Connection>& client)
     : broker_(broker),
-      id_(std::move(id)),
       session_(std::move(session)),
       request_(std::move(request)),
-      command_(command_text(request_.command)),
-      client_(client),
+      record_(broker, *session_, std::move(id), command_text(request_.command), client),
       on_client_close_(client->on_close([this] { end(Outcome::cancelled); })),
       input_(broker.loop),
-      time_limit_(broker.loop) {}
+      time_limit_(broker.loop, request_.timeout, [this] { end(Outcome::timed_out); }),
+      inquiry_(broker, *session_, record_.id(), record_.command(),
+               {.waiting =
+                    [this](const Question& question) {
+                      keep_time();
+                      record_.waiting(question);
+                    },
+                .resumed =
+                    [this](const std::string& question, Approval approval) {
+                      keep_time();
+                      record_.resumed(question, approval);
+                    },
+                .widened = [this] { follow_policy(); }}) {}
+
+void Run::start() {
+  if (!request_.has_input) input_.abandon();
+  launch();
+  record_.started(request_.session.directory);
+}
 
 order::Launch Run::plan_launch() {
   // A command may have removed it, and so may whatever cleans /tmp.
@@ -44,51 +60,55 @@ order::Launch Run::plan_launch() {
   Environment callers = request_.session.environment;
   callers["TMPDIR"] = temporary;
   FilteredEnvironment environment = filter_environment(callers, session_->policy().environment);
-  withheld_variables_ = std::move(environment.withheld);
+  record_.begin_attempt(std::move(environment.withheld));
   std::vector<std::string> words = words_of(request_.command, environment.variables);
   return {std::move(words), std::move(environment.variables), request_.session.directory, request_.umask};
 }
 
-void Run::start() {
-  const order::Launch launch = plan_launch();
-  if (!request_.has_input) input_.abandon();
+void Run::launch() {
+  const order::Launch plan = plan_launch();
   attempt_ = std::make_unique<Attempt>(
       broker_.loop, broker_.children, session_->enclosure(), input_.read_end(), request_.merge_output,
       Attempt::Observer{
           .output = [this](Stream stream, std::string_view bytes) { return pass_output(stream, bytes); },
-          .refused = [this](const report::Refused& refused) { note_refusal(refused.violation); },
-          .ended = [this](const Ending& ending) { finish(ending); },
-          .gone = [this] { leave(); }});
+          .refused = [this](const report::Refused& refused) { on_refusal(refused); },
+          .abandoned =
+              [this](std::int64_t ticket) {
+                if (held_.contains(ticket)) inquiry_.withdraw(held_.at(ticket), Withdrawal::run_ended);
+              },
+          .ended = [this](const Ending& ending) { on_ending(ending); },
+          .gone = [this] { on_gone(); }});
+  stage_ = Stage::running;
+  launched_under_ = session_->identity();
   follow_policy();
-  attempt_->send(launch);
-  if (request_.timeout)
-    time_limit_.start(from_seconds(*request_.timeout), [this] { end(Outcome::timed_out); });
-  if (broker_.events.has_subscribers()) {
-    broker_.events.publish("run-started", session_->name(),
-                           {{"run", id_}, {"command", encode_bytes(command_)}});
-  }
+  attempt_->send(plan);
+  keep_time();
 }
 
-void Run::follow_policy() { attempt_->send(session_->confine_order()); }
+void Run::follow_policy(std::function<void(bool)> then) {
+  attempt_->confine(session_->confine_order(inquiry_.once_grants()), std::move(then));
+}
 
-void Run::signal(int number) { attempt_->send(order::Signal{number}); }
+void Run::keep_time() { time_limit_.set_running(stage_ == Stage::running && !inquiry_.is_waiting()); }
+
+void Run::signal(int number) {
+  attempt_->send(order::Signal{number});
+  if (!asks_to_stop(number)) return;
+  interrupted_ = true;
+  // A held call handles no signal until it is let go.
+  inquiry_.withdraw_all(Withdrawal::cancelled);
+}
 
 void Run::end(Outcome cause) {
   if (!cause_) cause_ = cause;
   attempt_->send(order::End{});
-}
-
-void Run::tell_client(std::string_view method, json::object params) {
-  params["run"] = id_;
-  if (const auto client = client_.lock()) client->send(notification_line(method, std::move(params)));
+  inquiry_.withdraw_all(Withdrawal::cancelled);
 }
 
 bool Run::pass_output(Stream stream, std::string_view bytes) {
-  const auto client = client_.lock();
+  const auto client = record_.client();
   if (!client) return true;
-  json::object params{{"run", id_}, {"stream", name_of(stream)}};
-  params["data"] = encode_bytes(bytes);
-  tell_client("run.output", std::move(params));
+  record_.output(stream, bytes);
   if (!client->is_congested()) return true;
   client->when_drained([weak = weak_from_this()] {
     if (const auto run = weak.lock()) run->attempt_->resume_output();
@@ -96,55 +116,108 @@ bool Run::pass_output(Stream stream, std::string_view bytes) {
   return false;
 }
 
-void Run::note_refusal(const Violation& violation) {
-  const Relevance relevance = relevance_of(violation, command_, session_->policy().ignored);
-  if (!violations_.add(violation, relevance) || relevance != Relevance::always) return;
-  const json::object details{{"run", id_}, {"violation", to_json(violation)}};
-  tell_client("run.violation", details);
-  broker_.events.publish("violation", session_->name(), details);
+void Run::on_refusal(const report::Refused& refused) {
+  const std::int64_t ticket = refused.ticket;
+  const auto settle = [this, ticket, violation = refused.violation](const Ruling& ruling) {
+    const bool again = ruling.approval == Approval::granted || ruling.approval == Approval::stale;
+    if (!again) record_.refused(violation, ruling.approval);
+    held_.erase(ticket);
+    if (ticket != 0) attempt_->send(order::Release{ticket, again});
+  };
+  // It was judged under rules that a later order, already on its way, replaces.
+  if (ticket != 0 && refused.generation < attempt_->generation()) return settle({Approval::stale});
+  if (refused.violation.obstacle == Obstacle::fixed) return settle({Approval::never});
+  if (ticket == 0 || record_.ignores(refused.violation)) return settle({Approval::not_asked});
+  if (cause_) return settle({Approval::withdrawn});
+  if (const Inquiry::Ticket asked = inquiry_.ask(refused.violation, Moment::in_place, false, settle);
+      asked != 0)
+    held_[ticket] = asked;
 }
 
-void Run::finish(const Ending& ending) {
-  RunResult result;
-  result.run = id_;
-  result.session = session_->name();
-  result.backend = session_->backend().name();
-  result.policy = session_->identity();
-  result.profile = session_->policy().profile;
-  NoticeFacts facts{apply_ending(result, ending, cause_), {}, withheld_variables_};
-  result.input_consumed = input_.consumed();
-  result.violations = violations_.listed(result.exit_code != 0);
-  result.unlisted_violations = violations_.unlisted();
-  const bool watched =
-      session_->backend().abilities().sees_every_refusal && !std::holds_alternative<Lost>(ending);
-  result.verdict = watched ? Verdict::clean : Verdict::unknown;
-  if (!result.violations.empty() || result.unlisted_violations != 0) result.verdict = Verdict::denied;
-  if (result.exit_code != 0 || result.verdict == Verdict::denied) {
-    facts.writable = session_->policy().writable_roots();
-    result.writable = facts.writable.main;
-    result.writable.insert(result.writable.end(), facts.writable.caches.begin(), facts.writable.caches.end());
-  }
-  if (session_->is_outdated())
-    facts.remarks.emplace_back("A policy file has changed since this session read it.");
-  write_notice(result, facts);
+void Run::on_ending(const Ending& ending) {
+  ending_ = ending;
+  const auto* exited = std::get_if<report::Exited>(&ending);
+  if (exited == nullptr || exited->left_running == 0) inquiry_.withdraw_all(Withdrawal::run_ended);
+  const bool failed =
+      exited != nullptr ? exited->wait_status != 0 : std::holds_alternative<report::NotStarted>(ending);
+  if (!failed || cause_ || interrupted_ || record_.attempts() > 1) return finish();
+  stage_ = Stage::asking;
+  keep_time();
+  ask_after_failure();
+}
 
-  returned_ = true;
-  left_running_ = result.left_running != 0;
-  time_limit_.stop();
+void Run::ask_after_failure() {
+  Violation* violation = record_.first_unasked();
+  if (violation == nullptr) return finish();
+  if (!refusal_of(session_->policy(),
+                  narrowest_permission(name_of(violation->kind), violation->operation, violation->target))) {
+    violation->approval = Approval::granted;
+    return finish();
+  }
+  // What the command has read of its input is gone.
+  const bool can_retry = input_.consumed() == 0;
+  inquiry_.ask(
+      *violation, Moment::after_failure, can_retry,
+      [this](const Ruling& ruling) { on_ruling_after_failure(ruling); },
+      launched_under_ == session_->identity());
+}
+
+void Run::on_ruling_after_failure(const Ruling& ruling) {
+  if (ruling.approval == Approval::stale && !cause_) return ask_after_failure();
+  // A once grant ends with the run, so without a retry it has allowed nothing.
+  record_.answer_unasked(ruling.once && !ruling.retry ? Approval::withdrawn : ruling.approval);
+  if (ruling.approval != Approval::granted || !ruling.retry || !still_holds(ruling)) return finish();
+  stage_ = Stage::retrying;
+  retry_ruling_ = ruling;
+  // What the first attempt left running would get in the way of the second.
+  attempt_->send(order::End{});
+  inquiry_.withdraw_all(Withdrawal::run_ended);
+  if (attempt_->is_gone()) on_gone();
+}
+
+bool Run::still_holds(const Ruling& ruling) {
+  if (ruling.policy == session_->identity()) return true;
+  inquiry_.record_stale(ruling);
+  record_.give_up_retry();
+  return false;
+}
+
+void Run::on_gone() {
+  if (stage_ == Stage::retrying) return broker_.loop.post([self = shared_from_this()] { self->retry(); });
+  for (const auto& [ticket, asked] : std::map(held_)) inquiry_.withdraw(asked, Withdrawal::run_ended);
+  leave_if_done();
+}
+
+void Run::retry() {
+  if (auto* exited = std::get_if<report::Exited>(&ending_)) exited->left_running = 0;
+  if (cause_ || interrupted_ || !still_holds(*retry_ruling_)) return finish();
+  try {
+    record_.retrying();
+    launch();
+  } catch (const std::exception& error) {
+    ending_ = report::NotStarted{0, error.what()};
+    finish();
+  }
+}
+
+void Run::finish() {
+  stage_ = Stage::returned;
+  keep_time();
   input_.abandon();
-  const json::object details{{"run", id_}, {"result", to_json(result)}};
-  tell_client("run.finished", details);
-  broker_.events.publish("run-finished", session_->name(), details);
-  client_.reset();
+  record_.finish(ending_, cause_, input_.consumed());
   on_client_close_.reset();
   attempt_->resume_output();
+  leave_if_done();
 }
 
-void Run::leave() {
-  const auto self = shared_from_this();
-  session_->touch();
-  broker_.runs.forget(id_);
-  for (const Action& action : std::exchange(when_gone_, {})) action();
+void Run::leave_if_done() {
+  if (!has_returned() || !attempt_->is_gone()) return;
+  // Later, because the call that led here may still be using the run.
+  broker_.loop.post([self = shared_from_this()] {
+    self->session_->touch();
+    self->broker_.runs.forget(self->id());
+    for (const Action& action : std::exchange(self->when_gone_, {})) action();
+  });
 }
 
 }  // namespace sbx

@@ -1,23 +1,24 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "daemon/approvals/inquiry.hpp"
 #include "daemon/attempt.hpp"
 #include "daemon/input_feed.hpp"
-#include "daemon/session.hpp"
-#include "daemon/violation_log.hpp"
+#include "daemon/run_record.hpp"
+#include "daemon/time_limit.hpp"
 #include "protocol/run_request.hpp"
 
 namespace sbx {
 
-struct Broker;
-class Connection;
-
 /// One command of a session. It returns to its client when its first process ends, and lives on, confined,
 /// until all that it left running has ended too.
+///
+///     running -> (asking -> (retrying -> running)) -> returned
 class Run : public std::enable_shared_from_this<Run> {
  public:
   Run(Broker& broker, std::string id, std::shared_ptr<Session> session, RunRequest request,
@@ -26,14 +27,15 @@ class Run : public std::enable_shared_from_this<Run> {
   /// If this throws, nothing was started.
   void start();
 
-  [[nodiscard]] const std::string& id() const { return id_; }
+  [[nodiscard]] const std::string& id() const { return record_.id(); }
   [[nodiscard]] Session& session() const { return *session_; }
-  [[nodiscard]] const std::string& command() const { return command_; }
-  [[nodiscard]] bool has_returned() const { return returned_; }
-  /// Whether any of its commands' processes is still there.
-  [[nodiscard]] bool is_active() const { return !returned_ || left_running_; }
+  [[nodiscard]] const std::string& command() const { return record_.command(); }
+  [[nodiscard]] bool has_returned() const { return stage_ == Stage::returned; }
+  [[nodiscard]] bool is_waiting() const { return inquiry_.is_waiting(); }
+  /// Whether it has yet to return, or has left a process running.
+  [[nodiscard]] bool is_active() const { return !has_returned() || record_.left_running(); }
   [[nodiscard]] bool belongs_to(const std::shared_ptr<Connection>& client) const {
-    return client_.lock() == client;
+    return record_.client() == client;
   }
 
   InputFeed& input() { return input_; }
@@ -41,33 +43,43 @@ class Run : public std::enable_shared_from_this<Run> {
   void signal(int number);
   /// Ends the whole tree. Of several causes, the first is the outcome.
   void end(Outcome cause);
-  /// Puts the running processes under the session's present policy.
-  void follow_policy();
+  /// Puts the running processes under the session's present policy. See `Attempt::confine`.
+  void follow_policy(std::function<void(bool followed)> then = {});
   void when_gone(Action action) { when_gone_.push_back(std::move(action)); }
 
  private:
+  enum class Stage : std::uint8_t { running, asking, retrying, returned };
+
+  void launch();
   order::Launch plan_launch();
   bool pass_output(Stream stream, std::string_view bytes);
-  void note_refusal(const Violation& violation);
-  void finish(const Ending& ending);
-  void leave();
-  void tell_client(std::string_view method, json::object params);
+  void on_refusal(const report::Refused& refused);
+  void on_ending(const Ending& ending);
+  void on_gone();
+  void ask_after_failure();
+  void on_ruling_after_failure(const Ruling& ruling);
+  [[nodiscard]] bool still_holds(const Ruling& ruling);
+  void retry();
+  void keep_time();
+  void finish();
+  void leave_if_done();
 
   Broker& broker_;
-  std::string id_;
   std::shared_ptr<Session> session_;
   RunRequest request_;
-  std::string command_;
-  std::weak_ptr<Connection> client_;
+  RunRecord record_;
   std::shared_ptr<Action> on_client_close_;
   InputFeed input_;
+  TimeLimit time_limit_;
+  Inquiry inquiry_;
   std::unique_ptr<Attempt> attempt_;
-  Timer time_limit_;
-  ViolationLog violations_;
-  std::vector<std::string> withheld_variables_;
+  Stage stage_ = Stage::running;
+  std::string launched_under_;
+  std::map<std::int64_t, Inquiry::Ticket> held_;  ///< By the supervisor's ticket.
+  Ending ending_ = Lost{};
+  std::optional<Ruling> retry_ruling_;
   std::optional<Outcome> cause_;
-  bool returned_ = false;
-  bool left_running_ = false;
+  bool interrupted_ = false;
   std::vector<Action> when_gone_;
 };
 

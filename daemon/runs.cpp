@@ -1,5 +1,6 @@
 #include "daemon/runs.hpp"
 
+#include "daemon/broker.hpp"
 #include "daemon/countdown.hpp"
 
 namespace sbx {
@@ -13,7 +14,7 @@ std::shared_ptr<Run> Runs::start(std::shared_ptr<Session> session, RunRequest re
                                  const std::shared_ptr<Connection>& client) {
   if (runs_.size() >= max_runs)
     throw RpcError(Fault::limit_exceeded, "2,048 commands are running; wait for some to end");
-  auto run = std::make_shared<Run>(broker_, "r" + std::to_string(++last_number_), std::move(session),
+  auto run = std::make_shared<Run>(broker_, broker_.ledger.new_id('r'), std::move(session),
                                    std::move(request), client);
   run->start();
   runs_.emplace(run->id(), run);

@@ -27,7 +27,6 @@ class Runs {
  private:
   Broker& broker_;
   std::map<std::string, std::shared_ptr<Run>> runs_;
-  std::uint64_t last_number_ = 0;
 };
 
 }  // namespace sbx

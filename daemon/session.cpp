@@ -2,6 +2,10 @@
 
 #include <random>
 
+#include "platform/posix/host_disk.hpp"
+#include "platform/supervision.hpp"
+#include "policy/amendment.hpp"
+#include "policy/lists.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -16,21 +20,62 @@ std::string new_identity() {
   return life + "-" + std::to_string(++changes);
 }
 
+std::string confine_line(const Policy& policy) { return order_line(order::Confine{{policy.files}}); }
+
 }  // namespace
 
 Session::Session(std::string name, bool implicit, PolicySource source, LoadedPolicy loaded, Backend& backend)
-    : name_(std::move(name)),
+    : lineage_{std::move(name)},
       implicit_(implicit),
-      source_(std::move(source)),
+      options_(source.options()),
+      base_(std::make_shared<Base>(Base{std::move(source), std::move(loaded)})),
       backend_(backend),
-      enclosure_(backend.enclose()) {
-  replace_policy(std::move(loaded));
+      enclosure_(backend.enclose()) {}
+
+Session::Session(std::string name, std::shared_ptr<Session> parent, SessionOptions options, Policy narrowing)
+    : lineage_{std::move(name)},
+      parent_(std::move(parent)),
+      options_(std::move(options)),
+      base_(parent_->base_),
+      narrowing_(std::move(narrowing)),
+      backend_(parent_->backend_),
+      enclosure_(backend_.enclose()) {
+  append(lineage_, parent_->lineage_);
 }
 
-void Session::replace_policy(LoadedPolicy loaded) {
-  loaded_ = std::move(loaded);
+const std::string& Session::repository() const {
+  return loaded().git.common_directory.empty() ? source().workspace() : loaded().git.common_directory;
+}
+
+Policy Session::policy_with(const std::vector<Grant>& grants) const {
+  return parent_ ? narrowed(parent_->policy_with(grants), narrowing_)
+                 : with_grants(loaded().policy, grants, host_disk());
+}
+
+void Session::rebuild(const std::vector<Grant>& grants) {
+  policy_ = policy_with(grants);
   identity_ = new_identity();
-  confine_order_ = order_line(order::Confine{{policy().files}});
+  confine_order_ = confine_line(policy_);
+}
+
+std::string Session::confine_order(const std::vector<Grant>& once) const {
+  return once.empty() ? confine_order_ : confine_line(with_grants(policy_, once, host_disk()));
+}
+
+void Session::take_turn(Action load) {
+  turns_.push_back(std::move(load));
+  if (turns_.size() == 1) Action(turns_.front())();
+}
+
+void Session::end_turn() {
+  const Action ended = std::move(turns_.front());
+  turns_.pop_front();
+  if (!turns_.empty()) Action(turns_.front())();
+}
+
+void Session::touch() {
+  last_used_ = Clock::now();
+  if (parent_) parent_->touch();
 }
 
 }  // namespace sbx

@@ -1,49 +1,81 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <string>
 
 #include "daemon/event_loop.hpp"
 #include "daemon/policy_source.hpp"
 #include "platform/backend.hpp"
-#include "platform/supervision.hpp"
+#include "policy/grant.hpp"
 
 namespace sbx {
 
 /// One workspace, one policy, and what its runs share.
 class Session {
  public:
+  /// `rebuild` must follow either constructor.
   Session(std::string name, bool implicit, PolicySource source, LoadedPolicy loaded, Backend& backend);
+  /// A child has its parent's workspace, temporary directory, policy and grants, under its own denials.
+  Session(std::string name, std::shared_ptr<Session> parent, SessionOptions options, Policy narrowing);
 
-  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& name() const { return lineage_.front(); }
+  /// Its name and its ancestors', the root last.
+  [[nodiscard]] const std::vector<std::string>& lineage() const { return lineage_; }
+  [[nodiscard]] const std::shared_ptr<Session>& parent() const { return parent_; }
   /// Whether it was opened by a run without a name, and so is closed when it has long been idle.
   [[nodiscard]] bool is_implicit() const { return implicit_; }
-  [[nodiscard]] const PolicySource& source() const { return source_; }
-  [[nodiscard]] const LoadedPolicy& loaded() const { return loaded_; }
-  [[nodiscard]] const Policy& policy() const { return loaded_.policy; }
+  [[nodiscard]] const SessionOptions& options() const { return options_; }
+  [[nodiscard]] const PolicySource& source() const { return base_->source; }
+  /// The policy as its files give it, without grants.
+  [[nodiscard]] const LoadedPolicy& loaded() const { return base_->loaded; }
+  /// The policy in force.
+  [[nodiscard]] const Policy& policy() const { return policy_; }
   /// New after every change of the policy, and never the same in two sessions or two lives of the daemon.
   [[nodiscard]] const std::string& identity() const { return identity_; }
-  /// The order that puts a supervisor under the policy.
-  [[nodiscard]] const std::string& confine_order() const { return confine_order_; }
+  /// The order that puts a supervisor under the policy and a run's own grants.
+  [[nodiscard]] std::string confine_order(const std::vector<Grant>& once) const;
   [[nodiscard]] const Backend& backend() const { return backend_; }
   [[nodiscard]] Enclosure& enclosure() const { return *enclosure_; }
   /// Whether a policy file has changed since it was read.
-  [[nodiscard]] bool is_outdated() const { return source_.stamp() != loaded_.stamp; }
+  [[nodiscard]] bool is_outdated() const { return source().stamp() != loaded().stamp; }
+  /// What its `always` grants are saved under.
+  [[nodiscard]] const std::string& repository() const;
+  /// The policy that these grants would give it.
+  [[nodiscard]] Policy policy_with(const std::vector<Grant>& grants) const;
 
-  void replace_policy(LoadedPolicy loaded);
+  void replace_base(PolicySource source, LoadedPolicy loaded) {
+    *base_ = {std::move(source), std::move(loaded)};
+  }
+  /// Puts the base and these grants in force, under a new identity.
+  void rebuild(const std::vector<Grant>& grants);
 
-  void touch() { last_used_ = Clock::now(); }
+  /// Loads take turns, so that a slow one cannot undo a later one. Each ends with `end_turn`.
+  void take_turn(Action load);
+  void end_turn();
+
+  /// Also keeps its ancestors from counting as idle.
+  void touch();
   [[nodiscard]] Clock::time_point last_used() const { return last_used_; }
 
  private:
-  std::string name_;
-  bool implicit_;
-  PolicySource source_;
-  LoadedPolicy loaded_;
+  struct Base {
+    PolicySource source;
+    LoadedPolicy loaded;
+  };
+
+  std::vector<std::string> lineage_;
+  std::shared_ptr<Session> parent_;
+  bool implicit_ = false;
+  SessionOptions options_;
+  std::shared_ptr<Base> base_;
+  Policy narrowing_;
+  Policy policy_;
   std::string identity_;
   std::string confine_order_;
   Backend& backend_;
   std::unique_ptr<Enclosure> enclosure_;
+  std::deque<Action> turns_;
   Clock::time_point last_used_ = Clock::now();
 };
 

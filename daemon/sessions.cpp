@@ -4,9 +4,11 @@
 #include <boost/json/value.hpp>
 
 #include "daemon/broker.hpp"
+#include "daemon/countdown.hpp"
 #include "daemon/log.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
@@ -19,7 +21,7 @@ constexpr std::size_t max_sessions = 1024;
 
 void require_same_options(const Session& session, const SessionOptions& given) {
   using Option = std::optional<std::string>;
-  const SessionOptions& opened = session.source().options();
+  const SessionOptions& opened = session.options();
   const auto compare = [&](const std::string& what, const Option& wanted, const Option& present) {
     if (!wanted || wanted == present) return;
     throw RpcError(Fault::session_conflict,
@@ -28,8 +30,13 @@ void require_same_options(const Session& session, const SessionOptions& given) {
                        session.name());
   };
   const auto real = [](const Option& path) { return path ? Option(real_path(*path)) : path; };
-  compare("workspace (" + session.source().workspace() + ")", real(given.workspace), opened.workspace);
-  compare("profile (" + session.policy().profile + ")", given.profile, session.policy().profile);
+  compare("workspace (" + session.source().workspace() + ")", real(given.workspace),
+          session.source().workspace());
+  compare("parent", given.parent, opened.parent);
+  // The user may have switched the profile under an agent that still names the first.
+  if (given.profile != opened.profile) {
+    compare("profile (" + session.policy().profile + ")", given.profile, session.policy().profile);
+  }
   compare("policy", real(given.policy_file), real(opened.policy_file));
   compare("policy", given.policy_text, opened.policy_text);
   compare("back end (" + session.backend().name() + ")", given.backend, session.backend().name());
@@ -49,18 +56,24 @@ std::vector<std::shared_ptr<Session>> Sessions::list() const {
   return sessions;
 }
 
-bool Sessions::is_open(const std::shared_ptr<Session>& session) const {
-  const auto found = open_.find(session->name());
-  return found != open_.end() && found->second == session;
+std::shared_ptr<Session> Sessions::named(const std::string& name) const {
+  const auto found = open_.find(name);
+  return found == open_.end() ? nullptr : found->second;
+}
+
+std::shared_ptr<Session> Sessions::require(const std::string& name) const {
+  if (auto session = named(name)) return session;
+  throw RpcError(Fault::unknown_session,
+                 "no session " + name.substr(0, 128) + " is open; see: sbxctl session list");
 }
 
 std::shared_ptr<Session> Sessions::find(const SessionRequest& request) const {
   if (request.name) {
-    const auto found = open_.find(*request.name);
-    if (found == open_.end()) return nullptr;
-    require_same_options(*found->second, request.options);
-    return found->second;
+    auto session = named(*request.name);
+    if (session) require_same_options(*session, request.options);
+    return session;
   }
+  if (request.options.parent) Fields::fail("name", "is missing; a child session needs one");
   const PolicySource wanted(broker_.site, request);
   for (const auto& [name, session] : open_) {
     if (session->is_implicit() && session->source().agrees_with(wanted, session->policy())) return session;
@@ -70,19 +83,53 @@ std::shared_ptr<Session> Sessions::find(const SessionRequest& request) const {
 
 std::shared_ptr<Session> Sessions::require(const SessionRequest& request) const {
   if (auto session = find(request)) return session;
-  throw RpcError(Fault::unknown_session,
-                 (request.name ? "no session " + *request.name + " is open" : "no session is open here") +
-                     "; see: sbxctl session list");
+  if (request.name) return require(*request.name);
+  throw RpcError(Fault::unknown_session, "no session is open here; see: sbxctl session list");
 }
 
 void Sessions::open(const SessionRequest& request, const Responder& responder, const Use& then) {
   broker_.require_running();
   const auto session = find(request);
-  if (!session) return load_new(request, responder, then);
+  if (!session)
+    return request.options.parent ? load_child(request, responder, then) : load_new(request, responder, then);
   session->touch();
+  const auto go_on = [this, session, responder, then](const ChangeOutcome& outcome) {
+    responder.guard([&] {
+      if (outcome.failure) std::rethrow_exception(outcome.failure);
+      if (named(session->name()) != session)
+        throw RpcError(Fault::unknown_session, "the session " + session->name() + " was closed");
+      then(session);
+    });
+  };
   if (session->is_implicit() && session->is_outdated())
-    return reload(session, responder, [session, then] { then(session); });
+    return broker_.policy_changes.follow_files(session, go_on);
+  if (session->loaded().links_have_changed()) return broker_.policy_changes.relink(session, go_on);
   then(session);
+}
+
+void Sessions::load_child(const SessionRequest& request, const Responder& responder, const Use& then) {
+  constexpr std::size_t max_depth = 16;
+  const auto parent = require(*request.options.parent);
+  if (parent->lineage().size() >= max_depth)
+    throw RpcError(Fault::limit_exceeded, "sessions nest at most 16 deep");
+  require_same_options(
+      *parent, {request.options.workspace, request.options.profile, {}, {}, request.options.backend, {}});
+  const auto narrowing = std::make_shared<Policy>();
+  broker_.loop.offload(
+      [narrowing, source = parent->source(), options = request.options] {
+        *narrowing = source.load_narrowing(options);
+      },
+      [=, this, pause = responder.pause()](const std::exception_ptr& failure) {
+        responder.guard([&] {
+          if (failure) std::rethrow_exception(failure);
+          if (named(parent->name()) != parent)
+            throw RpcError(Fault::unknown_session, "the session " + parent->name() + " was closed");
+          const auto session = find(request);
+          then(session ? session
+                       : admit(std::make_shared<Session>(*request.name, parent, request.options,
+                                                         std::move(*narrowing))));
+        });
+      });
 }
 
 void Sessions::load_new(const SessionRequest& request, const Responder& responder, const Use& then) {
@@ -94,7 +141,8 @@ void Sessions::load_new(const SessionRequest& request, const Responder& responde
   opening->source.set_temporary_directory(make_temporary_directory(broker_.site));
   ++unsettled_;
   broker_.loop.offload([opening] { opening->loaded = opening->source.load(); },
-                       [this, opening, request, responder, then](const std::exception_ptr& failure) {
+                       [this, opening, request, responder, then,
+                        pause = responder.pause()](const std::exception_ptr& failure) {
                          std::shared_ptr<Session> session;
                          responder.guard([&] {
                            if (failure) std::rethrow_exception(failure);
@@ -112,17 +160,22 @@ void Sessions::load_new(const SessionRequest& request, const Responder& responde
 
 std::shared_ptr<Session> Sessions::add(const SessionRequest& request, const PolicySource& source,
                                        LoadedPolicy loaded) {
+  Backend& backend = broker_.backends.choose(request.options.backend);
+  return admit(std::make_shared<Session>(request.name ? *request.name : invent_name(source), !request.name,
+                                         source, std::move(loaded), backend));
+}
+
+std::shared_ptr<Session> Sessions::admit(std::shared_ptr<Session> session) {
   broker_.require_running();
   if (open_.size() >= max_sessions) {
     throw RpcError(Fault::limit_exceeded,
                    "1,024 sessions are open; end some with: sbxctl session close NAME");
   }
-  const std::string name = request.name ? *request.name : invent_name(source);
-  Backend& backend = broker_.backends.choose(request.options.backend);
-  auto session = std::make_shared<Session>(name, !request.name, source, std::move(loaded), backend);
-  open_.emplace(name, session);
-  log_info("opened the session " + name + " in " + source.workspace());
-  broker_.events.publish("session-opened", name, {{"workspace", encode_bytes(source.workspace())}});
+  session->rebuild(broker_.grants.of(*session));
+  open_.emplace(session->name(), session);
+  const std::string& workspace = session->source().workspace();
+  log_info("opened the session " + session->name() + " in " + workspace);
+  broker_.events.publish("session-opened", session->name(), {{"workspace", encode_bytes(workspace)}});
   return session;
 }
 
@@ -136,34 +189,28 @@ std::string Sessions::invent_name(const PolicySource& source) const {
   }
 }
 
-void Sessions::reload(const std::shared_ptr<Session>& session, const Responder& responder, Action then) {
-  const auto loaded = std::make_shared<LoadedPolicy>();
-  broker_.loop.offload(
-      [loaded, source = session->source()] { *loaded = source.load(); },
-      [this, loaded, session, responder, then = std::move(then)](const std::exception_ptr& failure) {
-        responder.guard([&] {
-          if (failure) std::rethrow_exception(failure);
-          if (!is_open(session))
-            throw RpcError(Fault::unknown_session, "the session " + session->name() + " was closed");
-          session->replace_policy(std::move(*loaded));
-          for (const auto& run : broker_.runs.of(*session)) run->follow_policy();
-          then();
-        });
-      });
-}
-
 void Sessions::close(const std::shared_ptr<Session>& session, Action then) {
+  if (named(session->name()) != session) return then();
   open_.erase(session->name());
   ++unsettled_;
-  broker_.runs.end_all(*session, [this, session, then = std::move(then)] {
+  const Action closed = [this, session, then = std::move(then)] {
+    log_info("closed the session " + session->name());
+    broker_.events.publish("session-closed", session->name(), {});
+    then();
+    settle();
+  };
+  const Countdown emptied([this, session, closed] {
+    if (session->parent()) return closed();
     broker_.loop.offload([path = session->source().temporary_directory()] { remove_tree(path); },
-                         [this, session, then](const std::exception_ptr&) {
-                           log_info("closed the session " + session->name());
-                           broker_.events.publish("session-closed", session->name(), {});
-                           then();
-                           settle();
-                         });
+                         [closed](const std::exception_ptr&) { closed(); });
   });
+  for (const auto& child : list()) {
+    if (child->parent() == session) close(child, emptied.step());
+  }
+  broker_.runs.end_all(*session, emptied.step());
+  broker_.approvals.session_closed(*session);
+  broker_.grants.session_closed(*session);
+  emptied.start();
 }
 
 void Sessions::close_all(Action then) {
@@ -178,13 +225,18 @@ void Sessions::settle() {
   for (const Action& action : std::exchange(when_settled_, {})) action();
 }
 
+bool Sessions::is_idle(const Session& session) const {
+  return Clock::now() - session.last_used() >= idle_limit_ &&
+         std::ranges::none_of(broker_.runs.active(), [&](const auto& run) {
+           return contains(run->session().lineage(), session.name());
+         });
+}
+
 void Sessions::collect_idle() {
   collector_.start(idle_limit_ / 4, [this] {
     collect_idle();
     for (const auto& session : list()) {
-      const bool idle =
-          Clock::now() - session->last_used() >= idle_limit_ && broker_.runs.of(*session).empty();
-      if (session->is_implicit() && idle) close(session, [] {});
+      if (session->is_implicit() && is_idle(*session)) close(session, [] {});
     }
   });
 }

@@ -24,11 +24,13 @@ class Sessions {
   [[nodiscard]] std::shared_ptr<Session> find(const SessionRequest& request) const;
   /// Throws `unknown-session` in place of null.
   [[nodiscard]] std::shared_ptr<Session> require(const SessionRequest& request) const;
-  /// Finds or opens it. An implicit session first follows any change of its policy files.
+  [[nodiscard]] std::shared_ptr<Session> require(const std::string& name) const;
+  /// Null if it is not open.
+  [[nodiscard]] std::shared_ptr<Session> named(const std::string& name) const;
+  /// Finds or opens it. It first follows a change of the links on the way to its rules, and an implicit
+  /// session also one of its policy files.
   void open(const SessionRequest& request, const Responder& responder, const Use& then);
-  /// Reads the policy files again. If they are broken, the old policy stays.
-  void reload(const std::shared_ptr<Session>& session, const Responder& responder, Action then);
-  /// Ends its commands and removes its temporary directory.
+  /// Ends its commands and its children, and removes its temporary directory.
   void close(const std::shared_ptr<Session>& session, Action then);
   /// Calls back once every session, also one that was already closing, is closed.
   void close_all(Action then);
@@ -36,7 +38,9 @@ class Sessions {
   [[nodiscard]] std::vector<std::shared_ptr<Session>> list() const;
 
  private:
-  [[nodiscard]] bool is_open(const std::shared_ptr<Session>& session) const;
+  void load_child(const SessionRequest& request, const Responder& responder, const Use& then);
+  std::shared_ptr<Session> admit(std::shared_ptr<Session> session);
+  [[nodiscard]] bool is_idle(const Session& session) const;
   void load_new(const SessionRequest& request, const Responder& responder, const Use& then);
   std::shared_ptr<Session> add(const SessionRequest& request, const PolicySource& source,
                                LoadedPolicy loaded);

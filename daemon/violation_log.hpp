@@ -23,6 +23,9 @@ class ViolationLog {
   /// Returns whether it is the first of its kind, operation and target, and was listed.
   bool add(const Violation& violation, Relevance relevance);
 
+  /// The first that is reported whatever the exit status, and that the user could still be asked about.
+  [[nodiscard]] Violation* first_unasked();
+
   [[nodiscard]] std::vector<Violation> listed(bool run_failed) const;
   [[nodiscard]] std::int64_t unlisted() const { return unlisted_; }
 

@@ -39,8 +39,11 @@ void prove_confinement(Backend& backend, const std::string& scratch) {
   const auto allow = [](const std::string& path, Access access) {
     return FileRule{escape_wildcards(path), Effect::allow, access, Rank::ordinary, Layer::profile, "probe"};
   };
+  // Locked, so that the refusal is reported at once and not held for a question.
+  const FileRule forbid{escape_wildcards(directory + "/forbidden"), Effect::deny, Access::write,
+                        Rank::locked};
   const order::Confine confine{
-      {FileRules({allow("/", Access::read), allow(directory + "/allowed", Access::write)})}};
+      {FileRules({allow("/", Access::read), allow(directory + "/allowed", Access::write), forbid})}};
   const order::Launch launch{{"/bin/sh", "-c", "echo > forbidden; echo > allowed"}, {}, directory};
   const Supervisor supervisor = backend.enclose()->start({-1, -1, -1});
 

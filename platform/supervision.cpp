@@ -37,9 +37,20 @@ std::string line_of(const order::Signal& signal) {
   return notification_line("signal", {{"number", signal.number}});
 }
 std::string line_of(const order::End&) { return notification_line("end", {}); }
-std::string line_of(const report::Refused& refused) {
-  return notification_line("refused", to_json(refused.violation));
+std::string line_of(const order::Release& release) {
+  return notification_line("release", {{"ticket", release.ticket}, {"again", release.judge_again}});
 }
+
+std::string line_of(const report::Refused& refused) {
+  return notification_line("refused", {{"violation", to_json(refused.violation)},
+                                       {"ticket", refused.ticket},
+                                       {"generation", refused.generation}});
+}
+
+std::string line_of(const report::Abandoned& abandoned) {
+  return notification_line("abandoned", {{"ticket", abandoned.ticket}});
+}
+std::string line_of(const report::Confined&) { return notification_line("confined", {}); }
 
 std::string line_of(const report::NotStarted& failure) {
   return notification_line("not-started",
@@ -70,6 +81,7 @@ Order parse_order(std::string_view line) {
   if (message.method == "confine") return read_confine(fields);
   if (message.method == "signal") return order::Signal{fields.small_integer("number")};
   if (message.method == "end") return order::End{};
+  if (message.method == "release") return order::Release{fields.integer("ticket"), fields.flag("again")};
   if (message.method != "launch") unknown(message);
   return order::Launch{fields.texts("words"), read_environment(fields, "env"), fields.text("cwd"),
                        static_cast<unsigned>(fields.integer("umask"))};
@@ -78,7 +90,12 @@ Order parse_order(std::string_view line) {
 Report parse_report(std::string_view line) {
   const Message message = parse_message(line);
   const Fields fields = message.fields();
-  if (message.method == "refused") return report::Refused{read_violation(fields)};
+  if (message.method == "refused") {
+    return report::Refused{read_violation(fields.object("violation")), fields.integer("ticket"),
+                           fields.integer("generation")};
+  }
+  if (message.method == "abandoned") return report::Abandoned{fields.integer("ticket")};
+  if (message.method == "confined") return report::Confined{};
   if (message.method == "not-started")
     return report::NotStarted{fields.small_integer("error"), fields.text("message")};
   if (message.method != "exited") unknown(message);

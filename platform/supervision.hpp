@@ -35,12 +35,25 @@ struct Signal {
 };
 /// Ends the whole tree: SIGTERM, then SIGKILL after 2 s.
 struct End {};
+/// Lets a held call go: it is judged afresh, or else fails.
+struct Release {
+  std::int64_t ticket;
+  bool judge_again;
+};
 }  // namespace order
 
 namespace report {
 struct Refused {
   Violation violation;
+  std::int64_t ticket = 0;      ///< Not 0 if the call is held until its release.
+  std::int64_t generation = 0;  ///< How many orders to confine had come when it was judged.
 };
+/// The caller of a held call has died.
+struct Abandoned {
+  std::int64_t ticket;
+};
+/// The rules of one more order to confine, after the first, are in force.
+struct Confined {};
 /// The command never ran. `error` is that of `execve`, or 0 if the set-up failed.
 struct NotStarted {
   int error;
@@ -53,8 +66,9 @@ struct Exited {
 };
 }  // namespace report
 
-using Order = std::variant<order::Confine, order::Launch, order::Signal, order::End>;
-using Report = std::variant<report::Refused, report::NotStarted, report::Exited>;
+using Order = std::variant<order::Confine, order::Launch, order::Signal, order::End, order::Release>;
+using Report =
+    std::variant<report::Refused, report::NotStarted, report::Exited, report::Abandoned, report::Confined>;
 
 std::string order_line(const Order& order);
 std::string report_line(const Report& report);

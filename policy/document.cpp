@@ -55,6 +55,13 @@ void read_network_mode(const JsonNode& node, Document&) {
   if (node.as_string() != "off") node.fail("this release of sbx has only the mode \"off\"");
 }
 
+void read_timeout(const JsonNode& node, Document& document) {
+  constexpr double week = 7 * 86400;
+  document.approvals.timeout = node.as_number(0, week);
+  if (document.approvals.timeout == 0)
+    node.fail(R"(must be above 0; to ask nothing, set "mode": "non-interactive")");
+}
+
 Environment read_variables(const JsonNode& node) {
   Environment variables;
   for (const JsonNode& item : node.as_object()) {
@@ -107,7 +114,12 @@ constexpr auto keys = std::to_array<Key>({
     {"env.allow", [](const JsonNode& node, Document& into) { into.environment.allow = node.as_strings(); }},
     {"env.deny", [](const JsonNode& node, Document& into) { into.environment.deny = node.as_strings(); }},
     {"env.set", [](const JsonNode& node, Document& into) { into.environment.set = read_variables(node); }},
-    {"approvals", not_built},
+    {"approvals", read_section},
+    {"approvals.mode",
+     [](const JsonNode& node, Document& into) { into.approvals.mode = read_choice<ApprovalMode>(node); }},
+    {"approvals.timeout", read_timeout},
+    {"approvals.reviewer",
+     [](const JsonNode& node, Document& into) { into.approvals.reviewer = node.as_strings(); }},
     {"ignoreViolations", read_ignored<false>},
     {"title", [](const JsonNode& node, Document& into) { into.title = node.as_string(); }, true},
     {"rank", [](const JsonNode& node, Document& into) { into.rank = read_choice<Rank>(node); }, true},

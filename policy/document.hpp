@@ -20,11 +20,34 @@ struct WrittenRule {
 };
 
 /// Refusals that are not reported: those whose target holds `target`, when `command` is `*`, the
-/// program's name or a part of the command.
+/// program's name or a part of the command. `^` and `$` tie `target` to the start and the end.
 struct IgnoreRule {
   std::string command;
   std::string target;
   bool unless_failed = false;
+};
+
+enum class ApprovalMode : std::uint8_t { interactive, non_interactive };
+
+template <>
+struct Names<ApprovalMode> {
+  static constexpr std::array list{"interactive", "non-interactive"};
+};
+
+/// Each is empty where no layer has set it.
+struct ApprovalRules {
+  std::optional<ApprovalMode> mode;
+  std::optional<double> timeout;
+  std::optional<std::vector<std::string>> reviewer;  ///< An empty list turns an earlier layer's off.
+
+  [[nodiscard]] bool asks() const { return mode != ApprovalMode::non_interactive; }
+  [[nodiscard]] double seconds() const { return timeout.value_or(600); }
+  /// Takes what a later layer has set.
+  void take(const ApprovalRules& later) {
+    if (later.mode) mode = later.mode;
+    if (later.timeout) timeout = later.timeout;
+    if (later.reviewer) reviewer = later.reviewer;
+  }
 };
 
 /// One policy file, checked but not yet resolved.
@@ -36,6 +59,7 @@ struct Document {
   std::optional<bool> shared_temp;
   EnvironmentRules environment;
   std::vector<IgnoreRule> ignored;
+  ApprovalRules approvals;
 
   // Only built-in documents set these.
   std::vector<std::string> includes;

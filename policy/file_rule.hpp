@@ -11,7 +11,8 @@ namespace sbx {
 /// The ladder, from its lowest rung.
 enum class Access : std::uint8_t { read, write, remove };
 enum class Effect : std::uint8_t { allow, deny };
-enum class Layer : std::uint8_t { profile, user, project, option, grant };
+/// In order. A child session's denials come last, so that no grant undoes them.
+enum class Layer : std::uint8_t { profile, user, project, option, grant, once, child };
 
 enum class Rank : std::uint8_t {
   ordinary,
@@ -32,7 +33,7 @@ struct Names<Effect> {
 };
 template <>
 struct Names<Layer> {
-  static constexpr std::array list{"profile", "user", "project", "option", "grant"};
+  static constexpr std::array list{"profile", "user", "project", "option", "grant", "once", "child"};
 };
 template <>
 struct Names<Rank> {
@@ -49,7 +50,7 @@ struct FileRule {
   Access access = Access::read;
   Rank rank = Rank::ordinary;
   Layer layer = Layer::profile;
-  std::string origin;  ///< The built-in list, the file and line, or the grant.
+  std::string origin{};  ///< The built-in list, the file and line, or the grant.
 
   /// Whether the rule has a say on this rung.
   [[nodiscard]] bool concerns(Access rung) const {

@@ -4,9 +4,11 @@
 #include <set>
 #include <tuple>
 
+#include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/profiles.hpp"
+#include "policy/reviewer_files.hpp"
 #include "policy/rule_path.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
@@ -32,21 +34,14 @@ class RuleResolver {
   }
 
   void add(FileRule rule) {
-    const auto chain = resolve_pattern(disk_, rule.pattern);
-    if (!chain)
-      throw PolicyError(printable(rule.origin) +
-                        ": `..` cannot follow a wildcard; write the path without it");
-    rule.pattern = chain->target;
-    if (rule.effect == Effect::allow && !chain->links.empty()) {
-      linked_allows_.emplace_back(std::move(rule), chain->links);
+    if (rule.effect == Effect::deny) {
+      for (const FileRule& resolved : resolve_denial(disk_, rule)) keep(resolved);
       return;
     }
-    keep(rule);
-    rule.access = std::max(rule.access, Access::write);
-    for (const std::string& link : chain->links) {
-      rule.pattern = escape_wildcards(link);
-      keep(rule);
-    }
+    const LinkChain chain = resolve_pattern(disk_, rule.pattern);
+    rule.pattern = chain.target;
+    if (chain.links.empty()) return keep(rule);
+    linked_allows_.emplace_back(std::move(rule), chain.links);
   }
 
   /// An allow rule is not followed through a link that commands can write: they could point it anywhere.
@@ -156,17 +151,13 @@ void add_broker_rules(RuleResolver& rules, const Setting& setting) {
              Layer::profile, "the session's temporary directory"});
 }
 
-template <typename List>
-void append(List& list, const List& more) {
-  list.insert(list.end(), more.begin(), more.end());
-}
-
 void merge_settings(Policy& policy, const Document& document) {
   append(policy.environment.allow, document.environment.allow);
   append(policy.environment.deny, document.environment.deny);
   for (const auto& [name, value] : document.environment.set) policy.environment.set[name] = value;
   for (const auto& [name, value] : document.environment.defaults) policy.environment.defaults[name] = value;
   append(policy.ignored, document.ignored);
+  policy.approvals.take(document.approvals);
 }
 
 }  // namespace
@@ -203,6 +194,20 @@ Policy resolve_policy(const std::optional<std::string>& profile, const std::vect
   add_workspace_rules(rules, base, setting);
   add_broker_rules(rules, setting);
   if (shared_temp) rules.add(built_in_list("shared-temp"));
+  policy.files = rules.finish();
+  secure_reviewer(policy, setting, disk);
+  return policy;
+}
+
+Policy resolve_narrowing(const Document& document, const Setting& setting, const Disk& disk) {
+  Policy policy;
+  RuleResolver rules(setting, disk, policy);
+  rules.add(document);
+  merge_settings(policy, document);
+  if (document.file.starts_with('/')) {
+    rules.add({escape_wildcards(document.file), Effect::deny, Access::write, Rank::locked, Layer::child,
+               "sbx's own files"});
+  }
   policy.files = rules.finish();
   return policy;
 }

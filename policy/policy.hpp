@@ -30,6 +30,7 @@ struct Policy {
   FileRules files;
   EnvironmentRules environment;
   std::vector<IgnoreRule> ignored;
+  ApprovalRules approvals;
   std::vector<std::string> warnings;
   /// The variables that paths were made from, with an empty value for an unset one.
   Environment inputs;
@@ -46,5 +47,8 @@ struct Policy {
 /// default. Throws a PolicyError if a rule could not hold as written.
 Policy resolve_policy(const std::optional<std::string>& profile, const std::vector<Document>& documents,
                       const Setting& setting, const Disk& disk);
+
+/// One document of denials on its own, for a child session.
+Policy resolve_narrowing(const Document& document, const Setting& setting, const Disk& disk);
 
 }  // namespace sbx

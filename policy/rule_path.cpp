@@ -1,6 +1,8 @@
 #include "policy/rule_path.hpp"
 
 #include "policy/path.hpp"
+#include "policy/policy_error.hpp"
+#include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 
 namespace sbx {
@@ -43,7 +45,8 @@ ExpandedPath expand_path(std::string_view written, const PathContext& context) {
   return {tidy_path(absolute_path(escape_wildcards(context.workspace), pattern)), ""};
 }
 
-std::optional<LinkChain> resolve_pattern(const Disk& disk, std::string_view pattern) {
+LinkChain resolve_pattern(const Disk& disk, std::string_view pattern) {
+  const std::string_view whole = pattern;
   std::string fixed = "/";
   std::string_view name = take_component(pattern);
   for (; !name.empty() && !has_wildcard(name); name = take_component(pattern)) {
@@ -52,10 +55,23 @@ std::optional<LinkChain> resolve_pattern(const Disk& disk, std::string_view patt
   LinkChain chain = follow_links(disk, fixed);
   chain.target = escape_wildcards(chain.target);
   for (; !name.empty(); name = take_component(pattern)) {
-    if (name == "..") return std::nullopt;
+    if (name == "..")
+      throw PolicyError(printable(whole) + ": `..` cannot follow a wildcard; write the path without it");
     chain.target = child_path(chain.target, name);
   }
   return chain;
+}
+
+std::vector<FileRule> resolve_denial(const Disk& disk, FileRule rule) {
+  const LinkChain chain = resolve_pattern(disk, rule.pattern);
+  rule.pattern = chain.target;
+  std::vector<FileRule> rules{rule};
+  rule.access = std::max(rule.access, Access::write);
+  for (const std::string& link : chain.links) {
+    rule.pattern = escape_wildcards(link);
+    rules.push_back(rule);
+  }
+  return rules;
 }
 
 }  // namespace sbx

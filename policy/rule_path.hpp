@@ -6,6 +6,7 @@
 
 #include "policy/disk.hpp"
 #include "policy/environment.hpp"
+#include "policy/file_rule.hpp"
 
 namespace sbx {
 
@@ -25,7 +26,10 @@ struct ExpandedPath {
 ExpandedPath expand_path(std::string_view written, const PathContext& context);
 
 /// Follows the links in the part of a pattern before its first wildcard. The chain's target is a pattern
-/// and its links are plain paths. Nothing if `..` comes after a wildcard.
-std::optional<LinkChain> resolve_pattern(const Disk& disk, std::string_view pattern);
+/// and its links are plain paths. Throws a PolicyError if `..` comes after a wildcard.
+LinkChain resolve_pattern(const Disk& disk, std::string_view pattern);
+
+/// A deny rule on the real path, and one that guards each link on the way to it.
+std::vector<FileRule> resolve_denial(const Disk& disk, FileRule rule);
 
 }  // namespace sbx

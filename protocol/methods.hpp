@@ -9,7 +9,8 @@
 namespace sbx {
 
 constexpr int protocol_version = 1;
-inline constexpr std::array capabilities{"run", "input", "sessions", "check", "events"};
+inline constexpr std::array capabilities{"run",       "input",  "sessions",       "check", "events",
+                                         "approvals", "grants", "child-sessions", "ledger"};
 
 /// `broker.sock` is the agents' and `admin.sock` the user's, who may call everything.
 enum class Socket : std::uint8_t { broker, admin };
@@ -42,6 +43,15 @@ inline constexpr auto methods = std::to_array<Method>({
     {"policy.check", Socket::broker, "session cwd env operation target"},
     {"events.subscribe", Socket::broker, "session"},
     {"daemon.status", Socket::broker, ""},
+    {"access.request", Socket::broker, "session cwd env operation target reason"},
+    {"approver.attach", Socket::admin, "session"},
+    {"approver.answer", Socket::admin, "id choice retry"},
+    {"grant.add", Socket::admin, "session cwd env effect operation target always seconds"},
+    {"grant.list", Socket::admin, "session"},
+    {"grant.revoke", Socket::admin, "id"},
+    {"policy.reload", Socket::admin, "session"},
+    {"session.setProfile", Socket::admin, "session cwd env profile"},
+    {"ledger.read", Socket::admin, "session run verdict type since until after last"},
     {"daemon.shutdown", Socket::admin, "force"},
 });
 

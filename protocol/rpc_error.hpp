@@ -28,6 +28,13 @@ enum class Fault : std::uint8_t {
   backend_unavailable,
   shutting_down,
   busy,
+  unknown_question,
+  question_closed,
+  stale_policy,
+  invalid_choice,
+  unknown_grant,
+  not_grantable,
+  ledger_unavailable,
   disconnected,  ///< Raised by the client library; never on the wire.
 };
 
@@ -50,6 +57,13 @@ struct Names<Fault> {
                                    "backend-unavailable",
                                    "shutting-down",
                                    "busy",
+                                   "unknown-question",
+                                   "question-closed",
+                                   "stale-policy",
+                                   "invalid-choice",
+                                   "unknown-grant",
+                                   "not-grantable",
+                                   "ledger-unavailable",
                                    "disconnected"};
 };
 

@@ -18,7 +18,8 @@ std::string checked_name(std::string name) {
 }
 
 void read_session(const Fields& session, SessionRequest& request) {
-  session.only({"name", "workspace", "profile", "policyFile", "policyText", "backend"});
+  session.only({"name", "workspace", "profile", "policyFile", "policyText", "backend", "parent"});
+  if (session.has("parent")) request.options.parent = checked_name(session.text("parent"));
   if (session.has("name")) request.name = checked_name(session.text("name"));
   if (session.has("workspace")) request.options.workspace = session.absolute_path("workspace");
   if (session.has("policyFile")) request.options.policy_file = session.absolute_path("policyFile");
@@ -59,6 +60,7 @@ json::object to_json(const SessionRequest& request) {
   put("policyFile", request.options.policy_file);
   put("policyText", request.options.policy_text);
   put("backend", request.options.backend);
+  put("parent", request.options.parent);
   return {{"session", std::move(session)},
           {"cwd", encode_bytes(request.directory)},
           {"env", encode_environment(request.environment)}};

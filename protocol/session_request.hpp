@@ -15,6 +15,7 @@ struct SessionOptions {
   std::optional<std::string> policy_file;
   std::optional<std::string> policy_text;  ///< In place of a file.
   std::optional<std::string> backend;
+  std::optional<std::string> parent;  ///< The session whose policy this one inherits and may narrow.
 
   bool operator==(const SessionOptions&) const = default;
 };

@@ -9,7 +9,7 @@ namespace {
 
 Obstacle obstacle_of(const FileRule* rule) {
   if (rule == nullptr) return Obstacle::no_rule;
-  if (rule->rank == Rank::locked) return Obstacle::fixed;
+  if (rule->rank == Rank::locked || rule->layer == Layer::child) return Obstacle::fixed;
   return is_guard(rule->rank) ? Obstacle::guard : Obstacle::rule;
 }
 
@@ -18,6 +18,25 @@ Obstacle obstacle_of(const FileRule* rule) {
 Violation file_violation(const std::string& path, const Decision& refusal) {
   return {Kind::file, std::string(name_of(refusal.access)), path, refusal.reason(),
           obstacle_of(refusal.rule)};
+}
+
+bool is_asked_in_place(const Violation& violation) {
+  return violation.obstacle == Obstacle::no_rule ||
+         (violation.obstacle != Obstacle::fixed && violation.operation != "read");
+}
+
+std::string_view explain(Approval approval) {
+  constexpr std::array<std::string_view, Names<Approval>::list.size()> clauses{
+      "it can never be granted",
+      "the user was not asked",
+      "the user was not asked, because approvals are non-interactive",
+      "no approver was attached; the user attaches one with: sbxctl approve",
+      "the user refused it",
+      "the question timed out",
+      "the question was withdrawn before an answer came",
+      "the policy changed before the answer took effect",
+      "the user has allowed it since"};
+  return clauses.at(static_cast<std::size_t>(approval));
 }
 
 json::object to_json(const Violation& violation) {
@@ -29,7 +48,9 @@ json::object to_json(const Violation& violation) {
                       {"program", encode_bytes(violation.program)},
                       {"pid", violation.pid},
                       {"count", violation.count},
-                      {"evidence", name_of(violation.evidence)}};
+                      {"evidence", name_of(violation.evidence)},
+                      {"approval", name_of(violation.approval)},
+                      {"explanation", explain(violation.approval)}};
   if (!violation.suggestion.empty()) object["suggestion"] = violation.suggestion;
   return object;
 }
@@ -44,7 +65,8 @@ Violation read_violation(const Fields& fields) {
           .pid = fields.small_integer("pid"),
           .count = fields.integer("count"),
           .evidence = fields.choice<Evidence>("evidence"),
-          .suggestion = fields.optional_text("suggestion").value_or("")};
+          .suggestion = fields.optional_text("suggestion").value_or(""),
+          .approval = fields.choice<Approval>("approval")};
 }
 
 }  // namespace sbx

@@ -20,6 +20,24 @@ enum class Obstacle : std::uint8_t {
   fixed,    ///< A locked rule, or a limit of the sandbox itself.
 };
 
+/// What came of asking the user.
+enum class Approval : std::uint8_t {
+  never,      ///< It cannot be granted.
+  not_asked,  ///< A denied read is asked about only if the command fails.
+  non_interactive,
+  no_approver,
+  refused,
+  timed_out,
+  withdrawn,  ///< The run or the call ended first.
+  stale,      ///< The policy changed first, so the act is judged afresh.
+  granted,
+};
+
+template <>
+struct Names<Approval> {
+  static constexpr std::array list{"never",     "not-asked", "non-interactive", "no-approver", "refused",
+                                   "timed-out", "withdrawn", "stale-policy",    "granted"};
+};
 template <>
 struct Names<Kind> {
   static constexpr std::array list{"file", "network", "socket", "command", "service", "system"};
@@ -44,11 +62,17 @@ struct Violation {
   std::int64_t count = 1;
   Evidence evidence = Evidence::gate;
   std::string suggestion{};
+  Approval approval = Approval::never;
 
   bool operator==(const Violation&) const = default;
 };
 
 Violation file_violation(const std::string& path, const Decision& refusal);
+
+/// Whether the call waits while the user is asked. A denied read does not: programs try many, and do without.
+bool is_asked_in_place(const Violation& violation);
+/// A clause for people and models, as in "the user refused it".
+std::string_view explain(Approval approval);
 
 json::object to_json(const Violation& violation);
 Violation read_violation(const Fields& fields);

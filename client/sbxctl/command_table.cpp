@@ -20,19 +20,47 @@ std::vector<CommandSpec> make_table() {
       {"--profile", "NAME", "The profile (default: workspace)"},
       {"--policy", "FILE", "A policy to lay over the profile and your own"},
       {"--backend", "NAME", "The way of confining (default: the best that works here)"}};
+  const Options parent{
+      {"--parent", "NAME", "Open it as a child of that session, whose policy --policy may only narrow"}};
+  const Options only_session{{"--session", "NAME", "Only this session's"}};
+  const Options access{{"operation", "WORD", "read, write or delete", true},
+                       {"target", "PATH", "The file or folder", true}};
+  const Options lasting{{"--for", "DURATION", "End it after so long, as in 90s, 15m or 2h"},
+                        {"--always", "", "Keep it for this workspace and its repository's other work trees"}};
   const Options any_session = session + opening + as_json;
   const Options named_session = Options{{"name", "NAME", "The same as --session"}} + any_session;
   return {
       {"run", "Run a command in the sandbox", run_command,
-       session + opening +
-           Options{{"--timeout", "SECONDS", "End the command and all that it started after so long"},
+       session + opening + parent +
+           Options{{"--ask", "", "Ask on this terminal"},
+                   {"--timeout", "SECONDS", "End the command and all that it started after so long"},
                    {"--result", "FILE", "Write the result there, as JSON"},
                    {"-c", "STRING", "Run the string with bash"}},
        true},
-      {"check", "Say whether an access is allowed, and by which rule", check_access,
-       Options{{"operation", "WORD", "read, write or delete", true}, {"target", "PATH", "The file", true}} +
-           any_session},
-      {"session open", "Open a session", open_session, named_session},
+      {"approve", "Answer the questions of all sessions, one at a time", approve,
+       only_session + Options{{"--desktop", "", "Ask in the desktop's dialog"},
+                              {"--json", "", "Questions and answers as JSON lines"}}},
+      {"allow", "Grant an access", allow, access + lasting + any_session},
+      {"deny", "Take an access away", deny, access + lasting + any_session},
+      {"grants", "List the grants", list_grants, only_session + as_json},
+      {"revoke", "End a grant", revoke,
+       Options{{"id", "ID", "The grant, as in g12", true}} + only_session + as_json},
+      {"request", "Ask the user ahead for an access, or with `profile NAME` for another profile",
+       request_access, access + Options{{"--reason", "TEXT", "Why it is needed", true}} + any_session},
+      {"check", "Say whether an access is allowed, and by which rule", check_access, access + any_session},
+      {"log", "Show past runs, refusals, questions and grants", show_log,
+       only_session +
+           Options{{"--run", "ID", "Only this run's"},
+                   {"--verdict", "WORD", "Only runs that were clean, denied or unknown"},
+                   {"--type", "WORD", "Only run, refusal, question, grant or policy"},
+                   {"--since", "TIME", "From then on: an age such as 2h, or 2026-01-31T09:30"},
+                   {"--until", "TIME", "Up to then"},
+                   {"--limit", "N", "Only the newest N (default: 50, and all with --json)"},
+                   {"--follow", "", "Go on printing new entries"}} +
+           as_json},
+      {"session open", "Open a session", open_session, named_session + parent},
+      {"session profile", "Switch an open session to another profile", set_profile,
+       Options{{"profile", "PROFILE", "The profile", true}} + any_session},
       {"session list", "List the open sessions", list_sessions, as_json},
       {"session show", "Show one session", show_session, named_session},
       {"session close", "End a session's commands and remove its temporary directory", close_session,
@@ -40,8 +68,8 @@ std::vector<CommandSpec> make_table() {
       {"policy show", "Print every rule, with its origin", show_policy, any_session},
       {"policy validate", "Check the policy files without running anything", validate_policy,
        Options{{"file", "FILE", "The same as --policy"}} + any_session},
-      {"events", "Follow runs and refusals as they happen", follow_events,
-       Options{{"--session", "NAME", "Only this session's"}} + as_json},
+      {"policy reload", "Apply the policy files to the open sessions", reload_policy, only_session + as_json},
+      {"events", "Follow runs, refusals and questions as they happen", follow_events, only_session + as_json},
       {"status", "Show the daemon, its sessions and what they run", show_status, as_json},
       {"shutdown", "Stop the daemon", shut_down,
        Options{{"--force", "", "Also when commands are running, which ends them"}} + as_json},

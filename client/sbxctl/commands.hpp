@@ -14,5 +14,8 @@ CommandFunction run_command;
 CommandFunction open_session, list_sessions, show_session, close_session;
 CommandFunction check_access, show_policy, validate_policy;
 CommandFunction follow_events, show_status, shut_down;
+CommandFunction approve, request_access;
+CommandFunction allow, deny, list_grants, revoke, reload_policy, set_profile;
+CommandFunction show_log;
 
 }  // namespace sbx::ctl

@@ -20,6 +20,14 @@ std::string details_of(const Fields& event) {
     return result.text("outcome") + " " + std::to_string(result.integer("exitCode")) + ", " +
            result.text("verdict");
   }
+  if (event.has("target") || event.has("approval")) {
+    std::vector<std::string> words;
+    for (const char* key :
+         {"question", "id", "effect", "operation", "target", "answer", "change", "approval"}) {
+      if (event.has(key)) words.push_back(event.bytes(key));
+    }
+    return join(words, " ");
+  }
   return printable(event.optional_text("command").value_or(event.optional_text("workspace").value_or("")),
                    200);
 }
@@ -36,6 +44,14 @@ void print_status(const Fields& status) {
   print_line("sbxd " + status.text("version") + ", process " + std::to_string(status.integer("pid")) +
              ", up " + std::to_string(status.integer("uptime")) + " s, sockets in " +
              status.text("runtimeDirectory"));
+  const auto count = [&](const char* key, const char* noun) {
+    return counted(static_cast<std::uint64_t>(status.integer(key)), noun);
+  };
+  print_line(status.integer("approvers") == 0
+                 ? "No approver is attached, so every question is a no. Attach one with: sbxctl approve"
+                 : count("approvers", "approver") + " attached, " + count("questions", "question") +
+                       " waiting.");
+  if (const std::string problem = status.text("ledgerProblem"); !problem.empty()) print_line(problem);
   print_sessions(status.objects("sessions"));
   print_runs(status.objects("sessions"));
 }
@@ -53,9 +69,7 @@ void until_disconnected(Client& client, const std::function<void(const Message&)
 
 int follow_events(const Arguments& arguments) {
   Client client = connect();
-  json::object params;
-  if (const auto session = arguments.get("--session")) params["session"] = encode_bytes(*session);
-  client.call("events.subscribe", std::move(params));
+  client.call("events.subscribe", given_options(arguments, {"session"}));
   until_disconnected(client, [&](const Message& message) { present(arguments, message.body, print_event); });
   tell("the daemon has ended");
   return 0;

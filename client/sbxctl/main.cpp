@@ -48,7 +48,7 @@ int report_failure(const Words& words, std::string_view name, const std::string&
   if (words.empty() || words[0] == "run") return words.empty() ? exit_error : exit_status::sbx_failed;
   if (std::ranges::find(words, "--json") != words.end())
     print_json({{"error", name}, {"message", printable(message)}});
-  return name == name_of(Fault::busy) ? exit_no : exit_error;
+  return name == name_of(Fault::busy) || name == name_of(Fault::not_grantable) ? exit_no : exit_error;
 }
 
 int dispatch(const Words& words) {

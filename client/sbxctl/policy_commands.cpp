@@ -27,6 +27,11 @@ void print_policy(const Fields& policy) {
   for (const std::string key : {"allow", "deny", "set", "default"}) {
     for (const std::string& value : policy.object("env").texts(key)) rows.push_back({"env." + key, value});
   }
+  const Fields approvals = policy.object("approvals");
+  rows.push_back({"approvals.mode", approvals.text("mode")});
+  rows.push_back({"approvals.timeout", std::to_string(approvals.integer("timeout"))});
+  if (const auto reviewer = approvals.texts("reviewer"); !reviewer.empty())
+    rows.push_back({"approvals.reviewer", shell_line(reviewer)});
   for (const Fields& rule : policy.objects("ignoreViolations")) {
     rows.push_back({"ignoreViolations", rule.text("command") + ": " + rule.text("target"),
                     rule.flag("unlessFailed") ? "unless the run fails" : ""});
@@ -44,10 +49,7 @@ void print_decision(const Fields& decision) {
 }  // namespace
 
 int check_access(const Arguments& arguments) {
-  json::object params = to_json(session_request(arguments));
-  params["operation"] = encode_bytes(arguments.values.at("operation"));
-  params["target"] = encode_bytes(arguments.values.at("target"));
-  const json::object decision = connect().call("policy.check", std::move(params));
+  const json::object decision = connect().call("policy.check", access_params(arguments));
   present(arguments, decision, print_decision);
   return Fields(decision).flag("allowed") ? 0 : exit_no;
 }

@@ -8,6 +8,8 @@
 
 #include "client/sbxctl/console.hpp"
 #include "platform/posix/system_error.hpp"
+#include "policy/lists.hpp"
+#include "policy/text.hpp"
 
 namespace sbx::ctl {
 namespace {
@@ -25,8 +27,9 @@ RunRequest with_streams(RunRequest request) {
 
 }  // namespace
 
-Relay::Relay(Client& client, RunRequest request)
+Relay::Relay(Client& client, RunRequest request, Approver* approver)
     : client_(client),
+      approver_(approver),
       wants_input_(has_input()),
       signals_({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}),
       run_(client, with_streams(std::move(request))) {
@@ -34,7 +37,7 @@ Relay::Relay(Client& client, RunRequest request)
   for (const int signal : {SIGPIPE, SIGTTIN}) set_signal_action(signal, SIG_IGN);
 }
 
-bool Relay::was_sent(int signal) const { return std::ranges::find(sent_, signal) != sent_.end(); }
+bool Relay::was_sent(int signal) const { return contains(sent_, signal); }
 
 RunResult Relay::finish() {
   try {
@@ -60,6 +63,11 @@ RunResult Relay::finish() {
 std::optional<RunResult> Relay::handle(RunEvent event) {
   if (const auto* output = std::get_if<Output>(&event)) write_output(*output);
   if (std::holds_alternative<InputTaken>(event)) wants_input_ = !input_ended_;
+  if (const auto* waiting = std::get_if<Waiting>(&event); waiting != nullptr && approver_ == nullptr) {
+    tell("Waiting for the user's answer to question " + waiting->question + ": " + waiting->operation + " " +
+         printable(waiting->target, 400));
+  }
+  if (std::holds_alternative<Retrying>(event)) tell("That is allowed now, so the command runs again.");
   auto* result = std::get_if<RunResult>(&event);
   if (result == nullptr) return std::nullopt;
   give_back_input(result->input_consumed);
@@ -67,12 +75,20 @@ std::optional<RunResult> Relay::handle(RunEvent event) {
 }
 
 void Relay::wait() {
-  std::array<pollfd, 3> sources{
-      {{client_.fd(), POLLIN, 0}, {signals_.fd(), POLLIN, 0}, {wants_input_ ? STDIN_FILENO : -1, POLLIN, 0}}};
+  // While a question is on the terminal, the command can neither paint over it nor be handed the key.
+  const bool asking = approver_ != nullptr && approver_->is_asking();
+  std::vector<pollfd> sources{{asking ? -1 : client_.fd(), POLLIN, 0},
+                              {signals_.fd(), POLLIN, 0},
+                              {wants_input_ && !asking ? STDIN_FILENO : -1, POLLIN, 0}};
+  if (approver_ != nullptr) append(sources, approver_->sources());
   if (::poll(sources.data(), sources.size(), -1) < 0) return;
   if (sources[1].revents != 0) forward_signals();
   if (sources[2].revents != 0) forward_input();
-  if (sources[0].revents != 0) client_.fill();
+  if (sources[0].revents != 0) return client_.fill();
+  if (approver_ != nullptr && !approver_->serve({sources.begin() + 3, sources.end()})) {
+    approver_->detach();
+    approver_ = nullptr;
+  }
 }
 
 void Relay::forward_signals() {
@@ -103,7 +119,7 @@ void Relay::write_output(const Output& output) {
   bool& closed = closed_.at(static_cast<std::size_t>(output.stream));
   for (std::string_view rest = output.bytes; !rest.empty() && !closed;) {
     // Once told to stop, we do not wait for ever on a reader that has stalled.
-    const bool stopping = was_sent(SIGINT) || was_sent(SIGTERM) || was_sent(SIGHUP) || was_sent(SIGQUIT);
+    const bool stopping = std::ranges::any_of(sent_, asks_to_stop);
     pollfd writable{fd, POLLOUT, 0};
     const bool stalled = stopping && ::poll(&writable, 1, patience_after_a_signal) == 0;
     const ssize_t size =

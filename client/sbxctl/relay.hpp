@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "client/remote_run.hpp"
+#include "client/sbxctl/approver.hpp"
 #include "platform/posix/signal_pipe.hpp"
 
 namespace sbx::ctl {
@@ -11,8 +12,8 @@ namespace sbx::ctl {
 /// Joins a run to this process's streams and signals, so that it behaves like a child.
 class Relay {
  public:
-  /// Starts the run.
-  Relay(Client& client, RunRequest request);
+  /// Starts the run. An approver, if there is one, is served meanwhile.
+  Relay(Client& client, RunRequest request, Approver* approver);
 
   /// If the daemon dies, the result says that the run was lost.
   RunResult finish();
@@ -28,6 +29,7 @@ class Relay {
   void give_back_input(std::int64_t consumed) const;
 
   Client& client_;
+  Approver* approver_;
   bool wants_input_;
   SignalPipe signals_;
   RemoteRun run_;

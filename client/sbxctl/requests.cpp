@@ -8,6 +8,7 @@
 #include "policy/json_node.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
+#include "protocol/bytes.hpp"
 
 namespace sbx::ctl {
 namespace {
@@ -54,7 +55,23 @@ SessionRequest session_request(const Arguments& arguments) {
     choose_policy(request.options, from_here(*policy));
   request.options.profile = arguments.get("--profile");
   request.options.backend = arguments.get("--backend");
+  request.options.parent = arguments.get("--parent");
   return request;
+}
+
+json::object access_params(const Arguments& arguments) {
+  json::object params = to_json(session_request(arguments));
+  for (const char* operand : {"operation", "target"})
+    params[operand] = encode_bytes(arguments.values.at(operand));
+  return params;
+}
+
+json::object given_options(const Arguments& arguments, const std::vector<std::string>& names) {
+  json::object params;
+  for (const std::string& name : names) {
+    if (const auto value = arguments.get("--" + name)) params[name] = encode_bytes(*value);
+  }
+  return params;
 }
 
 void print_json(const json::object& object) {

@@ -13,6 +13,10 @@ namespace sbx::ctl {
 Client connect(Socket socket = Socket::broker);
 /// From the session options, and this process's directory and environment.
 SessionRequest session_request(const Arguments& arguments);
+/// The session's fields, with the operands `operation` and `target`.
+json::object access_params(const Arguments& arguments);
+/// The options with these names, without their dashes, as far as they were given.
+json::object given_options(const Arguments& arguments, const std::vector<std::string>& names);
 /// Prints the result as JSON if `--json` was given, and else has `for_people` print it.
 void present(const Arguments& arguments, const json::object& result,
              const std::function<void(const Fields&)>& for_people);

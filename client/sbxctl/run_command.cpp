@@ -9,6 +9,7 @@
 #include "client/sbxctl/relay.hpp"
 #include "client/sbxctl/requests.hpp"
 #include "client/sbxctl/result_file.hpp"
+#include "client/sbxctl/terminal_dialog.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::ctl {
@@ -47,7 +48,13 @@ Ended carry_out(const Arguments& arguments) {
   try {
     RunRequest request = run_request(arguments);
     Client client = connect();
-    Relay relay(client, std::move(request));
+    std::optional<Approver> approver;
+    if (arguments.has("--ask")) {
+      auto dialog = std::make_unique<TerminalDialog>(TerminalDialog::Use::beside_a_command);
+      approver.emplace(std::move(dialog),
+                       Fields(client.call("session.open", to_json(request.session))).text("name"));
+    }
+    Relay relay(client, std::move(request), approver ? &*approver : nullptr);
     ended.result.outcome = Outcome::lost;
     ended.result = relay.finish();
     ended.interrupted = ended.result.signal == SIGINT && relay.was_sent(SIGINT);
@@ -67,7 +74,12 @@ int run_command(const Arguments& arguments) {
   if (const auto path = arguments.get("--result")) file.emplace(*path);
   const auto [result, interrupted] = carry_out(arguments);
   if (result.noteworthy) tell(result.notice);
-  if (file) file->write(result);
+  try {
+    if (file) file->write(result);
+  } catch (const std::system_error& error) {
+    // The command has run, so its status stands.
+    tell(error.what());
+  }
   // A shell stops its script on Ctrl-C only if the child died of it.
   if (interrupted) static_cast<void>(::raise(SIGINT));
   return result.exit_code;

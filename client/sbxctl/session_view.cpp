@@ -8,6 +8,7 @@ namespace sbx::ctl {
 void print_session(const Fields& session) {
   const std::vector<std::string> files = session.texts("policyFiles");
   print_table({{"session", session.text("name")},
+               {"parent", session.optional_text("parent").value_or("none")},
                {"workspace", session.text("workspace")},
                {"profile", session.text("profile")},
                {"policy files", files.empty() ? "none" : join(files, ", ")},

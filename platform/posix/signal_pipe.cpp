@@ -25,6 +25,10 @@ void set_signal_action(int signal, void (*handler)(int)) {
   ::sigaction(signal, &action, nullptr);
 }
 
+bool asks_to_stop(int signal) {
+  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT || signal == SIGKILL;
+}
+
 SignalPipe::SignalPipe(std::initializer_list<int> signals) : pipe_(make_pipe()) {
   set_nonblocking(pipe_.read.get());
   set_nonblocking(pipe_.write.get());

@@ -26,5 +26,7 @@ class SignalPipe {
 };
 
 void set_signal_action(int signal, void (*handler)(int));
+/// Whether whoever sends this signal wants the receiver to end.
+bool asks_to_stop(int signal);
 
 }  // namespace sbx

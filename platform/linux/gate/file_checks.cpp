@@ -81,7 +81,9 @@ std::optional<Violation> creation_refusal(const FileRules& rules, const std::str
   const Place place = rules.at(path);
   const Decision decision = place.decide(Access::write);
   if (!decision.allowed) return file_violation(path, decision);
-  if (S_ISLNK(type) && !rules.decide(parent_path(path), Access::write).allowed) {
+  // Links are never followed for a grant.
+  if (S_ISLNK(type) && decision.rule->layer < Layer::grant &&
+      !rules.decide(parent_path(path), Access::write).allowed) {
     return Violation{Kind::file, "write", path,
                      "a link here would move a writable root; its directory is not writable"};
   }

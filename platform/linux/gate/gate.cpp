@@ -72,20 +72,29 @@ void Gate::receive() {
 Reply Gate::judge(const seccomp_notif& notification, const std::function<void()>& step_aside) {
   const GatedCall* row = row_for(notification.data);
   if (row == nullptr) return Reply::error(ENOSYS);
-  Call call(state_, listener_.get(), notification, step_aside);
+  for (;;) {
+    Call call(state_, listener_.get(), notification, step_aside);
+    try {
+      if (auto reply = judge_once(*row, call)) return std::move(*reply);
+    } catch (const std::system_error& error) {
+      return Reply::error(error.code().value());
+    } catch (const std::bad_alloc&) {
+      return Reply::error(ENOMEM);
+    }
+  }
+}
+
+std::optional<Reply> Gate::judge_once(const GatedCall& row, Call& call) {
   try {
-    return deliver(call, row->handle(call));
+    return deliver(call, row.handle(call));
   } catch (Refusal& refusal) {
     Violation& violation = refusal.violation;
-    if (violation.kind == Kind::system) violation.operation = row->name;
+    if (violation.kind == Kind::system) violation.operation = row.name;
     violation.pid = call.process();
     violation.program = call.program();
-    if (call.is_waiting()) reporter_(violation);
+    call.confirm();
+    if (reporter_(violation, call)) return std::nullopt;
     return Reply::error(refusal.error);
-  } catch (const std::system_error& error) {
-    return Reply::error(error.code().value());
-  } catch (const std::bad_alloc&) {
-    return Reply::error(ENOMEM);
   }
 }
 

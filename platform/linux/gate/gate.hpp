@@ -12,7 +12,8 @@ namespace sbx {
 /// One thread receives at a time. Before it blocks, it starts the next.
 class Gate {
  public:
-  using Reporter = std::function<void(const Violation&)>;
+  /// Takes a refusal, and returns whether the call is to be judged again. It may hold the call meanwhile.
+  using Reporter = std::function<bool(const Violation&, Call&)>;
 
   Gate(GateState& state, Fd listener, Reporter reporter);
 
@@ -20,6 +21,8 @@ class Gate {
   void start_receiver();
   void receive();
   Reply judge(const seccomp_notif& notification, const std::function<void()>& step_aside);
+  /// Nothing if the call is to be judged again.
+  std::optional<Reply> judge_once(const GatedCall& row, Call& call);
   void answer(const seccomp_notif& notification, const Reply& reply) const;
 
   GateState& state_;

@@ -47,7 +47,8 @@ std::shared_ptr<const Judgement> GateState::judgement() const {
 }
 
 void GateState::confine(const Confinement& confinement) {
-  auto next = std::make_shared<const Judgement>(Judgement{confinement, wall.is_exact_for(confinement.files)});
+  auto next = std::make_shared<const Judgement>(
+      Judgement{confinement, wall.is_exact_for(confinement.files), judgement()->generation + 1});
   const std::scoped_lock changes(change_mutex_);
   const std::scoped_lock lock(judgement_mutex_);
   judgement_ = std::move(next);

@@ -17,6 +17,7 @@ struct Judgement {
   Confinement confinement;
   /// Whether a read may continue into the kernel. If not, the gate performs every read itself.
   bool wall_is_exact;
+  std::int64_t generation = 1;
 };
 
 /// What the threads of one run's gate share.

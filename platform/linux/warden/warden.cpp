@@ -55,9 +55,10 @@ Warden::Warden(DaemonLink& link, const Confinement& confinement, const order::La
     : link_(link),
       child_signals_(watch_children()),
       state_(confinement, launch.umask),
+      held_(link),
       first_(launch, state_.wall),
       gate_(state_, first_.take_listener(),
-            [&link](const Violation& violation) { link.send(report::Refused{violation}); }) {
+            [this](const Violation& violation, Call& call) { return held_.report(violation, call); }) {
   release_streams();
   raise_descriptor_limit();
 }
@@ -71,7 +72,12 @@ void Warden::supervise() {
   report_exit(0);
 }
 
-void Warden::obey(const order::Confine& confine) { state_.confine(confine.confinement); }
+void Warden::obey(const order::Confine& confine) {
+  state_.confine(confine.confinement);
+  link_.send(report::Confined{});
+}
+
+void Warden::obey(const order::Release& release) { held_.release(release); }
 
 void Warden::obey(const order::Launch&) { obey(order::End{}); }
 
@@ -87,6 +93,8 @@ void Warden::obey(const order::End&) {
   kill_at_ = Clock::now() + time_to_terminate;
   report_at_.reset();
   signal_tree({SIGTERM, SIGCONT});
+  // A held thread handles no signal.
+  held_.stop_holding();
 }
 
 void Warden::obey_orders() {

@@ -6,6 +6,7 @@
 #include "platform/linux/gate/gate.hpp"
 #include "platform/linux/warden/daemon_link.hpp"
 #include "platform/linux/warden/first_process.hpp"
+#include "platform/linux/warden/held_calls.hpp"
 
 namespace sbx {
 
@@ -25,6 +26,7 @@ class Warden {
   void obey(const order::Launch& launch);
   void obey(const order::Signal& signal);
   void obey(const order::End& end);
+  void obey(const order::Release& release);
   void obey_orders();
   /// Returns whether any process is left.
   bool reap();
@@ -35,6 +37,7 @@ class Warden {
   DaemonLink& link_;
   Fd child_signals_;
   GateState state_;
+  HeldCalls held_;
   FirstProcess first_;
   Gate gate_;
   bool daemon_present_ = true;

@@ -1,4 +1,4 @@
-#include "daemon/handlers.hpp"
+#include "daemon/handlers/handlers.hpp"
 
 #include <algorithm>
 #include <array>
@@ -27,6 +27,15 @@ constexpr auto handlers = std::to_array<Row>({
     {"policy.check", handle::check_policy},
     {"events.subscribe", handle::subscribe},
     {"daemon.status", handle::status},
+    {"access.request", handle::request_access},
+    {"approver.attach", handle::attach_approver},
+    {"approver.answer", handle::answer_question},
+    {"grant.add", handle::add_grant},
+    {"grant.list", handle::list_grants},
+    {"grant.revoke", handle::revoke_grant},
+    {"policy.reload", handle::reload_policy},
+    {"session.setProfile", handle::set_profile},
+    {"ledger.read", handle::read_ledger},
     {"daemon.shutdown", handle::shutdown},
 });
 

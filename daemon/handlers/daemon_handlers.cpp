@@ -3,7 +3,7 @@
 
 #include "daemon/broker.hpp"
 #include "daemon/connection.hpp"
-#include "daemon/handlers.hpp"
+#include "daemon/handlers/handlers.hpp"
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
 
@@ -44,6 +44,9 @@ void status(Broker& broker, const Fields&, const Responder& responder) {
        {"runtimeDirectory", encode_bytes(broker.site.runtime_directory)},
        {"stateDirectory", encode_bytes(broker.site.places.state)},
        {"clients", broker.server.clients()},
+       {"approvers", broker.approvals.approvers()},
+       {"questions", broker.approvals.open_questions()},
+       {"ledgerProblem", printable(broker.ledger.problem())},
        {"sessions", std::move(sessions)}});
 }
 

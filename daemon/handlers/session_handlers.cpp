@@ -1,26 +1,35 @@
 #include <boost/json/value.hpp>
 
 #include "daemon/broker.hpp"
-#include "daemon/handlers.hpp"
+#include "daemon/handlers/handlers.hpp"
 #include "protocol/bytes.hpp"
 
 namespace sbx {
+
+namespace {
+
+const char* state_of(const Run& run) {
+  if (run.is_waiting()) return "waiting";
+  return run.has_returned() ? "job" : "running";
+}
+
+}  // namespace
 
 json::object describe_session(const Broker& broker, const Session& session) {
   json::array runs;
   for (const auto& run : broker.runs.of(session)) {
     if (!run->is_active()) continue;
-    runs.push_back({{"run", run->id()},
-                    {"command", encode_bytes(run->command())},
-                    {"state", run->has_returned() ? "job" : "running"}});
+    runs.push_back(
+        {{"run", run->id()}, {"command", encode_bytes(run->command())}, {"state", state_of(*run)}});
   }
   return {{"name", session.name()},
           {"implicit", session.is_implicit()},
+          {"parent", session.parent() ? json::value(session.parent()->name()) : json::value()},
           {"workspace", encode_bytes(session.source().workspace())},
           {"profile", session.policy().profile},
           {"backend", session.backend().name()},
           {"policy", session.identity()},
-          {"policyFiles", encode_bytes(session.loaded().files)},
+          {"policyFiles", encode_bytes(session.loaded().files())},
           {"temporaryDirectory", encode_bytes(session.source().temporary_directory())},
           {"warnings", encode_bytes(session.policy().warnings)},
           {"runs", std::move(runs)}};

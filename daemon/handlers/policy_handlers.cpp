@@ -1,8 +1,11 @@
 #include <boost/json/value.hpp>
+#include <cmath>
 
+#include "daemon/approvals/proposal.hpp"
 #include "daemon/broker.hpp"
-#include "daemon/handlers.hpp"
+#include "daemon/handlers/handlers.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "policy/amendment.hpp"
 #include "policy/path.hpp"
 #include "protocol/bytes.hpp"
 #include "protocol/rule_json.hpp"
@@ -10,16 +13,22 @@
 namespace sbx::handle {
 namespace {
 
-using Answer = std::function<json::object(const PolicySource&, const LoadedPolicy&)>;
+using Answer = std::function<json::object(const PolicySource&, const LoadedPolicy&, const Policy& in_force)>;
 
 /// Answers from the files as they are now, and opens no session.
 void answer_from_files(Broker& broker, PolicySource source, const Responder& responder, Answer answer) {
   const auto result = std::make_shared<json::object>();
-  broker.loop.offload([result, source = std::move(source),
-                       answer = std::move(answer)] { *result = answer(source, source.load()); },
-                      [result, responder](const std::exception_ptr& failure) {
-                        failure ? responder.fail(failure) : responder.reply(std::move(*result));
-                      });
+  broker.loop.offload(
+      [result, source = std::move(source), answer = std::move(answer),
+       grants = broker.grants.all()]() mutable {
+        const LoadedPolicy loaded = source.load();
+        std::erase_if(
+            grants, [&](const Grant& grant) { return !is_saved_for(grant, source.workspace(), loaded.git); });
+        *result = answer(source, loaded, with_grants(loaded.policy, grants, host_disk()));
+      },
+      [result, responder, pause = responder.pause()](const std::exception_ptr& failure) {
+        failure ? responder.fail(failure) : responder.reply(std::move(*result));
+      });
 }
 
 /// Answers from the policy that a run with the same request would be under.
@@ -28,19 +37,18 @@ void answer_as_for_a_run(Broker& broker, const SessionRequest& request, const Re
   const auto session = request.name ? broker.sessions.require(request) : broker.sessions.find(request);
   if (!session) return answer_from_files(broker, {broker.site, request}, responder, answer);
   broker.sessions.open(request, responder, [responder, answer](const auto& open) {
-    responder.reply(answer(open->source(), open->loaded()));
+    responder.reply(answer(open->source(), open->loaded(), open->policy()));
   });
 }
 
-json::object summary(const PolicySource& source, const LoadedPolicy& loaded) {
+json::object summary(const PolicySource& source, const LoadedPolicy& loaded, const Policy& policy) {
   return {{"workspace", encode_bytes(source.workspace())},
-          {"profile", loaded.policy.profile},
-          {"files", encode_bytes(loaded.files)},
-          {"warnings", encode_bytes(loaded.policy.warnings)}};
+          {"profile", policy.profile},
+          {"files", encode_bytes(loaded.files())},
+          {"warnings", encode_bytes(policy.warnings)}};
 }
 
-json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded) {
-  const Policy& policy = loaded.policy;
+json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded, const Policy& policy) {
   json::array rules;
   for (const FileRule& rule : policy.files.list()) rules.push_back(to_json(rule));
   json::array ignored;
@@ -48,20 +56,22 @@ json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded
     ignored.push_back(
         {{"command", rule.command}, {"target", rule.target}, {"unlessFailed", rule.unless_failed}});
   }
-  json::object shown = summary(source, loaded);
+  json::object shown = summary(source, loaded, policy);
   shown["rules"] = std::move(rules);
   shown["network"] = json::object{{"mode", "off"}};
   shown["env"] = {{"allow", encode_bytes(policy.environment.allow)},
                   {"deny", encode_bytes(policy.environment.deny)},
                   {"set", encode_environment(policy.environment.set)},
                   {"default", encode_environment(policy.environment.defaults)}};
+  shown["approvals"] = {
+      {"mode", name_of(policy.approvals.mode.value_or(ApprovalMode::interactive))},
+      {"timeout", static_cast<std::int64_t>(std::ceil(policy.approvals.seconds()))},
+      {"reviewer", encode_bytes(policy.approvals.reviewer.value_or(std::vector<std::string>()))}};
   shown["ignoreViolations"] = std::move(ignored);
   return shown;
 }
 
-json::object check_file(const Policy& policy, Access access, const std::string& path) {
-  // Deleting a link leaves its target alone.
-  const std::string target = access == Access::remove ? real_entry(host_disk(), path) : real_path(path);
+json::object check_file(const Policy& policy, Access access, const std::string& target) {
   const FileRules::Place place = policy.files.at(target);
   const Decision decision = place.decide(access);
   json::array beaten;
@@ -90,12 +100,10 @@ void validate_policy(Broker& broker, const Fields& params, const Responder& resp
 
 void check_policy(Broker& broker, const Fields& params, const Responder& responder) {
   const SessionRequest request = read_session_request(params);
-  const auto access = params.choice<Access>("operation");
-  if (params.text("target").empty()) Fields::fail("target", "must not be empty");
-  const std::string path = absolute_path(request.directory, params.text("target"));
+  const Permission wanted = read_permission(params, request.directory, Effect::allow);
   answer_as_for_a_run(broker, request, responder,
-                      [access, path](const PolicySource&, const LoadedPolicy& loaded) {
-                        return check_file(loaded.policy, access, path);
+                      [wanted](const PolicySource&, const LoadedPolicy&, const Policy& policy) {
+                        return check_file(policy, access_of(wanted.right), wanted.target);
                       });
 }
 

@@ -1,7 +1,7 @@
 #include <boost/json/value.hpp>
 
 #include "daemon/broker.hpp"
-#include "daemon/handlers.hpp"
+#include "daemon/handlers/handlers.hpp"
 
 namespace sbx::handle {
 namespace {

@@ -1,0 +1,135 @@
+#include "client/sbxctl/desktop_dialog.hpp"
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "client/sbxctl/command_line.hpp"
+#include "client/sbxctl/console.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/process.hpp"
+#include "policy/path.hpp"
+#include "policy/text.hpp"
+
+namespace sbx::ctl {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// Both toolkits read markup in a text, and zenity and kdialog also read backslash escapes.
+std::string as_markup(std::string_view text) {
+  std::string markup;
+  for (const char letter : text) {
+    const bool special = letter == '&' || letter == '<' || letter == '>' || letter == '\\' || letter == '"';
+    markup += special ? "&#" + std::to_string(letter) + ";" : std::string(1, letter);
+  }
+  return markup;
+}
+
+// Buttons and not a list, in which typing would move the selection. Enter and Escape deny.
+Words zenity(const std::string& title, const std::string& text, const std::vector<Offer>& offers) {
+  Words words{"zenity",
+              "--question",
+              "--default-cancel",
+              "--width=640",
+              "--icon-name=dialog-password",
+              "--title=" + title,
+              "--text=" + as_markup(text),
+              "--ok-label=Close",
+              "--cancel-label=" + offers.front().label};
+  std::for_each(offers.begin() + 1, offers.end(),
+                [&](const Offer& offer) { words.push_back("--extra-button=" + offer.label); });
+  return words;
+}
+
+Words kdialog(const std::string& title, const std::string& text, const std::vector<Offer>& offers) {
+  Words words{"kdialog", "--title", title, "--radiolist",
+              "<qt>" + join(split(as_markup(text), '\n'), "<br>") + "</qt>"};
+  for (const Offer& offer : offers)
+    words.insert(words.end(), {offer.label, offer.label, offer.answer.choice == Choice::deny ? "on" : "off"});
+  return words;
+}
+
+// The text travels as an argument, and never inside the script.
+Words osascript(const std::string& title, const std::string& text, const std::vector<Offer>& offers) {
+  Words words{"osascript",
+              "-e",
+              "on run words_",
+              "-e",
+              "choose from list (items 3 thru -1 of words_) with title (item 1 of words_) with prompt (item "
+              "2 of words_) "
+              "default items {item 3 of words_}",
+              "-e",
+              "end run",
+              title,
+              text};
+  for (const Offer& offer : offers) words.push_back(offer.label);
+  return words;
+}
+
+bool is_installed(const std::string& program, const Environment& environment) {
+  return std::ranges::any_of(split(variable(environment, "PATH"), ':'), [&](const std::string& directory) {
+    return ::access(child_path(directory, program).c_str(), X_OK) == 0;
+  });
+}
+
+DesktopDialog::Command choose_command(const Environment& environment) {
+  if (is_installed("osascript", environment)) return osascript;
+  if (variable(environment, "DISPLAY").empty() && variable(environment, "WAYLAND_DISPLAY").empty()) {
+    throw UsageError("there is no desktop to ask on, as neither DISPLAY nor WAYLAND_DISPLAY is set");
+  }
+  const bool prefers_kde = variable(environment, "XDG_CURRENT_DESKTOP").find("KDE") != std::string::npos;
+  const bool has_zenity = is_installed("zenity", environment);
+  if ((prefers_kde || !has_zenity) && is_installed("kdialog", environment)) return kdialog;
+  if (has_zenity) return zenity;
+  throw UsageError("--desktop needs zenity or kdialog; install one");
+}
+
+}  // namespace
+
+DesktopDialog::DesktopDialog()
+    : environment_(current_environment()), command_(choose_command(environment_)) {}
+
+void DesktopDialog::show(const json::object& event) {
+  const Fields fields(event);
+  const std::string name = fields.text("event");
+  if (name == "ready")
+    tell("Waiting for questions from the sandbox, which will open as windows. Ctrl-C stops.");
+  if (name == "ask") open_window(read_question(fields), fields.integer("waiting"));
+  if (name == "error") tell("That answer had no effect: " + fields.text("message"));
+  if ((name == "answered" || name == "withdrawn") && window_ != 0 &&
+      offers_.front().answer.id == fields.text("id"))
+    close_window();
+}
+
+void DesktopDialog::open_window(const Question& question, std::int64_t waiting) {
+  close_window();
+  std::vector<std::string> lines;
+  for (const auto& [label, value] : describe_question(question))
+    lines.push_back(std::string(label).append(": ").append(value));
+  if (waiting != 0)
+    lines.push_back("\nAfter this one: " + counted(static_cast<std::uint64_t>(waiting), "more question"));
+  offers_ = offers_for(question);
+  Pipe pipe = make_pipe();
+  window_ = spawn(command_("sbx: " + describe_moment(question), join(lines, "\n"), offers_), environment_,
+                  {-1, pipe.write.get(), STDERR_FILENO});
+  output_ = std::move(pipe.read);
+}
+
+void DesktopDialog::close_window() {
+  if (window_ == 0) return;
+  ::kill(-window_, SIGKILL);
+  wait_for(std::exchange(window_, 0));
+  output_.close();
+}
+
+std::optional<std::vector<json::object>> DesktopDialog::read() {
+  std::array<char, 256> said{};
+  const ssize_t size = ::read(output_.get(), said.data(), said.size());
+  close_window();
+  const auto chosen = std::ranges::find(
+      offers_, trim({said.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))}), &Offer::label);
+  return std::vector<json::object>(1, to_json((chosen == offers_.end() ? offers_.front() : *chosen).answer));
+}
+
+}  // namespace sbx::ctl

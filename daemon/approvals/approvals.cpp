@@ -1,0 +1,256 @@
+#include "daemon/approvals/approvals.hpp"
+
+#include <algorithm>
+
+#include "daemon/approvals/proposal.hpp"
+#include "daemon/broker.hpp"
+#include "daemon/connection.hpp"
+#include "daemon/log.hpp"
+#include "protocol/grant_json.hpp"
+#include "protocol/message.hpp"
+#include "protocol/wall_time.hpp"
+
+namespace sbx {
+namespace {
+
+bool has_reviewer(const Session& session) {
+  const auto& reviewer = session.policy().approvals.reviewer;
+  return reviewer && !reviewer->empty();
+}
+
+Approval approval_for(Withdrawal reason) {
+  switch (reason) {
+    case Withdrawal::timed_out: return Approval::timed_out;
+    case Withdrawal::stale_policy: return Approval::stale;
+    case Withdrawal::no_approver: return Approval::no_approver;
+    default: return Approval::withdrawn;
+  }
+}
+
+json::object event_with(std::string_view name, const json::object& fields) {
+  json::object event{{"event", name}};
+  event.insert(fields.begin(), fields.end());
+  return event;
+}
+
+}  // namespace
+
+Approvals::Approvals(Broker& broker) : broker_(broker), deadline_(broker.loop) {}
+
+std::optional<Approval> Approvals::obstruction(const Session& session, bool reviewable) const {
+  if (!session.policy().approvals.asks()) return Approval::non_interactive;
+  if (queue_.has_approver(session.lineage()) || (reviewable && has_reviewer(session))) return std::nullopt;
+  return Approval::no_approver;
+}
+
+Approvals::Waiting Approvals::ask(const Session& session, Question question, bool reviewable,
+                                  Callback ruled) {
+  question.id = broker_.ledger.new_id('a');
+  question.session = session.name();
+  question.workspace = session.source().workspace();
+  question.policy = session.identity();
+  const WaiterId waiter = ++last_id_;
+  waiters_[waiter] = {session.name(), std::move(ruled)};
+  const Clock::time_point now = Clock::now();
+  std::string id = queue_.ask(
+      {std::move(question), session.lineage(), now, now + from_seconds(session.policy().approvals.seconds()),
+       reviewable && has_reviewer(session)},
+      waiter);
+  schedule();
+  return {waiter, std::move(id)};
+}
+
+void Approvals::leave(WaiterId waiter, Withdrawal reason) {
+  waiters_.erase(waiter);
+  queue_.leave(waiter, reason);
+  schedule();
+}
+
+void Approvals::policy_changed(const Session& session) {
+  queue_.policy_changed(session.name(), session.identity());
+  schedule();
+}
+
+void Approvals::session_closed(const Session& session) {
+  std::vector<WaiterId> ours;
+  for (const auto& [id, waiter] : waiters_) {
+    if (waiter.session == session.name()) ours.push_back(id);
+  }
+  for (const WaiterId waiter : ours) queue_.leave(waiter, Withdrawal::cancelled);
+  rule(ours, {Approval::withdrawn});
+  schedule();
+}
+
+void Approvals::attach(const std::shared_ptr<Connection>& connection, std::optional<std::string> session) {
+  if (std::ranges::any_of(approvers_,
+                          [&](const auto& entry) { return entry.second.connection.lock() == connection; })) {
+    throw RpcError(Fault::invalid_params, "this connection is an approver already");
+  }
+  const ApproverId id = ++last_id_;
+  approvers_[id] = {connection, connection->on_close([this, id] {
+                      queue_.detach(id);
+                      schedule();
+                      approvers_.erase(id);
+                    })};
+  queue_.attach(id, std::move(session));
+  schedule();
+}
+
+std::string Approvals::identity_of(const std::string& question) const {
+  const Question* open = queue_.find(question);
+  const auto session = open != nullptr ? broker_.sessions.named(open->session) : nullptr;
+  return session ? session->identity() : "";
+}
+
+void Approvals::answer(const Answer& answer, const Responder& responder) {
+  const auto approver = std::ranges::find_if(approvers_, [&](const auto& entry) {
+    return entry.second.connection.lock() == responder.connection();
+  });
+  if (approver == approvers_.end()) throw RpcError(Fault::forbidden, "call approver.attach first");
+  schedule();
+  queue_.answer(approver->first, answer, identity_of(answer.id));
+  answerer_ = responder;
+  // At once, so that nothing can change the policy between the check of its identity and the grant.
+  drain();
+}
+
+/// Effects wait for the loop's next turn, so that no callback runs inside the call that caused it.
+void Approvals::schedule() {
+  if (std::exchange(scheduled_, true)) return;
+  broker_.loop.post([this] {
+    scheduled_ = false;
+    drain();
+  });
+}
+
+void Approvals::drain() {
+  while (const auto effect = queue_.take_effect())
+    std::visit([this](const auto& one) { carry_out(one); }, *effect);
+  if (const auto next = queue_.next_deadline()) {
+    deadline_.start(*next - Clock::now(), [this] {
+      queue_.tick(Clock::now());
+      drain();
+    });
+  } else {
+    deadline_.stop();
+  }
+  if (std::exchange(announced_size_, queue_.size()) == queue_.size() || queue_.shown() == nullptr) return;
+  std::vector<ApproverId> all;
+  all.reserve(approvers_.size());
+  for (const auto& [id, approver] : approvers_) all.push_back(id);
+  tell(all, {{"event", "queue"}, {"waiting", queue_.size() - 1}});
+}
+
+void Approvals::tell(const std::vector<ApproverId>& approvers, const json::object& event) {
+  for (const ApproverId id : approvers) {
+    const auto approver = approvers_.find(id);
+    const auto connection = approver == approvers_.end() ? nullptr : approver->second.connection.lock();
+    if (connection) connection->push(notification_line("approval", event));
+  }
+}
+
+void Approvals::rule(const std::vector<WaiterId>& waiters, const Ruling& ruling) {
+  for (const WaiterId id : waiters) {
+    if (const auto waiter = waiters_.extract(id)) waiter.mapped().ruled(ruling);
+  }
+}
+
+void Approvals::record(const ApprovalQueue::Asking& asking, std::string_view outcome,
+                       std::string_view decided_by) {
+  json::object details = to_json(asking.question);
+  for (const char* key : {"session", "choices", "retry", "workspace"}) details.erase(key);
+  details["answer"] = outcome;
+  details["decidedBy"] = decided_by;
+  details["durationMs"] = milliseconds_since(asking.asked);
+  broker_.events.publish("question-ended", asking.question.session, details);
+  broker_.ledger.record(EntryType::question, asking.question.session, std::move(details));
+}
+
+void Approvals::carry_out(const ApprovalQueue::Review& review) {
+  const std::string& id = review.question.id;
+  const auto reviewed = [this, id](bool approved) {
+    queue_.reviewed(id, approved, identity_of(id));
+    schedule();
+    reviews_.erase(id);
+  };
+  const auto session = broker_.sessions.named(review.question.session);
+  if (!session || queue_.find(id) == nullptr || session->identity() != review.question.policy)
+    return reviewed(false);
+  // The reviewer is shown what its yes would give, which is the target alone.
+  Question question = review.question;
+  question.grant = question.target;
+  question.choices = {Choice::once};
+  try {
+    reviews_.try_emplace(id, broker_.loop, broker_.children, *session->policy().approvals.reviewer,
+                         broker_.site.environment, question, reviewed);
+  } catch (const std::exception& error) {
+    log_error(std::string("the reviewer: ") + error.what());
+    reviewed(false);
+  }
+}
+
+void Approvals::carry_out(const ApprovalQueue::Show& show) {
+  json::object event = event_with("ask", to_json(show.question));
+  event["waiting"] = std::max<std::size_t>(queue_.size(), 1) - 1;
+  announced_size_ = queue_.size();
+  tell(show.approvers, event);
+}
+
+void Approvals::carry_out(const ApprovalQueue::Withdrawn& withdrawn) {
+  const std::string& id = withdrawn.asking.question.id;
+  reviews_.erase(id);
+  tell(withdrawn.approvers, {{"event", "withdrawn"}, {"id", id}, {"reason", name_of(withdrawn.reason)}});
+  record(withdrawn.asking, name_of(withdrawn.reason),
+         withdrawn.reason == Withdrawal::timed_out ? "time-out" : "rule");
+  rule(withdrawn.waiters, {approval_for(withdrawn.reason)});
+}
+
+void Approvals::carry_out(const ApprovalQueue::Answered& answered) {
+  if (answered.answer.choice <= Choice::once) return conclude(answered, {});
+  try {
+    apply(answered, [this, answered](const ChangeOutcome& change) { conclude(answered, change); });
+  } catch (const std::exception&) {
+    conclude(answered, {std::current_exception()});
+  }
+}
+
+void Approvals::apply(const ApprovalQueue::Answered& answered, const Changed& then) {
+  const Question& question = answered.asking.question;
+  const auto session = broker_.sessions.require(question.session);
+  if (question.kind == "profile") return broker_.policy_changes.reload(session, question.grant, then);
+  const Span span = answered.answer.choice == Choice::always ? Span::always : Span::session;
+  const Permission permission = narrowest_permission(question.kind, question.operation, question.grant);
+  broker_.grants.add(session, broker_.grants.draft(*session, Effect::allow, permission, span), then);
+}
+
+void Approvals::conclude(const ApprovalQueue::Answered& answered, const ChangeOutcome& change) {
+  const std::exception_ptr& failure = change.failure;
+  const Question& question = answered.asking.question;
+  const bool by_person = answered.decider == Decider::person;
+  const auto session = broker_.sessions.named(question.session);
+  Ruling ruling{Approval::granted, answered.answer.retry, std::nullopt, change.identity};
+  if (answered.answer.choice == Choice::deny) ruling.approval = Approval::refused;
+  // Nothing was granted, so the waiters are judged afresh and ask again.
+  if (failure || !session) ruling.approval = Approval::stale;
+  if (session && answered.answer.choice == Choice::once) {
+    const std::string& target = by_person ? question.grant : question.target;
+    ruling.once = broker_.grants.draft(
+        *session, Effect::allow, narrowest_permission(question.kind, question.operation, target), Span::once);
+    ruling.policy = question.policy;
+    broker_.grants.record(*ruling.once, "made", by_person ? "person" : "reviewer", question.session,
+                          question.run);
+  }
+  record(answered.asking, failure ? "failed" : name_of(answered.answer.choice),
+         by_person ? "person" : "reviewer");
+  rule(answered.waiters, ruling);
+  if (!by_person) return;
+  const Responder answerer = *std::exchange(answerer_, std::nullopt);
+  failure ? answerer.fail(failure) : answerer.reply({});
+  tell(answered.approvers,
+       failure ? json::object{{"event", "withdrawn"}, {"id", question.id}, {"reason", "not-granted"}}
+               : json::object{{"event", "answered"}, {"id", question.id}});
+  queue_.settled();
+  schedule();
+}
+
+}  // namespace sbx

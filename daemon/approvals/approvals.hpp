@@ -1,0 +1,87 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "daemon/approvals/approval_queue.hpp"
+#include "daemon/approvals/reviewer.hpp"
+#include "daemon/policy_changes.hpp"
+#include "daemon/responder.hpp"
+#include "daemon/session.hpp"
+
+namespace sbx {
+
+struct Broker;
+
+/// How a question ended, for one who waited on it.
+struct Ruling {
+  Approval approval;
+  bool retry = false;
+  std::optional<Grant> once{};
+  /// The identity under which a yes holds. Whoever acts on it checks that this is still the session's.
+  std::string policy{};
+};
+
+/// Drives the approval queue: shows its questions, consults the reviewer, and turns answers into grants.
+class Approvals {
+ public:
+  using Callback = std::function<void(const Ruling&)>;
+  struct Waiting {
+    WaiterId waiter;
+    std::string question;
+  };
+
+  explicit Approvals(Broker& broker);
+
+  /// The answer if it is no at once, because nobody could be asked.
+  [[nodiscard]] std::optional<Approval> obstruction(const Session& session, bool reviewable) const;
+  /// Fills in the question's id and session. Calls back later, unless the waiter leaves first.
+  Waiting ask(const Session& session, Question question, bool reviewable, Callback ruled);
+  void leave(WaiterId waiter, Withdrawal reason);
+  void policy_changed(const Session& session);
+  void session_closed(const Session& session);
+
+  void attach(const std::shared_ptr<Connection>& connection, std::optional<std::string> session);
+  /// Replies once the answer has taken effect.
+  void answer(const Answer& answer, const Responder& responder);
+
+  [[nodiscard]] std::size_t open_questions() const { return queue_.size(); }
+  [[nodiscard]] std::size_t approvers() const { return approvers_.size(); }
+
+ private:
+  struct Approver {
+    std::weak_ptr<Connection> connection;
+    std::shared_ptr<Action> on_close;
+  };
+  struct Waiter {
+    std::string session;
+    Callback ruled;
+  };
+
+  void carry_out(const ApprovalQueue::Review& review);
+  void carry_out(const ApprovalQueue::Show& show);
+  void carry_out(const ApprovalQueue::Answered& answered);
+  void carry_out(const ApprovalQueue::Withdrawn& withdrawn);
+  void apply(const ApprovalQueue::Answered& answered, const Changed& then);
+  void conclude(const ApprovalQueue::Answered& answered, const ChangeOutcome& change);
+  void record(const ApprovalQueue::Asking& asking, std::string_view outcome, std::string_view decided_by);
+  void rule(const std::vector<WaiterId>& waiters, const Ruling& ruling);
+  void tell(const std::vector<ApproverId>& approvers, const json::object& event);
+  [[nodiscard]] std::string identity_of(const std::string& question) const;
+  void schedule();
+  void drain();
+
+  Broker& broker_;
+  ApprovalQueue queue_;
+  std::map<ApproverId, Approver> approvers_;
+  std::map<WaiterId, Waiter> waiters_;
+  std::map<std::string, Reviewer> reviews_;
+  std::optional<Responder> answerer_;
+  Timer deadline_;
+  std::uint64_t last_id_ = 0;
+  std::size_t announced_size_ = 0;
+  bool scheduled_ = false;
+};
+
+}  // namespace sbx

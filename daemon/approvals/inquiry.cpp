@@ -1,0 +1,115 @@
+#include "daemon/approvals/inquiry.hpp"
+
+#include <algorithm>
+
+#include "daemon/approvals/proposal.hpp"
+#include "daemon/broker.hpp"
+#include "policy/lists.hpp"
+
+namespace sbx {
+namespace {
+
+/// Each widens the rules that the run's warden is sent, so a reviewer that approves all must meet a bound.
+constexpr std::size_t max_reviewed_grants = 1000;
+constexpr std::size_t max_remembered_refusals = 4096;
+
+}  // namespace
+
+Inquiry::Inquiry(Broker& broker, const Session& session, std::string run, const std::string& command,
+                 Observer observer)
+    : broker_(broker),
+      session_(session),
+      run_(std::move(run)),
+      command_(command),
+      observer_(std::move(observer)) {}
+
+bool Inquiry::is_reviewable(const Violation& violation, Moment when, bool retry) const {
+  if (violation.obstacle == Obstacle::guard || (when != Moment::in_place && !retry)) return false;
+  // If the reviewer's yes did not help the first time, it would be asked for ever.
+  const std::vector<Grant> granted = once_grants();
+  const Permission exact =
+      narrowest_permission(name_of(violation.kind), violation.operation, violation.target);
+  return granted.size() < max_reviewed_grants &&
+         std::ranges::find(granted, exact, &Grant::permission) == granted.end();
+}
+
+Question Inquiry::compose(const Violation& violation, const Permission& permission, Moment when,
+                          bool retry) const {
+  Question question;
+  question.when = when;
+  question.kind = name_of(violation.kind);
+  question.operation = violation.operation;
+  question.target = violation.target;
+  question.grant = permission.target;
+  question.rule = violation.rule;
+  question.guarded = violation.obstacle == Obstacle::guard;
+  question.choices = {Choice::deny, Choice::once, Choice::session, Choice::always};
+  if (when == Moment::after_failure && !retry) std::erase(question.choices, Choice::once);
+  question.retry = retry;
+  question.run = run_;
+  question.command = command_;
+  question.program = violation.program;
+  return question;
+}
+
+Inquiry::Ticket Inquiry::ask(const Violation& violation, Moment when, bool retry,
+                             const Approvals::Callback& ruled, bool may_review) {
+  const auto permission = propose(violation, session_.source().home());
+  const bool reviewable = permission && may_review && is_reviewable(violation, when, retry);
+  std::optional<Approval> known =
+      permission ? broker_.approvals.obstruction(session_, reviewable) : Approval::never;
+  if (const auto earlier = permission ? refused_.find(*permission) : refused_.end();
+      earlier != refused_.end())
+    known = earlier->second;
+  if (known) {
+    ruled({*known});
+    return 0;
+  }
+  const Ticket ticket = ++last_ticket_;
+  Question question = compose(violation, *permission, when, retry);
+  auto waiting = broker_.approvals.ask(session_, question, reviewable,
+                                       [this, ticket](const Ruling& ruling) { settle(ticket, ruling); });
+  question.id = waiting.question;
+  const bool is_news = !waits_on(question.id);
+  pending_[ticket] = {std::move(waiting), *permission, ruled};
+  if (is_news) observer_.waiting(question);
+  return ticket;
+}
+
+bool Inquiry::waits_on(const std::string& question) const {
+  return std::ranges::any_of(pending_,
+                             [&](const auto& entry) { return entry.second.waiting.question == question; });
+}
+
+void Inquiry::settle(Ticket ticket, Ruling ruling) {
+  const Pending pending = std::move(pending_.extract(ticket).mapped());
+  if (ruling.once && !contains(once_grants(), *ruling.once)) {
+    if (once_.add(*ruling.once, ruling.policy, session_.identity())) {
+      observer_.widened();
+    } else {
+      record_stale(ruling);
+      ruling.approval = Approval::stale;
+    }
+  }
+  const bool is_no = ruling.approval == Approval::refused || ruling.approval == Approval::timed_out;
+  if (is_no && refused_.size() < max_remembered_refusals) refused_[pending.permission] = ruling.approval;
+  if (!waits_on(pending.waiting.question)) observer_.resumed(pending.waiting.question, ruling.approval);
+  pending.ruled(ruling);
+}
+
+void Inquiry::record_stale(const Ruling& ruling) const {
+  if (ruling.once) broker_.grants.record(*ruling.once, "stale", "rule", session_.name(), run_);
+}
+
+void Inquiry::withdraw(Ticket ticket, Withdrawal reason) {
+  const auto pending = pending_.find(ticket);
+  if (pending == pending_.end()) return;
+  broker_.approvals.leave(pending->second.waiting.waiter, reason);
+  settle(ticket, {Approval::withdrawn});
+}
+
+void Inquiry::withdraw_all(Withdrawal reason) {
+  while (!pending_.empty()) withdraw(pending_.begin()->first, reason);
+}
+
+}  // namespace sbx

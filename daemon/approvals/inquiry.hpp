@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "daemon/approvals/approvals.hpp"
+#include "daemon/approvals/once_grants.hpp"
+
+namespace sbx {
+
+/// What one run asks the user, and what it has been told: its once grants, and each no, which lasts.
+class Inquiry {
+ public:
+  using Ticket = std::uint64_t;
+  struct Observer {
+    std::function<void(const Question&)> waiting;
+    std::function<void(const std::string& question, Approval)> resumed;
+    /// The run's policy has a once grant more.
+    Action widened;
+  };
+
+  Inquiry(Broker& broker, const Session& session, std::string run, const std::string& command,
+          Observer observer);
+
+  /// Calls back once: at once if nobody need or can be asked, and then the ticket is 0.
+  /// A once grant is in force by then; if it came too late for that, the ruling is `stale`.
+  Ticket ask(const Violation& violation, Moment when, bool retry, const Approvals::Callback& ruled,
+             bool may_review = true);
+  /// The callback hears that the question was withdrawn.
+  void withdraw(Ticket ticket, Withdrawal reason);
+  void withdraw_all(Withdrawal reason);
+
+  [[nodiscard]] bool is_waiting() const { return !pending_.empty(); }
+  [[nodiscard]] std::vector<Grant> once_grants() const { return once_.in_force(session_.identity()); }
+  /// Records a yes that came under an identity which is no longer the session's.
+  void record_stale(const Ruling& ruling) const;
+
+ private:
+  struct Pending {
+    Approvals::Waiting waiting;
+    Permission permission;
+    Approvals::Callback ruled;
+  };
+
+  [[nodiscard]] bool is_reviewable(const Violation& violation, Moment when, bool retry) const;
+  [[nodiscard]] Question compose(const Violation& violation, const Permission& permission, Moment when,
+                                 bool retry) const;
+  [[nodiscard]] bool waits_on(const std::string& question) const;
+  void settle(Ticket ticket, Ruling ruling);
+
+  Broker& broker_;
+  const Session& session_;
+  std::string run_;
+  const std::string& command_;
+  Observer observer_;
+  OnceGrants once_;
+  std::map<Permission, Approval> refused_;
+  std::map<Ticket, Pending> pending_;
+  Ticket last_ticket_ = 0;
+};
+
+}  // namespace sbx

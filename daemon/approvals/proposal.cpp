@@ -1,0 +1,60 @@
+#include "daemon/approvals/proposal.hpp"
+
+#include "platform/posix/host_disk.hpp"
+#include "policy/path.hpp"
+#include "policy/rule_path.hpp"
+#include "policy/text.hpp"
+#include "policy/wildcard.hpp"
+
+namespace sbx {
+
+Permission narrowest_permission(std::string_view, std::string_view operation, std::string target) {
+  return {named<Right>(operation).value(), std::move(target)};
+}
+
+std::optional<Permission> propose(const Violation& violation, const std::string& home) {
+  constexpr std::size_t longest_path = 4096;
+  if (violation.obstacle == Obstacle::fixed || violation.target.size() > longest_path) return std::nullopt;
+  Permission permission =
+      narrowest_permission(name_of(violation.kind), violation.operation, violation.target);
+  if (violation.kind != Kind::file || violation.obstacle != Obstacle::no_rule) return permission;
+  if (std::string directory = parent_path(violation.target); !is_within(home, directory))
+    permission.target = std::move(directory);
+  return permission;
+}
+
+std::optional<Violation> refusal_of(const Policy& policy, const Permission& permission) {
+  const Decision decision = policy.files.decide(permission.target, access_of(permission.right));
+  return decision.allowed ? std::nullopt : std::optional(file_violation(permission.target, decision));
+}
+
+Kind kind_of(Right) { return Kind::file; }
+std::string operation_of(Right right) { return std::string(name_of(right)); }
+
+Permission read_permission(const Fields& params, const std::string& directory, Effect effect) {
+  constexpr std::size_t longest = 4096;
+  const auto right = params.choice<Right>("operation");
+  const std::string target = params.text("target");
+  if (target.empty() || target.size() > longest) Fields::fail("target", "must have 1 to 4,096 bytes");
+  if (target.starts_with('~'))
+    Fields::fail("target",
+                 "starts with a ~ that no shell has filled in; give the path without quotes round the ~");
+  if (effect == Effect::deny) {
+    const std::string pattern = tidy_path(absolute_path(escape_wildcards(directory), target));
+    resolve_pattern(host_disk(), pattern);
+    return {right, pattern};
+  }
+  // Deleting a link leaves its target alone.
+  const std::string path = absolute_path(directory, target);
+  return {right, right == Right::remove ? real_entry(host_disk(), path) : real_path(path)};
+}
+
+std::string grant_command(const Permission& permission, const std::string& session, const std::string& home) {
+  const std::string& target = permission.target;
+  const bool under_home = home != "/" && target != home && is_within(target, home);
+  return "sbxctl allow " + std::string(name_of(permission.right)) + " " +
+         (under_home ? "~/" + shell_word(target.substr(home.size() + 1)) : shell_word(target)) +
+         " --session " + session;
+}
+
+}  // namespace sbx

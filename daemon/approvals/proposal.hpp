@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "policy/grant.hpp"
+#include "policy/policy.hpp"
+#include "protocol/violation.hpp"
+
+namespace sbx {
+
+/// What to offer the user for a violation: the one file under a deny rule, and otherwise the file's
+/// directory, unless that is the home directory or above it. Nothing if it can never be granted.
+std::optional<Permission> propose(const Violation& violation, const std::string& home);
+/// The permission for the violation's target and no more.
+Permission narrowest_permission(std::string_view kind, std::string_view operation, std::string target);
+/// The violation that using the permission would be under this policy; nothing if it is allowed.
+std::optional<Violation> refusal_of(const Policy& policy, const Permission& permission);
+Kind kind_of(Right right);
+std::string operation_of(Right right);
+/// From the fields `operation` and `target`. A path that is allowed becomes its real path, and one that is
+/// denied stays a pattern.
+Permission read_permission(const Fields& params, const std::string& directory, Effect effect);
+/// The shell command that grants it.
+std::string grant_command(const Permission& permission, const std::string& session, const std::string& home);
+
+}  // namespace sbx

@@ -1,0 +1,96 @@
+#include <boost/json/value.hpp>
+
+#include "daemon/approvals/proposal.hpp"
+#include "daemon/broker.hpp"
+#include "daemon/countdown.hpp"
+#include "daemon/handlers/handlers.hpp"
+#include "policy/lists.hpp"
+#include "protocol/bytes.hpp"
+#include "protocol/grant_json.hpp"
+
+namespace sbx::handle {
+namespace {
+
+/// Replies with `result`, and with the runs that had to be ended.
+Changed reply_when_changed(const Responder& responder, json::object result) {
+  return [responder, result = std::move(result)](const ChangeOutcome& outcome) {
+    if (outcome.failure) return responder.fail(outcome.failure);
+    json::object reply = result;
+    reply["endedRuns"] = encode_bytes(outcome.ended_runs);
+    responder.reply(std::move(reply));
+  };
+}
+
+std::string message_of(const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+}
+
+}  // namespace
+
+void add_grant(Broker& broker, const Fields& params, const Responder& responder) {
+  const SessionRequest request = read_session_request(params);
+  // A mistyped name must not open a session that nothing will use.
+  if (request.name) static_cast<void>(broker.sessions.require(request));
+  const auto effect = params.choice<Effect>("effect");
+  const Permission permission = read_permission(params, request.directory, effect);
+  const Span span = params.flag("always") ? Span::always : Span::session;
+  broker.sessions.open(request, responder,
+                       [=, &broker, seconds = params.seconds("seconds")](const auto& session) {
+                         Grant grant = broker.grants.draft(*session, effect, permission, span);
+                         if (seconds) grant.expires = grant.created + static_cast<WallTime>(*seconds * 1000);
+                         broker.grants.add(session, grant, reply_when_changed(responder, to_json(grant)));
+                       });
+}
+
+void list_grants(Broker& broker, const Fields& params, const Responder& responder) {
+  const auto name = params.optional_text("session");
+  json::array grants;
+  for (const Grant& grant : name ? broker.grants.of(*broker.sessions.require(*name)) : broker.grants.all())
+    grants.push_back(to_json(grant));
+  json::object result{{"grants", std::move(grants)}};
+  if (const std::string problem = broker.ledger.problem(); !problem.empty())
+    result["problem"] = encode_bytes(problem);
+  responder.reply(std::move(result));
+}
+
+void revoke_grant(Broker& broker, const Fields& params, const Responder& responder) {
+  broker.grants.revoke(params.text("id"),
+                       reply_when_changed(responder, {{"id", encode_bytes(params.text("id"))}}));
+}
+
+void set_profile(Broker& broker, const Fields& params, const Responder& responder) {
+  const auto session = broker.sessions.require(read_session_request(params));
+  const std::string profile = params.text("profile");
+  broker.policy_changes.reload(
+      session, profile,
+      reply_when_changed(responder, {{"name", session->name()}, {"profile", encode_bytes(profile)}}));
+}
+
+void reload_policy(Broker& broker, const Fields& params, const Responder& responder) {
+  const auto name = params.optional_text("session");
+  std::vector<std::shared_ptr<Session>> sessions =
+      name ? std::vector{broker.sessions.require(*name)} : broker.sessions.list();
+  if (!name) std::erase_if(sessions, [](const auto& session) { return session->parent() != nullptr; });
+  const auto reports = std::make_shared<json::array>();
+  const Countdown countdown([reports, responder] { responder.reply({{"sessions", std::move(*reports)}}); });
+  for (const auto& session : sessions) {
+    broker.policy_changes.reload(session, std::nullopt,
+                                 [reports, session, step = countdown.step()](const ChangeOutcome& outcome) {
+                                   json::object report{{"name", session->name()},
+                                                       {"reloaded", !outcome.failure},
+                                                       {"policy", session->identity()},
+                                                       {"endedRuns", encode_bytes(outcome.ended_runs)}};
+                                   if (outcome.failure)
+                                     report["problem"] = encode_bytes(message_of(outcome.failure));
+                                   reports->push_back(std::move(report));
+                                   step();
+                                 });
+  }
+  countdown.start();
+}
+
+}  // namespace sbx::handle

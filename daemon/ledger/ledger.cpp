@@ -1,0 +1,206 @@
+#include "daemon/ledger/ledger.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "daemon/log.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "policy/text.hpp"
+#include "protocol/message.hpp"
+
+namespace sbx {
+namespace {
+
+constexpr std::int64_t ids_at_a_time = 1000;
+constexpr std::size_t max_pending = 50'000;
+constexpr std::size_t entries_between_prunings = 1000;
+/// Most runs end sooner, and then their start is never written.
+constexpr std::chrono::milliseconds delay_of_starts{100};
+
+LedgerEntry make_entry(EntryType type, const std::string& session, json::object details) {
+  const auto take = [&](const char* key) {
+    std::string value = Fields(details).optional_text(key).value_or("");
+    details.stable_erase(key);
+    return value;
+  };
+  LedgerEntry entry{0, wall_time_now(), type, session, take("run"), take("verdict"), ""};
+  details.stable_erase("session");
+  entry.details = trim(json_line(std::move(details)));
+  return entry;
+}
+
+}  // namespace
+
+Ledger::Ledger(EventLoop& loop, const Site& site)
+    : loop_(loop),
+      file_(site.places.state + "/ledger.db"),
+      denials_marker_(site.places.state + "/has-saved-denials") {
+  try {
+    open(site.runtime_directory);
+  } catch (const std::exception& error) {
+    store_.reset();
+    saved_grants_.clear();
+    problem_ =
+        describe(error.what()) + " It is left as it is: mend that or move it away, then run: sbxctl shutdown";
+    log_error(problem_);
+    if (host_disk().exists(denials_marker_)) {
+      throw std::runtime_error(describe(error.what()) +
+                               " Your saved denials are in it, so nothing can run. Mend it, or move it " +
+                               "away and make them again.");
+    }
+  }
+  thread_ = std::thread([this] { work(); });
+}
+
+void Ledger::open(const std::string& daemon) {
+  store_.emplace(file_, daemon);
+  saved_grants_ = store_->grants();
+  if (std::ranges::find(saved_grants_, Effect::deny, &Grant::effect) == saved_grants_.end())
+    ::unlink(denials_marker_.c_str());
+  ids_.last = store_->reserve_ids(ids_at_a_time);
+  ids_.limit = ids_.last + ids_at_a_time;
+  since_pruning_ = entries_between_prunings;
+}
+
+std::string Ledger::describe(const std::string& cause) const {
+  return "The ledger " + file_ + " cannot be used: " + cause + ".";
+}
+
+std::string Ledger::problem() const {
+  const std::scoped_lock lock(mutex_);
+  return problem_;
+}
+
+std::string Ledger::new_id(char prefix) {
+  if (ids_.last >= ids_.limit && next_ids_ && next_ids_->limit > ids_.last) {
+    ids_ = {std::max(ids_.last, next_ids_->last), next_ids_->limit};
+    next_ids_.reset();
+  }
+  if (++ids_.last % (ids_at_a_time / 4) == 0 && (!next_ids_ || next_ids_->limit <= ids_.last))
+    reserve_more_ids();
+  return prefix + std::to_string(ids_.last);
+}
+
+void Ledger::reserve_more_ids() {
+  const auto before = std::make_shared<std::int64_t>();
+  use([before](Store& store) { *before = store.reserve_ids(ids_at_a_time); },
+      [this, before](const std::exception_ptr& failure) {
+        if (!failure) next_ids_ = {*before, *before + ids_at_a_time};
+      });
+}
+
+void Ledger::record(EntryType type, const std::string& session, json::object details) {
+  enqueue(make_entry(type, session, std::move(details)), true);
+}
+
+void Ledger::record_start(const std::string& session, json::object details) {
+  LedgerEntry entry = make_entry(EntryType::run, session, std::move(details));
+  entry.provisional = true;
+  enqueue(std::move(entry), false);
+}
+
+void Ledger::save_grant(const Grant& grant, Done done) {
+  use(
+      [grant, marker = denials_marker_](Store& store) {
+        if (grant.effect == Effect::deny) ::fsync(open_file(marker, O_WRONLY | O_CREAT, 0600).get());
+        store.save_grant(grant);
+      },
+      std::move(done));
+}
+
+void Ledger::erase_grant(const std::string& id, Done done) {
+  use([id](Store& store) { store.erase_grant(id); }, std::move(done));
+}
+
+void Ledger::use(std::function<void(Store&)> work, Done done) {
+  enqueue(
+      [this, work = std::move(work), done = std::move(done)]() mutable {
+        std::exception_ptr failure;
+        try {
+          if (store_) work(*store_);
+          if (!store_) failure = std::make_exception_ptr(RpcError(Fault::ledger_unavailable, problem()));
+        } catch (const std::exception& error) {
+          failure = std::make_exception_ptr(
+              RpcError(Fault::ledger_unavailable, describe(error.what()) + " Nothing was changed."));
+        }
+        loop_.post([done = std::move(done), failure] { done(failure); });
+      },
+      true);
+}
+
+void Ledger::enqueue(Job job, bool urgent) {
+  const std::scoped_lock lock(mutex_);
+  if (jobs_.size() >= max_pending && std::holds_alternative<LedgerEntry>(job)) {
+    problem_ = describe("its disk is too slow") + " Some entries are missing.";
+    return;
+  }
+  jobs_.push_back(std::move(job));
+  urgent_ = urgent_ || urgent;
+  if (urgent || jobs_.size() == 1) wake_.notify_one();
+}
+
+void Ledger::work() {
+  for (bool last_round = false; !last_round;) {
+    std::unique_lock lock(mutex_);
+    wake_.wait(lock, [this] { return closing_ || !jobs_.empty(); });
+    wake_.wait_for(lock, delay_of_starts, [this] { return closing_ || urgent_; });
+    std::deque<Job> jobs = std::exchange(jobs_, {});
+    urgent_ = false;
+    last_round = closing_;
+    lock.unlock();
+
+    std::vector<LedgerEntry> entries;
+    for (Job& job : jobs) {
+      if (auto* entry = std::get_if<LedgerEntry>(&job)) {
+        if (entry->type == EntryType::run)
+          std::erase_if(entries,
+                        [&](const LedgerEntry& old) { return old.provisional && old.run == entry->run; });
+        entries.push_back(std::move(*entry));
+        continue;
+      }
+      flush(entries);
+      std::get<std::function<void()>>(job)();
+    }
+    flush(entries);
+  }
+}
+
+void Ledger::flush(std::vector<LedgerEntry>& entries) {
+  const std::vector<LedgerEntry> batch = std::exchange(entries, {});
+  if (!store_ || batch.empty()) return;
+  std::string problem;
+  try {
+    store_->append(batch);
+    since_pruning_ += batch.size();
+    if (since_pruning_ >= entries_between_prunings) {
+      since_pruning_ = 0;
+      store_->prune(wall_time_now());
+    }
+  } catch (const std::exception& error) {
+    problem = describe(error.what()) + " Runs are not being recorded.";
+  }
+  const std::scoped_lock lock(mutex_);
+  if (!problem.empty() && problem != problem_) log_error(problem);
+  problem_ = problem;
+}
+
+void Ledger::close() {
+  if (!thread_.joinable()) return;
+  use(
+      [used = ids_.last, reserved = next_ids_.value_or(ids_).limit,
+       contiguous = !next_ids_ || next_ids_->last == ids_.limit](Store& store) {
+        if (contiguous) store.return_ids(used, reserved);
+      },
+      [](const std::exception_ptr&) {});
+  {
+    const std::scoped_lock lock(mutex_);
+    closing_ = true;
+  }
+  wake_.notify_one();
+  thread_.join();
+  store_.reset();
+}
+
+}  // namespace sbx

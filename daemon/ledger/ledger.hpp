@@ -1,0 +1,80 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "daemon/event_loop.hpp"
+#include "daemon/ledger/store.hpp"
+#include "daemon/site.hpp"
+#include "protocol/json.hpp"
+
+namespace sbx {
+
+/// The record of runs, refusals, questions and grants. A thread of its own does all work on the store, in
+/// the order in which it was asked for.
+class Ledger {
+ public:
+  using Done = std::function<void(const std::exception_ptr&)>;
+
+  /// If the store cannot be opened, the daemon goes on without it and says so. But if the user's saved
+  /// denials are in there, that would confine less than was asked, and this throws.
+  Ledger(EventLoop& loop, const Site& site);
+  Ledger(const Ledger&) = delete;
+  Ledger& operator=(const Ledger&) = delete;
+  ~Ledger() { close(); }
+
+  /// As in `r41`. No two are alike, across all lives of the daemon.
+  std::string new_id(char prefix);
+  /// Takes the entry's run and verdict from the details' fields of those names.
+  void record(EntryType type, const std::string& session, json::object details);
+  /// The entry that is to stand for a run if the daemon dies before the run ends.
+  void record_start(const std::string& session, json::object details);
+
+  /// Those that were saved when the daemon started.
+  std::vector<Grant> take_saved_grants() { return std::move(saved_grants_); }
+  // These call back on the loop, with `ledger-unavailable` if they failed.
+  void save_grant(const Grant& grant, Done done);
+  void erase_grant(const std::string& id, Done done);
+  void use(std::function<void(Store&)> work, Done done);
+
+  /// What is wrong with the ledger now, as a sentence; empty if nothing.
+  [[nodiscard]] std::string problem() const;
+  /// Writes what is pending, and closes the store.
+  void close();
+
+ private:
+  using Job = std::variant<LedgerEntry, std::function<void()>>;
+
+  void open(const std::string& daemon);
+  void enqueue(Job job, bool urgent);
+  void work();
+  void flush(std::vector<LedgerEntry>& entries);
+  void reserve_more_ids();
+  [[nodiscard]] std::string describe(const std::string& cause) const;
+
+  EventLoop& loop_;
+  std::string file_;
+  std::string denials_marker_;
+  std::optional<Store> store_;
+  std::vector<Grant> saved_grants_;
+  std::size_t since_pruning_ = 0;
+
+  struct Ids {
+    std::int64_t last = 0;
+    std::int64_t limit = 0;
+  };
+  Ids ids_;
+  std::optional<Ids> next_ids_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<Job> jobs_;
+  bool urgent_ = false;
+  bool closing_ = false;
+  std::string problem_;
+  std::thread thread_;
+};
+
+}  // namespace sbx

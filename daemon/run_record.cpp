@@ -1,0 +1,190 @@
+#include "daemon/run_record.hpp"
+
+#include "daemon/approvals/proposal.hpp"
+#include "daemon/broker.hpp"
+#include "daemon/connection.hpp"
+#include "daemon/ending.hpp"
+#include "daemon/notice.hpp"
+#include "policy/lists.hpp"
+#include "policy/text.hpp"
+#include "protocol/bytes.hpp"
+#include "protocol/message.hpp"
+
+namespace sbx {
+namespace {
+
+constexpr std::size_t longest_recorded_command = 8192;
+
+std::string_view decider_of(Approval approval) {
+  if (approval == Approval::timed_out) return "time-out";
+  return approval == Approval::refused || approval == Approval::granted ? "person" : "rule";
+}
+
+}  // namespace
+
+RunRecord::RunRecord(Broker& broker, const Session& session, std::string id, std::string command,
+                     const std::shared_ptr<Connection>& client)
+    : broker_(broker), session_(session), id_(std::move(id)), command_(std::move(command)), client_(client) {}
+
+bool RunRecord::ignores(const Violation& violation) const {
+  return relevance_of(violation, command_, session_.policy().ignored) != Relevance::always;
+}
+
+void RunRecord::tell_client(std::string_view method, json::object params) {
+  params["run"] = id_;
+  if (const auto connection = client()) connection->send(notification_line(method, std::move(params)));
+}
+
+void RunRecord::begin_attempt(std::vector<std::string> withheld_variables) {
+  ++attempts_;
+  withheld_variables_ = std::move(withheld_variables);
+}
+
+json::object RunRecord::entry_for(const RunResult& result) const {
+  return {{"run", id_},
+          {"verdict", name_of(result.verdict)},
+          {"command", encode_bytes(std::string_view(command_).substr(0, longest_recorded_command))},
+          {"cwd", encode_bytes(directory_)},
+          {"outcome", name_of(result.outcome)},
+          {"exitCode", result.exit_code},
+          {"attempts", attempts_},
+          {"violations", std::ssize(result.violations) + result.unlisted_violations},
+          {"profile", session_.policy().profile},
+          {"policy", session_.identity()},
+          {"durationMs", milliseconds_since(started_)}};
+}
+
+void RunRecord::started(const std::string& directory) {
+  directory_ = directory;
+  broker_.ledger.record_start(session_.name(), entry_for({}));
+  if (broker_.events.has_subscribers()) {
+    broker_.events.publish("run-started", session_.name(),
+                           {{"run", id_}, {"command", encode_bytes(command_)}});
+  }
+}
+
+void RunRecord::output(Stream stream, std::string_view bytes) {
+  json::object params{{"run", id_}, {"stream", name_of(stream)}};
+  params["data"] = encode_bytes(bytes);
+  tell_client("run.output", std::move(params));
+}
+
+void RunRecord::refused(Violation violation, Approval approval) {
+  const std::string& home = session_.source().home();
+  const auto permission = propose(violation, home);
+  if (permission) violation.suggestion = grant_command(*permission, session_.name(), home);
+  violation.approval = permission ? approval : Approval::never;
+  const Relevance relevance = relevance_of(violation, command_, session_.policy().ignored);
+  if (!violations_.add(violation, relevance) || relevance != Relevance::always) return;
+  const json::object details{{"run", id_}, {"violation", to_json(violation)}};
+  tell_client("run.violation", details);
+  broker_.events.publish("violation", session_.name(), details);
+  // Until the run returns they are counted, and recorded then.
+  if (finished_) record_violation(violation);
+}
+
+void RunRecord::record_violation(const Violation& violation) {
+  json::object details = to_json(violation);
+  for (const char* key : {"explanation", "suggestion"}) details.stable_erase(key);
+  details["run"] = id_;
+  details["decidedBy"] = decider_of(violation.approval);
+  broker_.ledger.record(EntryType::refusal, session_.name(), std::move(details));
+}
+
+void RunRecord::waiting(const Question& question) {
+  const json::object details{{"run", id_},
+                             {"question", question.id},
+                             {"when", name_of(question.when)},
+                             {"kind", question.kind},
+                             {"operation", question.operation},
+                             {"target", encode_bytes(question.target)}};
+  tell_client("run.waiting", details);
+  broker_.events.publish("waiting", session_.name(), details);
+}
+
+void RunRecord::resumed(const std::string& question, Approval approval) {
+  const json::object details{{"run", id_}, {"question", question}, {"approval", name_of(approval)}};
+  tell_client("run.resumed", details);
+  broker_.events.publish("resumed", session_.name(), details);
+}
+
+void RunRecord::answer_unasked(Approval approval) {
+  Violation* violation = first_unasked();
+  if (violation == nullptr) return;
+  violation->approval = approval;
+  asked_about_ = *violation;
+}
+
+void RunRecord::give_up_retry() { retry_given_up_ = true; }
+
+void RunRecord::retrying() {
+  for (const Violation& violation : violations_.listed(true)) record_violation(violation);
+  violations_ = {};
+  tell_client("run.retrying", {});
+}
+
+std::vector<std::string> RunRecord::remarks_on_retry(const RunResult& result) const {
+  if (retry_given_up_)
+    return {"The user allowed a second attempt, but the policy changed before it began, so it was not made."};
+  if (attempts_ < 2) return {};
+  std::string remark = "The first attempt failed after it was refused to " + asked_about_->operation + " " +
+                       printable(asked_about_->target, 400) +
+                       ". That was allowed, and the command ran again from its start. The second attempt ";
+  if (result.exit_code == 0) return {remark + "succeeded."};
+  remark += "failed too, with status " + std::to_string(result.exit_code);
+  return {remark + (result.verdict == Verdict::clean
+                        ? ". Nothing was refused in it, so that failure looks unrelated to the sandbox."
+                        : ". There is no third.")};
+}
+
+void RunRecord::finish(const Ending& ending, std::optional<Outcome> cause, std::int64_t input_consumed) {
+  RunResult result;
+  result.run = id_;
+  result.session = session_.name();
+  result.attempts = attempts_;
+  result.backend = session_.backend().name();
+  result.policy = session_.identity();
+  result.profile = session_.policy().profile;
+  NoticeFacts facts{apply_ending(result, ending, cause), {}, withheld_variables_};
+  result.input_consumed = input_consumed;
+  result.violations = violations_.listed(result.exit_code != 0);
+  result.unlisted_violations = violations_.unlisted();
+  const bool watched =
+      session_.backend().abilities().sees_every_refusal && !std::holds_alternative<Lost>(ending);
+  result.verdict = watched ? Verdict::clean : Verdict::unknown;
+  if (!result.violations.empty() || result.unlisted_violations != 0) result.verdict = Verdict::denied;
+  if (retry_given_up_) {
+    for (Violation& violation : result.violations) {
+      if (violation.approval == Approval::granted) violation.approval = Approval::stale;
+    }
+  }
+  if (result.exit_code != 0 || result.verdict == Verdict::denied) {
+    facts.writable = session_.policy().writable_roots();
+    result.writable = facts.writable.main;
+    append(result.writable, facts.writable.caches);
+    // A rule that was left out may be why.
+    append(facts.remarks,
+           result.verdict == Verdict::denied ? session_.policy().warnings : std::vector<std::string>());
+  }
+  append(facts.remarks, remarks_on_retry(result));
+  if (session_.is_outdated()) {
+    facts.remarks.push_back(
+        "A policy file has changed since this session read it. The user applies that with: sbxctl policy "
+        "reload --session " +
+        session_.name());
+  }
+  if (std::string problem = broker_.ledger.problem(); !problem.empty())
+    facts.remarks.push_back(printable(problem));
+  write_notice(result, facts);
+
+  finished_ = true;
+  left_running_ = result.left_running != 0;
+  const json::object details{{"run", id_}, {"result", to_json(result)}};
+  tell_client("run.finished", details);
+  client_.reset();
+  broker_.events.publish("run-finished", session_.name(), details);
+  for (const Violation& violation : result.violations) record_violation(violation);
+  broker_.ledger.record(EntryType::run, session_.name(), entry_for(result));
+}
+
+}  // namespace sbx

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "daemon/attempt.hpp"
+#include "daemon/session.hpp"
+#include "daemon/violation_log.hpp"
+#include "protocol/question.hpp"
+
+namespace sbx {
+
+struct Broker;
+class Connection;
+
+/// All that is told about one run: to its client, to those who watch, and to the ledger.
+class RunRecord {
+ public:
+  RunRecord(Broker& broker, const Session& session, std::string id, std::string command,
+            const std::shared_ptr<Connection>& client);
+
+  [[nodiscard]] const std::string& id() const { return id_; }
+  [[nodiscard]] const std::string& command() const { return command_; }
+  /// Null once the run has returned, or the client has gone.
+  [[nodiscard]] std::shared_ptr<Connection> client() const { return client_.lock(); }
+  [[nodiscard]] int attempts() const { return attempts_; }
+  [[nodiscard]] bool left_running() const { return left_running_; }
+  [[nodiscard]] bool ignores(const Violation& violation) const;
+
+  void begin_attempt(std::vector<std::string> withheld_variables);
+  void started(const std::string& directory);
+  void output(Stream stream, std::string_view bytes);
+  void refused(Violation violation, Approval approval);
+  void waiting(const Question& question);
+  void resumed(const std::string& question, Approval approval);
+
+  /// The violation to ask about after a failure; null if there is none.
+  Violation* first_unasked() { return violations_.first_unasked(); }
+  void answer_unasked(Approval approval);
+  void retrying();
+  /// The policy changed between the user's yes and the second attempt.
+  void give_up_retry();
+
+  void finish(const Ending& ending, std::optional<Outcome> cause, std::int64_t input_consumed);
+
+ private:
+  [[nodiscard]] std::vector<std::string> remarks_on_retry(const RunResult& result) const;
+  [[nodiscard]] json::object entry_for(const RunResult& result) const;
+  void record_violation(const Violation& violation);
+  void tell_client(std::string_view method, json::object params);
+
+  Broker& broker_;
+  const Session& session_;
+  std::string id_;
+  std::string command_;
+  std::string directory_;
+  std::weak_ptr<Connection> client_;
+  Clock::time_point started_ = Clock::now();
+  ViolationLog violations_;
+  std::vector<std::string> withheld_variables_;
+  std::optional<Violation> asked_about_;
+  int attempts_ = 0;
+  bool retry_given_up_ = false;
+  bool finished_ = false;
+  bool left_running_ = false;
+};
+
+}  // namespace sbx

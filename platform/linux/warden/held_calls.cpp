@@ -1,0 +1,48 @@
+#include "platform/linux/warden/held_calls.hpp"
+
+namespace sbx {
+
+bool HeldCalls::report(const Violation& violation, Call& call) {
+  const std::int64_t ticket = is_asked_in_place(violation) ? take_ticket(call) : 0;
+  link_.send(report::Refused{violation, ticket, call.judgement().generation});
+  return ticket != 0 && wait(ticket, call);
+}
+
+std::int64_t HeldCalls::take_ticket(const Call& call) {
+  try {
+    call.step_aside();
+  } catch (const std::system_error&) {
+    // With no thread left to serve the others, this call fails at once, and is still reported.
+    return 0;
+  }
+  const std::scoped_lock lock(mutex_);
+  if (!holding_) return 0;
+  answers_[++last_ticket_] = std::nullopt;
+  return last_ticket_;
+}
+
+bool HeldCalls::wait(std::int64_t ticket, const Call& call) {
+  // The kernel does not tell when a caller dies.
+  constexpr std::chrono::milliseconds between_looks{200};
+  std::unique_lock lock(mutex_);
+  while (!answers_[ticket] && holding_ && call.is_waiting()) changed_.wait_for(lock, between_looks);
+  const std::optional<bool> answer = answers_.extract(ticket).mapped();
+  lock.unlock();
+  if (!answer) link_.send(report::Abandoned{ticket});
+  return answer.value_or(false);
+}
+
+void HeldCalls::release(const order::Release& release) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto held = answers_.find(release.ticket); held != answers_.end())
+    held->second = release.judge_again;
+  changed_.notify_all();
+}
+
+void HeldCalls::stop_holding() {
+  const std::scoped_lock lock(mutex_);
+  holding_ = false;
+  changed_.notify_all();
+}
+
+}  // namespace sbx

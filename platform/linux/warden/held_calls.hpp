@@ -1,0 +1,37 @@
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "platform/linux/gate/call.hpp"
+#include "platform/linux/warden/daemon_link.hpp"
+
+namespace sbx {
+
+/// Reports refusals to the daemon, and holds the calls that the user may yet allow.
+class HeldCalls {
+ public:
+  explicit HeldCalls(DaemonLink& link) : link_(link) {}
+
+  /// On a thread of the gate. Returns whether the call is to be judged again.
+  bool report(const Violation& violation, Call& call);
+  void release(const order::Release& release);
+  /// Fails the held calls, and holds no later ones.
+  void stop_holding();
+
+ private:
+  /// 0 if the call cannot be held.
+  std::int64_t take_ticket(const Call& call);
+  bool wait(std::int64_t ticket, const Call& call);
+
+  DaemonLink& link_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<std::int64_t, std::optional<bool>> answers_;
+  std::int64_t last_ticket_ = 0;
+  bool holding_ = true;
+};
+
+}  // namespace sbx

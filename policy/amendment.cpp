@@ -1,0 +1,74 @@
+#include "policy/amendment.hpp"
+
+#include "policy/lists.hpp"
+#include "policy/policy_error.hpp"
+#include "policy/rule_path.hpp"
+#include "policy/text.hpp"
+#include "policy/wildcard.hpp"
+
+namespace sbx {
+
+namespace {
+
+std::vector<FileRule> denial_rules(const Disk& disk, const FileRule& rule) {
+  try {
+    return resolve_denial(disk, rule);
+  } catch (const PolicyError&) {
+    // A directory on the way has been locked since. The denial must hold all the same, at its name.
+    return {rule};
+  }
+}
+
+}  // namespace
+
+Policy with_grants(Policy policy, const std::vector<Grant>& grants, const Disk& disk) {
+  if (grants.empty()) return policy;
+  std::vector<FileRule> rules = policy.files.list();
+  for (const Grant& grant : grants) {
+    const std::string& target = grant.permission.target;
+    const FileRule rule{grant.effect == Effect::allow ? escape_wildcards(target) : target,
+                        grant.effect,
+                        access_of(grant.permission.right),
+                        Rank::ordinary,
+                        grant.span == Span::once ? Layer::once : Layer::grant,
+                        "grant " + grant.id};
+    append(rules, grant.effect == Effect::allow ? std::vector{rule} : denial_rules(disk, rule));
+  }
+  policy.files = FileRules(std::move(rules));
+  return policy;
+}
+
+bool is_saved_for(const Grant& grant, const std::string& workspace, const GitLayout& git) {
+  // A folder may have become a repository since.
+  return grant.span == Span::always && (grant.owner == git.common_directory || grant.owner == workspace);
+}
+
+void require_narrowing(const Document& document) {
+  const auto forbid = [&](bool widens, const std::string& key) {
+    if (widens)
+      throw PolicyError(printable(document.file) + ": " + key +
+                        ": a child session may only narrow; remove it");
+  };
+  for (const WrittenRule& rule : document.rules) {
+    forbid(rule.effect == Effect::allow, "filesystem." + FileRule{"", rule.effect, rule.access}.key());
+  }
+  forbid(document.extends.has_value(), "extends");
+  forbid(document.shared_temp.has_value(), "filesystem.sharedTemp");
+  forbid(!document.environment.allow.empty(), "env.allow");
+  forbid(!document.environment.set.empty(), "env.set");
+  forbid(!document.ignored.empty(), "ignoreViolations");
+  forbid(document.approvals.mode == ApprovalMode::interactive, "approvals.mode");
+  forbid(document.approvals.reviewer.has_value(), "approvals.reviewer");
+}
+
+Policy narrowed(Policy policy, const Policy& narrowing) {
+  std::vector<FileRule> rules = policy.files.list();
+  append(rules, narrowing.files.list());
+  policy.files = FileRules(std::move(rules));
+  append(policy.environment.deny, narrowing.environment.deny);
+  append(policy.warnings, narrowing.warnings);
+  policy.approvals.take(narrowing.approvals);
+  return policy;
+}
+
+}  // namespace sbx
