@@ -28,3 +28,14 @@ function(sbx_test_suite folder)
 endfunction()
 
 sbx_test_suite(unit sbx_daemon sbx_client)
+
+# The unit tests find these beside their program: a compiled-in path would keep ccache from sharing results.
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fixtures ${CMAKE_CURRENT_BINARY_DIR}/fixtures SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs ${CMAKE_CURRENT_BINARY_DIR}/docs SYMBOLIC)
+
+# Built with the tests, so that it cannot rot, and run only by `./dev bench`.
+file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
+add_executable(sbx-bench ${bench_sources})
+target_link_libraries(sbx-bench PRIVATE sbx_client)
+add_dependencies(sbx-bench sbxd sbxctl sbx-warden)
+add_dependencies(tests sbx-bench)

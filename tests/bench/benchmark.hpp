@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tests/bench/stage.hpp"
+
+namespace sbx::bench {
+
+enum class Standing : std::uint8_t { no_target, met, missed };
+
+/// One line of the report.
+struct Figure {
+  std::string what;
+  std::string bare;
+  std::string confined;
+  std::string result;
+  std::string target{};
+  Standing standing = Standing::no_target;
+};
+
+/// Gets a daemon of its own that has served one run. Throws if it could not measure.
+using Measure = std::vector<Figure>(const Stage&);
+
+struct Benchmark {
+  std::string_view name;
+  Measure* measure;
+};
+
+Measure start_up, compile, idle_memory, output;
+
+constexpr Standing standing_of(bool met) { return met ? Standing::met : Standing::missed; }
+
+/// As in `1.25 ms`.
+std::string quantity(double value, int decimals, std::string_view unit);
+
+}  // namespace sbx::bench

@@ -1,0 +1,84 @@
+#include <algorithm>
+#include <array>
+#include <iomanip>
+#include <iostream>
+#include <sstream>
+
+#include "platform/posix/process.hpp"
+#include "policy/path.hpp"
+#include "tests/bench/benchmark.hpp"
+
+namespace sbx::bench {
+namespace {
+
+constexpr auto benchmarks = std::to_array<Benchmark>({
+    {"start-up", start_up},
+    {"compile", compile},
+    {"idle-memory", idle_memory},
+    {"output", output},
+});
+
+bool picks(const std::string& word, const Benchmark& benchmark) {
+  return benchmark.name.find(word) != std::string_view::npos;
+}
+
+void check_words(const Words& words) {
+  for (const std::string& word : words) {
+    if (std::ranges::any_of(benchmarks, [&](const Benchmark& known) { return picks(word, known); })) continue;
+    std::string message = "no benchmark's name holds \"" + word + "\"; there are:";
+    for (const Benchmark& known : benchmarks) message.append(" ").append(known.name);
+    throw std::runtime_error(message);
+  }
+}
+
+void print_row(std::string_view name, const Figure& figure) {
+  constexpr std::array remarks{"", ": met", ": MISSED"};
+  std::cout << std::left << std::setw(13) << name << std::setw(28) << figure.what << std::setw(13)
+            << figure.bare << std::setw(16) << figure.confined << std::setw(17) << figure.result
+            << figure.target << remarks.at(static_cast<std::size_t>(figure.standing)) << '\n';
+}
+
+int measure(const Stage& stage, const Benchmark& benchmark) {
+  const int status = stage.enter([&] {
+    stage.run(stage.confined({"true"}));
+    for (const Figure& figure : benchmark.measure(stage)) print_row(benchmark.name, figure);
+    return 0;
+  });
+  // In a process of its own, so that it also follows a benchmark that died.
+  const int stopped = stage.enter([&] {
+    stage.run(stage.sbxctl({"shutdown", "--force"}));
+    return 0;
+  });
+  return std::max(status, stopped);
+}
+
+int measure_all(const Words& words) {
+  check_words(words);
+  print_row("BENCHMARK", {"WHAT", "BARE", "CONFINED", "RESULT", "TARGET"});
+  for (const Benchmark& benchmark : benchmarks) {
+    const auto picked = [&](const std::string& word) { return picks(word, benchmark); };
+    if (!words.empty() && std::ranges::none_of(words, picked)) continue;
+    const Stage stage(parent_path(program_directory()) + "/bin");
+    if (const int status = measure(stage, benchmark); status != 0) return status;
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::string quantity(double value, int decimals, std::string_view unit) {
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(decimals) << value << ' ' << unit;
+  return text.str();
+}
+
+}  // namespace sbx::bench
+
+int main(int count, char** words) {
+  try {
+    return sbx::bench::measure_all({words + 1, words + count});
+  } catch (const std::exception& error) {
+    std::cerr << "sbx-bench: " << error.what() << '\n';
+    return 2;
+  }
+}
