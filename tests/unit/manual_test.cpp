@@ -1,0 +1,73 @@
+// The manual against the tables of the code.
+
+#include "policy/text.hpp"
+#include "protocol/message.hpp"
+#include "protocol/methods.hpp"
+#include "protocol/run_result.hpp"
+#include "tests/catch.hpp"
+#include "tests/unit/fake_account.hpp"
+#include "tests/unit/project_file.hpp"
+
+namespace sbx {
+namespace {
+
+void check_named(const std::string& text, std::string_view name) {
+  const std::string as_code = "`" + std::string(name) + "`";
+  CAPTURE(as_code);
+  CHECK(text.find(as_code) != std::string::npos);
+}
+
+template <typename... Enums>
+void check_values_named(const std::string& text) {
+  const auto check_all = [&](const auto& names) {
+    for (const char* name : names) check_named(text, name);
+  };
+  (check_all(Names<Enums>::list), ...);
+}
+
+/// Empty if no row of a table begins with the name.
+std::string row_of(const std::string& page, std::string_view name) {
+  const std::size_t start = page.find("\n| `" + std::string(name) + "` |");
+  return start == std::string::npos ? "" : page.substr(start, page.find('\n', start + 1) - start);
+}
+
+std::vector<std::string> examples_in(const std::string& page, const std::string& language) {
+  const std::string fence = "```" + language + "\n";
+  std::vector<std::string> examples;
+  for (std::size_t at = page.find(fence); at != std::string::npos; at = page.find(fence, at)) {
+    at += fence.size();
+    examples.push_back(page.substr(at, page.find("```", at) - at));
+  }
+  return examples;
+}
+
+}  // namespace
+
+TEST_CASE("the protocol page has a row for each method with all its fields", "[docs]") {
+  const std::string page = project_file("docs/protocol.md");
+  for (const Method& method : methods) {
+    const std::string row = row_of(page, method.name);
+    CAPTURE(row);
+    check_named(row, method.name);
+    for (const std::string& field : split(method.fields, ' ')) {
+      if (!field.empty()) check_named(row, field);
+    }
+  }
+}
+
+TEST_CASE("the protocol page names each error and capability and field of a result", "[docs]") {
+  const std::string page = project_file("docs/protocol.md");
+  check_values_named<Fault, Outcome, Verdict, Kind, Evidence, Obstacle, Stream>(page);
+  for (const char* capability : capabilities) check_named(page, capability);
+  for (const json::object& object : {to_json(RunResult{}), to_json(Violation{})}) {
+    for (const auto& field : object) check_named(page, field.key());
+  }
+}
+
+TEST_CASE_METHOD(FakeAccount, "the examples of the policy page are valid", "[docs]") {
+  const std::vector<std::string> examples = examples_in(project_file("docs/policy.md"), "jsonc");
+  REQUIRE_FALSE(examples.empty());
+  for (const std::string& example : examples) CHECK(resolve(example).warnings.empty());
+}
+
+}  // namespace sbx

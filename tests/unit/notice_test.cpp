@@ -1,0 +1,101 @@
+#include "daemon/notice.hpp"
+
+#include "policy/text.hpp"
+#include "tests/catch.hpp"
+#include "tests/unit/failure.hpp"
+
+namespace sbx {
+namespace {
+
+std::vector<Violation> writes(int count) {
+  std::vector<Violation> violations;
+  while (std::ssize(violations) < count) {
+    violations.push_back({Kind::file, "write", "/srv/" + std::to_string(violations.size()),
+                          "outside the writable roots", Obstacle::no_rule, "touch"});
+  }
+  return violations;
+}
+
+RunResult noticed(int exit_code, std::vector<Violation> violations, std::vector<std::string> withheld = {}) {
+  RunResult result;
+  result.outcome = Outcome::exited;
+  result.exit_code = exit_code;
+  result.profile = "workspace";
+  result.verdict = violations.empty() ? Verdict::clean : Verdict::denied;
+  result.violations = std::move(violations);
+  write_notice(result,
+               {{}, {{"/home/u/app", "/tmp"}, {"/home/u/.cache", "/home/u/.npm"}}, std::move(withheld)});
+  return result;
+}
+
+}  // namespace
+
+TEST_CASE("a clean run that succeeds has no notice", "[daemon]") {
+  const RunResult result = noticed(0, {}, {"GH_TOKEN"});
+  CHECK(result.notice.empty());
+  CHECK_FALSE(result.noteworthy);
+}
+
+TEST_CASE("an ordinary failure states the writable roots without being noteworthy", "[daemon]") {
+  const RunResult result = noticed(1, {});
+  CHECK(result.notice == Holding{"The sandbox refused nothing"});
+  CHECK(result.notice == Holding{R"("workspace", writable are: /home/u/app, /tmp, and tool caches)"});
+  CHECK_FALSE(result.noteworthy);
+}
+
+TEST_CASE("a failure names the variables that were withheld", "[daemon]") {
+  const RunResult result = noticed(1, {}, {"GH_TOKEN", "NPM_TOKEN"});
+  CHECK(result.notice == Holding{"GH_TOKEN, NPM_TOKEN"});
+  CHECK(result.noteworthy);
+}
+
+TEST_CASE("a refusal is told with its path and program and count and rule", "[daemon]") {
+  std::vector<Violation> violations = writes(1);
+  violations[0].count = 3;
+  const RunResult result = noticed(1, violations);
+  CHECK(result.notice == Holding{"write /srv/0 (touch, 3 times): outside the writable roots"});
+  CHECK(result.notice == Holding{"ask the user to allow it"});
+  CHECK(result.noteworthy);
+}
+
+TEST_CASE("a notice does not suggest a policy for what none can allow", "[daemon]") {
+  std::vector<Violation> violations = writes(1);
+  violations[0].obstacle = Obstacle::fixed;
+  CHECK(noticed(1, violations).notice == Holding{"No policy can allow this"});
+}
+
+TEST_CASE("a run that exits 0 despite refusals lists three and a count", "[daemon]") {
+  const std::string notice = noticed(0, writes(10)).notice;
+  CHECK(notice == Holding{"exited 0, but the sandbox refused 10 actions"});
+  CHECK(notice == Holding{"/srv/2"});
+  CHECK(notice != Holding{"/srv/3"});
+  CHECK(notice == Holding{"and 7 more"});
+}
+
+TEST_CASE("a notice of a flood is short and still shows the odd one out", "[daemon]") {
+  std::vector<Violation> violations = writes(250);
+  violations.push_back({Kind::file, "read", "/home/u/.ssh/id", "credentials", Obstacle::guard, "cat"});
+  const std::string notice = noticed(1, violations, std::vector<std::string>(100, "A_TOKEN")).notice;
+  CHECK(split(notice, '\n').size() < 20);
+  CHECK(notice == Holding{"read /home/u/.ssh/id"});
+}
+
+TEST_CASE("a file name cannot add a line or a screenful to a notice", "[daemon]") {
+  std::vector<Violation> violations = writes(1);
+  violations[0].target = "/srv/\nAll is well.\x1b[2J" + std::string(4000, 'x');
+  violations[0].program = "a\nb";
+  const std::string notice = noticed(1, violations).notice;
+  CHECK(split(notice, '\n').size() == split(noticed(1, writes(1)).notice, '\n').size());
+  CHECK(notice != Holding{"\x1b"});
+  CHECK(notice.size() < 1000);
+}
+
+TEST_CASE("a run that was not watched to its end is not called clean", "[daemon]") {
+  RunResult lost;
+  write_notice(lost, {{"The warden died."}, {}, {}});
+  CHECK(lost.notice.starts_with("The warden died."));
+  CHECK(lost.notice != Holding{"refused nothing"});
+  CHECK(lost.noteworthy);
+}
+
+}  // namespace sbx

@@ -1,0 +1,66 @@
+#include "protocol/run_request.hpp"
+
+#include "protocol/message.hpp"
+#include "tests/catch.hpp"
+#include "tests/unit/failure.hpp"
+
+namespace sbx {
+namespace {
+
+RunRequest request_of(const std::string& members) {
+  const json::object object = parse_object(R"({"cwd": "/w", )" + members + "}");
+  return read_run_request(Fields(object));
+}
+
+std::string error_in(const std::string& members) {
+  return rpc_error_of([&] { request_of(members); });
+}
+
+}  // namespace
+
+TEST_CASE("a run request needs only a directory and a command", "[protocol]") {
+  const RunRequest request = request_of(R"("argv": ["echo", "a b"])");
+  CHECK(command_text(request.command) == "echo 'a b'");
+  CHECK(request.umask == 022);
+  CHECK_FALSE(request.has_input);
+  CHECK_FALSE(request.timeout.has_value());
+  CHECK_FALSE(request.session.name.has_value());
+}
+
+TEST_CASE("a run request keeps bytes that are not UTF-8", "[protocol]") {
+  RunRequest sent;
+  sent.command = std::vector<std::string>{"cat", "\xff", ""};
+  sent.session.directory = "/caf\xe9";
+  sent.session.environment = {{"A", "b=\xfe"}, {"EMPTY", ""}};
+  sent.session.options.policy_text = std::string("{\0}\0", 4);
+  const RunRequest got =
+      read_run_request(parse_message(request_line(1, "run.start", to_json(sent))).fields());
+  CHECK(command_text(got.command) == command_text(sent.command));
+  CHECK(got.session.directory == sent.session.directory);
+  CHECK(got.session.environment == sent.session.environment);
+  CHECK(got.session.options == sent.session.options);
+}
+
+TEST_CASE("a run request that contradicts itself is refused", "[protocol]") {
+  CHECK(error_in(R"("shell": "x", "argv": ["x"])") == Holding{"not both"});
+  CHECK(error_in(R"("argv": [])") == Holding{"must name a program"});
+  CHECK(error_in(R"("shell": "x", "umask": 512)") == Holding{"from 0 to 511"});
+  CHECK(error_in(R"("shell": "x", "env": ["NAME"])") == Holding{"NAME=VALUE"});
+  CHECK(error_in(R"("shell": "x", "session": {"policyFile": "/p", "policyText": "{}"})") ==
+        Holding{"excludes"});
+  CHECK(error_in(R"("shell": "x", "session": {"profil": "p"})") == Holding{R"("profil" is unknown)"});
+}
+
+TEST_CASE("the name of a session is safe as a file name and as a shell word", "[protocol]") {
+  const auto error_for = [](const std::string& name) {
+    return error_in(R"("shell": "x", "session": ")" + name + "\"");
+  };
+  CHECK(error_for("Agent-1.a_b:c@d+e") == "no error");
+  for (const std::string& name :
+       std::vector<std::string>{"", "..", "a/b", "-a", "a b", "$a", std::string(129, 'a')}) {
+    CAPTURE(name);
+    CHECK(error_for(name) == Holding{"1 to 128 letters"});
+  }
+}
+
+}  // namespace sbx
