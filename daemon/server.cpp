@@ -29,9 +29,25 @@ Fd take_daemon_lock(const std::string& runtime_directory) {
 Server::Listener::Listener(EventLoop& loop, const std::string& at, Socket as)
     : path(at), kind(as), watch(loop, listen_at(at)), retry(loop) {}
 
-Server::Server(Broker& broker, Fd lock) : broker_(broker), lock_(std::move(lock)) {}
+Server::Server(Broker& broker, Fd lock) : broker_(broker), lock_(std::move(lock)), lock_watch_(broker.loop) {}
+
+bool Server::holds_the_lock() const {
+  FileStatus named{};
+  return lock_ && ::lstat((broker_.site.runtime_directory + "/lock").c_str(), &named) == 0 &&
+         same_file(named, status_of(lock_.get()));
+}
+
+/// A logout removes the runtime directory. No client can find this daemon then, so it ends with its work.
+void Server::watch_the_lock() {
+  lock_watch_.start(std::chrono::seconds(5), [this] {
+    if (holds_the_lock() || !broker_.runs.active().empty()) return watch_the_lock();
+    log_info("the runtime directory has gone");
+    broker_.shut_down([] {});
+  });
+}
 
 void Server::listen() {
+  watch_the_lock();
   for (const Socket kind : {Socket::admin, Socket::broker}) {
     Listener& listener =
         listeners_.emplace_back(broker_.loop, socket_path(broker_.site.runtime_directory, kind), kind);
@@ -40,7 +56,10 @@ void Server::listen() {
 }
 
 void Server::stop_listening() {
-  for (const Listener& listener : listeners_) ::unlink(listener.path.c_str());
+  // Without the lock, those are another daemon's sockets by now.
+  for (const Listener& listener : listeners_) {
+    if (holds_the_lock()) ::unlink(listener.path.c_str());
+  }
   listeners_.clear();
 }
 

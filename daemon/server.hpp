@@ -41,9 +41,12 @@ class Server {
 
   void accept(Listener& listener);
   void admit(Fd socket, Socket kind);
+  [[nodiscard]] bool holds_the_lock() const;
+  void watch_the_lock();
 
   Broker& broker_;
   Fd lock_;
+  Timer lock_watch_;
   std::list<Listener> listeners_;
   std::set<std::shared_ptr<Connection>> connections_;
 };

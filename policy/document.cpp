@@ -37,9 +37,11 @@ void check_path(const JsonNode& node) {
   if (path.starts_with('~') && path.size() > 1 && path[1] != '/') {
     node.fail("~ stands only for your own home; write ~/ or an absolute path");
   }
-  const std::size_t comma = path.find(',', path.find('{'));
-  if (path.find('}', comma) != std::string::npos)
-    node.fail("{a,b} is no pattern here; write one rule for each");
+  for (std::size_t open = path.find('{'); open != std::string::npos; open = path.find('{', open + 1)) {
+    const std::size_t close = path.find('}', open);
+    if (close != std::string::npos && path.find(',', open) < close)
+      node.fail("{a,b} is no pattern here; write one rule for each");
+  }
 }
 
 template <Effect Kind, Access Rung>

@@ -30,6 +30,7 @@ struct Node {
 struct Shape {
   std::uint32_t allow_depth = 0;
   bool literal = true;
+  bool floating = false;
 };
 
 void note_below(Node& node, const FileRule& rule) {
@@ -74,6 +75,7 @@ struct FileRules::Tree {
       if (!floating) ++shape.allow_depth;
     }
     if (more_follows) ++shape.allow_depth;
+    shape.floating = floating;
     if (nodes[node].repeats) note_below(nodes[node], rule);
     nodes[node].rules.push_back(static_cast<std::uint32_t>(shapes.size()));
     shapes.push_back(shape);
@@ -112,9 +114,9 @@ void FileRules::Place::arrive(std::uint32_t node) {
     nodes_.push_back(node);
     for (const std::uint32_t rule : tree_->nodes[node].rules) {
       const bool denies = tree_->rules[rule].effect == Effect::deny;
-      const Match match{rule, denies ? depth_ : tree_->shapes[rule].allow_depth};
+      const Match match{rule, denies ? depth_ : tree_->shapes[rule].allow_depth, depth_};
       if (const auto known = std::ranges::find(matches_, rule, &Match::rule); known != matches_.end()) {
-        *known = match;
+        known->depth = match.depth;
       } else {
         matches_.push_back(match);
       }
@@ -152,12 +154,16 @@ bool FileRules::Place::beats(const Match& allow, const Match& deny) const {
   const FileRule& allowing = tree_->rules[allow.rule];
   const FileRule& denying = tree_->rules[deny.rule];
   if (denying.rank == Rank::locked) return allowing.rank == Rank::locked && allow.depth > deny.depth;
-  // A guard's own list may make exceptions by pattern, as for public keys.
-  if (is_guard(denying.rank) && !tree_->shapes[allow.rule].literal && allowing.rank != denying.rank)
-    return false;
+  const Shape& denial = tree_->shapes[deny.rule];
+  // A guard's own list may make exceptions: by pattern, as for public keys, and from its own `**`.
+  if (is_guard(denying.rank) && allowing.rank == denying.rank)
+    return denial.floating || allow.depth > deny.depth;
+  if (is_guard(denying.rank) && !tree_->shapes[allow.rule].literal) return false;
   if (allowing.rank == Rank::essential || allowing.rank == Rank::locked) {
-    return allow.depth > deny.depth || (allow.depth == deny.depth && allowing.layer >= denying.layer);
+    return allow.depth > deny.first_depth || (allow.depth == deny.first_depth && !denial.literal);
   }
+  // Otherwise starting in a folder of keys, which makes that the workspace, would open them.
+  if (denying.rank == Rank::credential && allowing.layer == Layer::profile) return false;
   if (denying.layer > allowing.layer) return false;
   return allow.depth > deny.depth || (allow.depth == deny.depth && allowing.layer > denying.layer);
 }
@@ -201,21 +207,21 @@ std::vector<const FileRule*> FileRules::Place::contenders(Access access) const {
 }
 
 bool FileRules::Place::may_hold(Effect effect, Access access) const {
-  return may_hold_anywhere(effect, access) || leads_to(effect, access) != nullptr;
-}
-
-bool FileRules::Place::may_hold_anywhere(Effect effect, Access access) const {
-  return std::ranges::any_of(nodes_, [&](std::uint32_t index) {
-    const Node& node = tree_->nodes[index];
-    return node.repeats && node.below.at(kind_index(effect, access)) != nullptr;
-  });
+  return floats_below(effect, access) != nullptr || leads_to(effect, access) != nullptr;
 }
 
 const FileRule* FileRules::Place::leads_to(Effect effect, Access access) const {
+  return rule_below(effect, access, false);
+}
+const FileRule* FileRules::Place::floats_below(Effect effect, Access access) const {
+  return rule_below(effect, access, true);
+}
+
+const FileRule* FileRules::Place::rule_below(Effect effect, Access access, bool floating) const {
   const FileRule* found = nullptr;
   for (const std::uint32_t index : nodes_) {
     const Node& node = tree_->nodes[index];
-    const FileRule* rule = node.repeats ? nullptr : node.below.at(kind_index(effect, access));
+    const FileRule* rule = node.repeats != floating ? nullptr : node.below.at(kind_index(effect, access));
     if (rule != nullptr && (found == nullptr || rule->rank > found->rank)) found = rule;
   }
   return found;

@@ -37,10 +37,10 @@ class FileRules {
 
     /// Whether a rule of this kind could begin somewhere below.
     [[nodiscard]] bool may_hold(Effect effect, Access access) const;
-    /// Whether it could begin at any depth, through `**`.
-    [[nodiscard]] bool may_hold_anywhere(Effect effect, Access access) const;
     /// A rule of this kind that spells out this path as part of the way to its target, guards first.
     [[nodiscard]] const FileRule* leads_to(Effect effect, Access access) const;
+    /// One that could begin at any depth below, through `**`; guards first.
+    [[nodiscard]] const FileRule* floats_below(Effect effect, Access access) const;
     /// The entries that rules name here without wildcards.
     [[nodiscard]] std::vector<std::string> named_entries() const;
 
@@ -49,12 +49,14 @@ class FileRules {
     struct Match {
       std::uint32_t rule;
       std::uint32_t depth;
+      std::uint32_t first_depth;  ///< Where it matched first, which differs only through `**`.
     };
 
     explicit Place(const Tree& tree);
     void arrive(std::uint32_t node);
     [[nodiscard]] bool beats(const Match& allow, const Match& deny) const;
     [[nodiscard]] const FileRule* strongest_deny(Access access) const;
+    [[nodiscard]] const FileRule* rule_below(Effect effect, Access access, bool floating) const;
     [[nodiscard]] bool is(const Match& match, Effect effect, Access access) const;
 
     const Tree* tree_;

@@ -153,6 +153,24 @@ std::string plain_text(std::string_view bytes) {
   return text;
 }
 
+/// Boost.JSON 1.81 reads past the end of a comment that closes with `**/`, and so could swallow a rule.
+/// Returns false if a comment is never closed.
+bool blank_comments(std::string& text) {
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') in_string = !in_string;
+    if (in_string && text[at] == '\\') ++at;
+    if (in_string || (text.compare(at, 2, "//") != 0 && text.compare(at, 2, "/*") != 0)) continue;
+    const std::string_view closer = text[at + 1] == '/' ? "\n" : "*/";
+    const std::size_t close = text.find(closer, at + 2);
+    const std::size_t end = close == std::string::npos ? text.size() : close + closer.size();
+    std::replace_if(&text[at], &text[end], [](char letter) { return letter != '\n'; }, ' ');
+    if (close == std::string::npos) return false;
+    at = end - 1;
+  }
+  return true;
+}
+
 std::string syntax_problem(std::string_view line, std::size_t column, const Failure& failure) {
   if (failure == json::error::too_deep) return "nested more than " + counted(max_depth, "level") + " deep";
   if (failure == json::error::extra_data) return "text after the closing brace; remove it";
@@ -172,11 +190,12 @@ JsonNode parse_json_file(std::string_view bytes, const std::string& file) {
   if (bytes.size() > max_policy_bytes) throw PolicyError(shown + ": larger than the limit of 4 MiB");
   json::parse_options options;
   options.max_depth = max_depth;
-  options.allow_comments = true;
+
   options.allow_trailing_commas = true;
   json::basic_parser<TreeBuilder> parser(options, file);
 
-  const std::string text = plain_text(bytes);
+  std::string text = plain_text(bytes);
+  if (!blank_comments(text)) throw PolicyError(shown + ": ends early; a comment is never closed");
   std::string_view rest = text;
   Failure failure;
   // Fed one line at a time, because the parser does not say where it is.
@@ -194,7 +213,7 @@ JsonNode parse_json_file(std::string_view bytes, const std::string& file) {
   if (parser.handler().empty())
     throw PolicyError(shown + ": no content; the least policy is {\"version\": 1}");
   parser.write_some(false, nullptr, 0, failure);
-  if (failure) throw PolicyError(shown + ": ends early; a closing brace, bracket or comment mark is missing");
+  if (failure) throw PolicyError(shown + ": ends early; a closing brace or bracket is missing");
   return parser.handler().take();
 }
 

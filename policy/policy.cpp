@@ -128,6 +128,10 @@ void add_workspace_rules(RuleResolver& rules, const Document& profile, const Set
                       " holds your home directory, so it cannot " +
                       "be writable; change to a project's folder, or name one with --workspace");
   }
+  for (const std::string& folder : setting.git.branch_folders) {
+    rules.add({escape_wildcards(folder), Effect::allow, Access::write, Rank::code, Layer::profile,
+               "a submodule's branches"});
+  }
   for (const std::string& directory : setting.git.own_directories) {
     if (holds_a_home(directory, setting)) continue;
     rules.add({escape_wildcards(directory), Effect::allow, Access::write, Rank::ordinary, Layer::profile,
@@ -168,7 +172,9 @@ Policy::Roots Policy::writable_roots() const {
   Roots roots;
   std::set<std::string_view> seen;
   for (const FileRule& rule : files.list()) {
-    if (rule.effect != Effect::allow || !rule.concerns(Access::write) || rule.origin == devices) continue;
+    if (rule.effect != Effect::allow || !rule.concerns(Access::write) || rule.origin == devices ||
+        is_guard(rule.rank))
+      continue;
     std::string path = unescape_wildcards(rule.pattern);
     if (!files.decide(path, Access::write).allowed || !seen.insert(rule.pattern).second) continue;
     (rule.origin == caches ? roots.caches : roots.main).push_back(std::move(path));

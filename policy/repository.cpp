@@ -39,14 +39,23 @@ bool is_git_directory(const Disk& disk, const std::string& path) {
   return disk.exists(path + "/HEAD") && disk.is_directory(path + "/objects");
 }
 
+/// The values that a file in git's configuration format has for a key, in any section.
+std::vector<std::string> values_in(const Disk& disk, const std::string& file, std::string_view key) {
+  std::vector<std::string> values;
+  for (const std::string& line : split(text_of(disk, file, config_bytes), '\n')) {
+    const std::size_t equals = line.find('=');
+    if (equals == std::string::npos || lower_case(trim(line.substr(0, equals))) != key) continue;
+    std::string value(trim(line.substr(equals + 1)));
+    std::erase_if(value, [](char letter) { return letter == '"' || letter == '\0'; });
+    values.push_back(std::move(value));
+  }
+  return values;
+}
+
 /// Whether the configuration of a submodule's git directory names `tree` as its work tree.
 bool configured_for(const Disk& disk, const std::string& directory, const std::string& tree) {
-  for (const std::string& line : split(text_of(disk, directory + "/config", config_bytes), '\n')) {
-    const std::size_t equals = line.find('=');
-    if (equals == std::string::npos || trim(line.substr(0, equals)) != "worktree") continue;
-    return follow_links(disk, absolute_path(directory, trim(line.substr(equals + 1)))).target == tree;
-  }
-  return false;
+  const std::vector<std::string> trees = values_in(disk, directory + "/config", "worktree");
+  return !trees.empty() && follow_links(disk, absolute_path(directory, trees.back())).target == tree;
 }
 
 void guard_directory(GitLayout& layout, const std::string& directory) {
@@ -80,6 +89,24 @@ std::optional<std::string> guard_repository(const Disk& disk, GitLayout& layout,
   return points_back ? common : std::nullopt;
 }
 
+void guard_submodules(const Disk& disk, GitLayout& layout, const std::string& workspace) {
+  std::deque<std::string> pending{workspace};
+  for (std::size_t seen = 0; !pending.empty(); pending.pop_front()) {
+    for (const std::string& path : values_in(disk, child_path(pending.front(), ".gitmodules"), "path")) {
+      const std::string tree = follow_links(disk, absolute_path(pending.front(), path)).target;
+      if (++seen > search_directories) return;
+      if (tree == pending.front() || !is_within(tree, pending.front())) continue;
+      const auto directory = guard_repository(disk, layout, tree);
+      if (directory && !layout.common_directory.empty() &&
+          is_within(*directory, layout.common_directory + "/modules")) {
+        for (const char* folder : {"refs", "logs"})
+          layout.branch_folders.push_back(child_path(*directory, folder));
+      }
+      pending.push_back(tree);
+    }
+  }
+}
+
 void guard_nested_repositories(const Disk& disk, GitLayout& layout, const std::string& workspace) {
   std::deque<std::pair<std::string, int>> pending{{workspace, 1}};
   for (std::size_t seen = 0; !pending.empty(); pending.pop_front()) {
@@ -109,6 +136,7 @@ GitLayout find_git_layout(const Disk& disk, const std::string& workspace) {
     layout.common_directory = *common;
     if (!is_within(*common, workspace)) layout.own_directories.push_back(*common);
   }
+  guard_submodules(disk, layout, workspace);
   guard_nested_repositories(disk, layout, workspace);
   return layout;
 }

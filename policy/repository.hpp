@@ -18,6 +18,8 @@ struct GitLayout {
   std::vector<std::string> own_directories;
   /// Patterns for the hooks, the configuration and the files that point git at another directory.
   std::vector<std::string> guarded;
+  /// Folders of submodules' branches, whose names may be `config` or `hooks`.
+  std::vector<std::string> branch_folders;
 };
 
 /// Looks at the workspace's repository, and for others within three levels and 2,000 directories.

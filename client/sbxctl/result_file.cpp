@@ -6,6 +6,7 @@
 #include <random>
 
 #include "platform/posix/files.hpp"
+#include "platform/posix/host_disk.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
@@ -13,6 +14,20 @@
 #include "protocol/message.hpp"
 
 namespace sbx::ctl {
+
+namespace {
+
+Fd open_without_links(std::string_view path, const std::string& doing) {
+  Fd directory = open_file("/", O_RDONLY | O_DIRECTORY);
+  for (auto name = take_component(path); !name.empty(); name = take_component(path)) {
+    directory = Fd(check(
+        ::openat(directory.get(), std::string(name).c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
+        doing));
+  }
+  return directory;
+}
+
+}  // namespace
 
 ResultFile::ResultFile(const std::string& path) {
   const std::string whole = tidy_path(absolute_path(current_directory(), path));
@@ -28,6 +43,7 @@ ResultFile::ResultFile(const std::string& path) {
   }
   directory_ = Fd(check(::open(parent_path(whole).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), doing));
   check(::faccessat(directory_.get(), ".", W_OK, 0), doing);
+  directory_path_ = real_path(parent_path(whole));
   name_ = base_name(whole);
 }
 
@@ -35,14 +51,17 @@ void ResultFile::write(const RunResult& result) const {
   const std::string text = json_line(to_json(result));
   if (stream_) return write_all(stream_.get(), text);
   const std::string doing = "cannot write the result to " + name_;
+  // The command may have removed the directory and made it again.
+  const Fd directory = status_of(directory_.get()).st_nlink != 0 ? duplicate(directory_.get())
+                                                                 : open_without_links(directory_path_, doing);
   const std::string draft = ".sbx-result-" + hexadecimal(std::random_device()(), 8);
   const Fd file(
-      check(::openat(directory_.get(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), doing));
+      check(::openat(directory.get(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), doing));
   try {
     write_all(file.get(), text);
-    check(::renameat(directory_.get(), draft.c_str(), directory_.get(), name_.c_str()), doing);
+    check(::renameat(directory.get(), draft.c_str(), directory.get(), name_.c_str()), doing);
   } catch (const SystemError&) {
-    ::unlinkat(directory_.get(), draft.c_str(), 0);
+    ::unlinkat(directory.get(), draft.c_str(), 0);
     throw;
   }
 }

@@ -19,6 +19,7 @@ class ResultFile {
  private:
   Fd stream_;  ///< For a device or a pipe.
   Fd directory_;
+  std::string directory_path_;
   std::string name_;
 };
 

@@ -4,6 +4,7 @@
 #include <linux/landlock.h>
 #include <sys/syscall.h>
 
+#include <sys/sysmacros.h>
 #include <algorithm>
 #include <set>
 
@@ -38,12 +39,12 @@ Fd make_ruleset(int version) {
 }
 
 /// The rights for one entry that is covered whole.
-std::uint64_t rights_for(const FileStatus& status, const std::string& path, const FileRules::Place& place) {
+std::uint64_t rights_for(const FileStatus& status, const FileRules::Place& place) {
   if (S_ISDIR(status.st_mode)) return tree_rights;
   if (S_ISREG(status.st_mode)) return (status.st_mode & 0111U) != 0 ? file_rights : 0;
-  // The gate must see each new terminal, to know it as the run's.
+  // The gate must see each open of ptmx, a new terminal, to know it as the run's.
   const Decision write = place.decide(Access::write);
-  const bool usual = write.allowed && write.rule->rank == Rank::essential && path != "/dev/ptmx";
+  const bool usual = write.allowed && write.rule->rank == Rank::essential && status.st_rdev != makedev(5, 2);
   return S_ISCHR(status.st_mode) && usual ? device_rights : 0;
 }
 
@@ -65,15 +66,15 @@ void Wall::visit(int parent, const std::string& name, const std::string& path,
   const bool mixed = place.may_hold(exception, Access::read);
   if (!readable && !mixed) return;
   // Programs must run from a tree whose entries can change, or that no listing can sort out.
-  const bool too_wide =
-      mixed && (place.decide(Access::write).allowed || place.may_hold_anywhere(exception, Access::read));
+  const bool too_wide = mixed && (place.decide(Access::write).allowed ||
+                                  place.floats_below(exception, Access::read) != nullptr);
   if (too_wide) exact_ = false;
 
   const Fd entry(::openat(parent, name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
   if (!entry) return;
   const FileStatus status = status_of(entry.get());
   if (S_ISDIR(status.st_mode) && mixed && !too_wide) return visit_entries(entry.get(), path, place);
-  const landlock_path_beneath_attr rule{rights_for(status, path, place), entry.get()};
+  const landlock_path_beneath_attr rule{rights_for(status, place), entry.get()};
   if (rule.allowed_access == 0 || (!readable && !S_ISDIR(status.st_mode))) return;
   check(::syscall(SYS_landlock_add_rule, ruleset_.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
         "landlock_add_rule");

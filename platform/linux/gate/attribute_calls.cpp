@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/limits.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/xattr.h>
 
@@ -79,6 +80,10 @@ Reply truncate(Call& call) {
   const Pinned file = pin_at(call, call.name(0), 0);
   if (!S_ISREG(file.status.st_mode)) return Reply::error(S_ISDIR(file.status.st_mode) ? EISDIR : EINVAL);
   check_file(call, file, Access::write);
+  if (rlimit limit{}; ::prlimit(call.thread(), RLIMIT_FSIZE, nullptr, &limit) == 0 &&
+                      length > file.status.st_size && static_cast<rlim_t>(length) > limit.rlim_cur) {
+    return Reply::error(EFBIG);
+  }
   call.confirm();
   return Reply::of(::truncate(file.handle().c_str(), length));
 }

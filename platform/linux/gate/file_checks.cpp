@@ -71,6 +71,8 @@ bool is_own_terminal(Call& call, const Pinned& file) {
 /// Why a file of this type may not appear here, although the path is writable.
 std::optional<Violation> misplacement(const Place& place, const std::string& path, mode_t type) {
   const FileRule* beyond = S_ISDIR(type) ? nullptr : place.leads_to(Effect::deny, Access::remove);
+  const FileRule* floating = S_ISLNK(type) ? place.floats_below(Effect::deny, Access::remove) : nullptr;
+  if (floating != nullptr && floating->rank == Rank::code) beyond = floating;
   // A link would lead the protected name elsewhere, and so would a `.git` file.
   if (beyond == nullptr || (!S_ISLNK(type) && beyond->rank != Rank::code)) return std::nullopt;
   return Violation{Kind::file, "write", path,

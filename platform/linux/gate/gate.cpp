@@ -42,10 +42,10 @@ Gate::Gate(GateState& state, Fd listener, Reporter reporter)
     : state_(state), listener_(std::move(listener)), reporter_(std::move(reporter)) {
   ::ioctl(listener_.get(), set_listener_flags, synchronous_wake_up);
   start_receiver();
+  std::thread([this] { watch(); }).detach();
 }
 
 void Gate::start_receiver() {
-  if (threads_ >= max_threads) throw SystemError(EAGAIN, "too many blocked calls");
   std::thread([this] {
     receive();
     --threads_;
@@ -53,19 +53,45 @@ void Gate::start_receiver() {
   ++threads_;
 }
 
+void Gate::relieve(std::uint32_t turn) {
+  if (turn_ == turn && threads_ >= max_threads) throw SystemError(EAGAIN, "too many blocked calls");
+  if (std::uint32_t expected = turn; !turn_.compare_exchange_strong(expected, turn + 1)) return;
+  try {
+    start_receiver();
+  } catch (const std::system_error&) {
+    turn_ = turn;
+    throw;
+  }
+}
+
+void Gate::watch() {
+  constexpr std::chrono::milliseconds patience{20};
+  for (;;) {
+    const std::uint32_t turn = turn_;
+    std::this_thread::sleep_for(patience);
+    if (turn_ != turn) continue;
+    try {
+      if (turn % 2 == 1) relieve(turn);
+    } catch (const std::system_error&) {
+      continue;
+    }
+    // An idle run costs no CPU.
+    watchdog_asleep_ = true;
+    if (turn % 2 == 0 && turn_ == turn) watchdog_asleep_.wait(true);
+  }
+}
+
 void Gate::receive() {
-  bool replaced = false;
-  const std::function<void()> step_aside = [&] {
-    if (!replaced) start_receiver();
-    replaced = true;
-  };
-  while (!replaced) {
+  for (;;) {
     seccomp_notif notification{};
-    if (::ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_RECV, &notification) == 0) {
-      answer(notification, judge(notification, step_aside));
-    } else if (!has_callers(listener_.get())) {
+    if (::ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_RECV, &notification) != 0) {
+      if (has_callers(listener_.get())) continue;
       return;
     }
+    std::uint32_t turn = ++turn_;
+    if (watchdog_asleep_ && watchdog_asleep_.exchange(false)) watchdog_asleep_.notify_one();
+    answer(notification, judge(notification, [this, turn] { relieve(turn); }));
+    if (!turn_.compare_exchange_strong(turn, turn + 1)) return;
   }
 }
 

@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include <netinet/in.h>
 #include <csignal>
 
 #include "platform/linux/gate/attribute_calls.hpp"
@@ -47,6 +48,10 @@ Reply refuse_fast_open(Call&) { Call::refuse("MSG_FASTOPEN", "it connects withou
 Reply refuse_queue(Call&) { Call::refuse("a POSIX message queue", "these are shared with the host", EACCES); }
 Reply refuse_file_system_change(Call&) {
   Call::refuse("a file system's ioctl", "it changes files in ways that no rule covers");
+}
+
+Reply refuse_unseen(Call&) {
+  Call::refuse("the kernel", "the sandbox cannot see what this call does", ENOSYS);
 }
 
 Reply refuse_listener(Call&) {
@@ -139,7 +144,11 @@ const auto table = std::to_array<GatedCall>({
     {CALL(connect), gated::connect},
     {CALL(sendto), refuse_fast_open, with(3, MSG_FASTOPEN)},
     {CALL(sendto), send_to, given(4)},
-    {CALL(sendmsg), refuse_fast_open, with(2, MSG_FASTOPEN)},
+    {CALL(setsockopt), set_socket_option, is(2, IP_OPTIONS)},
+    {CALL(setsockopt), set_socket_option, is(2, IPV6_RTHDR)},
+    {CALL(setsockopt), set_socket_option, is(2, IPV6_2292PKTOPTIONS)},
+    
+{CALL(sendmsg), refuse_fast_open, with(2, MSG_FASTOPEN)},
     {CALL(sendmmsg), refuse_fast_open, with(3, MSG_FASTOPEN)},
 
     // Other processes
@@ -191,7 +200,13 @@ const auto table = std::to_array<GatedCall>({
     {CALL(unshare), refuse_namespace, with(0, CLONE_NEWUSER)},
     {CALL(setns), refuse_namespace},
 
-    // Root's
+    // What these do cannot be seen or held
+    {CALL(bpf), refuse_unseen},     {CALL(perf_event_open), refuse_unseen}, {CALL(userfaultfd), refuse_unseen},
+    {CALL(keyctl), refuse_unseen},  {CALL(add_key), refuse_unseen},         {CALL(request_key), refuse_unseen},
+    {CALL(quotactl), refuse_unseen}, {CALL(fanotify_init), refuse_unseen},
+
+    
+// Root's
     {CALL(clone), privileged, with(0, CLONE_NEWNS)},    {CALL(unshare), privileged, with(0, CLONE_NEWNS)},
     {CALL(clone), privileged, with(0, CLONE_NEWNET)},   {CALL(unshare), privileged, with(0, CLONE_NEWNET)},
     {CALL(clone), privileged, with(0, CLONE_NEWPID)},   {CALL(unshare), privileged, with(0, CLONE_NEWPID)},

@@ -171,6 +171,9 @@ std::optional<Pinned> Lookup::find(Follow follow) {
   if (!file && errno == ENOENT) return std::nullopt;
   const FileStatus status = status_of(check(file.get(), "openat2"));
   std::string path = path_of(file, status);
+  // Under restrictions the kernel has followed the links, and took /proc/self to be the warden.
+  if (restrictions_ != 0 && is_within(path, "/proc/" + std::to_string(::getpid())))
+    throw SystemError(ENOSYS, "openat2");
   return Pinned{std::move(file), status, std::move(path)};
 }
 

@@ -8,6 +8,7 @@
 
 #include "platform/linux/gate/file_checks.hpp"
 #include "platform/linux/procfs.hpp"
+#include "policy/path.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::gated {
@@ -105,6 +106,7 @@ Reply open_or_create(Call& call, const Name& name, const Opening& opening) {
     }
     const Entry entry = lookup.entry();
     if (entry.trailing_slash) return Reply::error(EISDIR);
+    if (is_within(entry.path, "/proc")) return Reply::error(ENOENT);
     check_creation(call, entry, S_IFREG);
     call.adopt_umask();
     call.confirm();

@@ -3,9 +3,9 @@
 
 namespace sbx {
 
-// Left out on purpose, because what they do cannot be seen or held: io_uring_*, clone3 (its flags are in
-// memory; the C library falls back to clone), bpf, perf_event_open, userfaultfd, fanotify_*, the keyring
-// calls, quotactl*, uselib, and landlock_* (opens that the gate performs would pass a command's own wall).
+// Left out on purpose, and not reported, since programs probe for them and fall back: io_uring_* (unseen by
+// the gate), clone3 (its flags are in memory) and landlock_* (opens that the gate performs would pass a
+// command's own wall).
 std::vector<std::string> passed_calls() {
   return split(
       // Through a descriptor that was judged when it was opened
@@ -14,7 +14,7 @@ std::vector<std::string> passed_calls() {
       "sendfile splice tee vmsplice copy_file_range getdents getdents64 io_setup io_destroy io_submit "
       "io_cancel "
       "io_getevents io_pgetevents accept accept4 recvfrom recvmsg recvmmsg shutdown getsockname getpeername "
-      "getsockopt setsockopt "
+      "getsockopt "
       // Names and metadata, which are no secret
       "stat lstat fstat newfstatat statx statfs fstatfs ustat access faccessat faccessat2 readlink "
       "readlinkat "

@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <sys/un.h>
 
+#include <chrono>
 #include <cstddef>
 #include <cstring>
 
@@ -73,12 +74,27 @@ std::string SocketAddress::unix_name() const {
 CallersSocket::CallersSocket(const Call& call, int number)
     : fd(call.duplicate(number)), family(option_of(fd, SO_DOMAIN)), type(option_of(fd, SO_TYPE)) {}
 
-Reply CallersSocket::connect(const Call& call, const SocketAddress& address) const {
-  const auto perform = [&] { return ::connect(fd.get(), address.get(), address.size()); };
-  if (type != SOCK_DGRAM && (::fcntl(fd.get(), F_GETFL) & O_NONBLOCK) == 0)
-    return Reply::of(call.block_on(perform));
+Reply CallersSocket::perform(const Call& call, const std::function<long()>& attempt, int late) const {
   call.confirm();
-  return Reply::of(perform());
+  if ((::fcntl(fd.get(), F_GETFL) & O_NONBLOCK) != 0) return Reply::of(attempt());
+  timeval limit{};
+  socklen_t size = sizeof limit;
+  check(::getsockopt(fd.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, &size), "SO_SNDTIMEO");
+  // Each interruption starts the kernel's own count afresh.
+  const auto patience = std::chrono::seconds(std::min<time_t>(limit.tv_sec, INT32_MAX)) +
+                        std::chrono::microseconds(limit.tv_usec);
+  const auto start = std::chrono::steady_clock::now();
+  return Reply::of(call.block_on([&] {
+    if (patience.count() != 0 && std::chrono::steady_clock::now() - start > patience)
+      throw SystemError(late, "time-out");
+    return attempt();
+  }));
+}
+
+Reply CallersSocket::connect(const Call& call, const SocketAddress& address) const {
+  return perform(
+      call, [&] { return ::connect(fd.get(), address.get(), address.size()); },
+      family == AF_UNIX ? EAGAIN : EINPROGRESS);
 }
 
 }  // namespace sbx

@@ -45,7 +45,9 @@ class SocketAddress {
 struct CallersSocket {
   CallersSocket(const Call& call, int number);
 
-  /// Connects it, and waits only as the caller's own call would.
+  /// Waits only as the caller's own call would. Past the socket's time-out for sending, it fails with `late`.
+  [[nodiscard]] Reply perform(const Call& call, const std::function<long()>& attempt, int late) const;
+
   [[nodiscard]] Reply connect(const Call& call, const SocketAddress& address) const;
 
   Fd fd;

@@ -101,13 +101,24 @@ Reply connect(Call& call) {
 }
 
 Reply send_to(Call& call) {
-  // Only the report depends on what is read here. The namespace or the wall holds the datagram itself.
   const CallersSocket socket(call, call.integer(0));
   if (socket.type != SOCK_DGRAM) return Reply::proceed();
   const SocketAddress address(call, 4);
-  if (socket.family == AF_UNIX) check_unix_target(call, address);
+  if (socket.family == AF_UNIX) return send_unix(call, socket, address);
+  // Only the report depends on what was read. The namespace holds the datagram itself.
   if (const auto endpoint = address.endpoint(); endpoint && is_internet(socket.family))
     check_datagram_target(*endpoint);
+  return Reply::proceed();
+}
+
+Reply set_socket_option(Call& call) {
+  const int level = call.integer(1);
+  const int option = call.integer(2);
+  const bool routes = level == IPPROTO_IP
+                          ? option == IP_OPTIONS
+                          : level == IPPROTO_IPV6 && (option == IPV6_RTHDR || option == IPV6_2292PKTOPTIONS);
+  if (routes && call.integer(4) != 0)
+    Call::refuse("a source route", "it would lead past the address that was judged", EACCES);
   return Reply::proceed();
 }
 

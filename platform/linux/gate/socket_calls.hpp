@@ -12,5 +12,7 @@ Reply listen(Call& call);
 Reply connect(Call& call);
 /// `sendto` with an address.
 Reply send_to(Call& call);
+/// `setsockopt` with a number that may mean a source route.
+Reply set_socket_option(Call& call);
 
 }  // namespace sbx::gated

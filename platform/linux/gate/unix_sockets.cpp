@@ -70,6 +70,16 @@ Pinned check_path(Call& call, const std::string& name) {
   return file;
 }
 
+/// Throws unless the address may be reached. Returns the socket's file, if the address is a path.
+std::optional<Pinned> check_unix_target(Call& call, const SocketAddress& address) {
+  const std::string name = address.unix_name();
+  // Without a name the kernel fails the call, or disconnects a datagram socket.
+  if (name.empty()) return std::nullopt;
+  if (name.front() != '\0') return check_path(call, name);
+  check_abstract(call, name);
+  return std::nullopt;
+}
+
 }  // namespace
 
 Reply bind_unix(Call& call, const CallersSocket& socket, const SocketAddress& address) {
@@ -80,18 +90,25 @@ Reply bind_unix(Call& call, const CallersSocket& socket, const SocketAddress& ad
   return Reply::of(::bind(socket.fd.get(), address.get(), address.size()));
 }
 
-std::optional<Pinned> check_unix_target(Call& call, const SocketAddress& address) {
-  const std::string name = address.unix_name();
-  // Without a name the kernel fails the call, or disconnects a datagram socket.
-  if (name.empty()) return std::nullopt;
-  if (name.front() != '\0') return check_path(call, name);
-  check_abstract(call, name);
-  return std::nullopt;
-}
-
 Reply connect_unix(Call& call, const CallersSocket& socket, const SocketAddress& address) {
   const auto file = check_unix_target(call, address);
   return socket.connect(call, file ? SocketAddress::of_path(file->handle()) : address);
+}
+
+Reply send_unix(Call& call, const CallersSocket& socket, const SocketAddress& address) {
+  constexpr std::size_t beyond_any_buffer = std::size_t{16} << 20U;
+  if (call.argument(2) > beyond_any_buffer) return Reply::error(EMSGSIZE);
+  const auto file = check_unix_target(call, address);
+  const SocketAddress target = file ? SocketAddress::of_path(file->handle()) : address;
+  const std::string bytes = call.read_bytes(call.argument(1), call.argument(2));
+  const int flags = call.integer(3) | MSG_NOSIGNAL;
+  const auto send = [&](int more) {
+    return ::sendto(socket.fd.get(), bytes.data(), bytes.size(), flags | more, target.get(), target.size());
+  };
+  call.confirm();
+  const ssize_t sent = send(MSG_DONTWAIT);
+  if (sent >= 0 || errno != EAGAIN || (flags & MSG_DONTWAIT) != 0) return Reply::of(sent);
+  return socket.perform(call, [&] { return send(0); }, EAGAIN);
 }
 
 }  // namespace sbx::gated

@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "platform/linux/warden_descriptors.hpp"
+#include "platform/posix/signal_pipe.hpp"
 #include "platform/process_tree.hpp"
 
 namespace sbx {
@@ -21,6 +22,9 @@ constexpr milliseconds time_to_terminate{2000};
 constexpr milliseconds between_kills{10};
 /// Lets `tee` in a process substitution, and the like, end before they count as left running.
 constexpr milliseconds time_for_stragglers{50};
+
+/// A command that ends within this time of an interruption is taken to have ended because of it.
+constexpr milliseconds time_to_clean_up{5000};
 
 Fd watch_children() {
   sigset_t signals;
@@ -82,10 +86,8 @@ void Warden::obey(const order::Release& release) { held_.release(release); }
 void Warden::obey(const order::Launch&) { obey(order::End{}); }
 
 void Warden::obey(const order::Signal& signal) {
-  const int number = signal.number;
-  interrupted_ |=
-      number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT || number == SIGKILL;
-  if (!first_status_) ::kill(-first_.id(), number);
+  if (asks_to_stop(signal.number)) interrupted_at_ = Clock::now();
+  if (!first_status_) ::kill(-first_.id(), signal.number);
 }
 
 void Warden::obey(const order::End&) {
@@ -122,7 +124,7 @@ void Warden::report_exit(int left_running) {
 void Warden::keep_deadlines() {
   const Clock::time_point now = Clock::now();
   // Whoever interrupts a command does not want its children to stay as a job.
-  if (report_at_ && interrupted_) obey(order::End{});
+  if (report_at_ && interrupted_at_ && now - *interrupted_at_ < time_to_clean_up) obey(order::End{});
   if (report_at_ && now >= *report_at_) report_exit(static_cast<int>(descendants().size()));
   if (kill_at_ && now >= *kill_at_) {
     signal_tree({SIGKILL});

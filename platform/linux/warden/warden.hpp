@@ -42,7 +42,7 @@ class Warden {
   Gate gate_;
   bool daemon_present_ = true;
   std::optional<int> first_status_;
-  bool interrupted_ = false;
+  std::optional<Clock::time_point> interrupted_at_;
   bool reported_ = false;
   std::optional<Clock::time_point> report_at_;
   std::optional<Clock::time_point> kill_at_;
