@@ -28,3 +28,13 @@ function(sbx_test_suite folder)
 endfunction()
 
 sbx_test_suite(unit sbx_daemon sbx_client)
+
+# The system tests copy this folder of the build, with sbx's own programs, to where they run.
+configure_file(programs/act programs/act COPYONLY)
+add_executable(random-file-calls programs/random_file_calls.cpp)
+set_target_properties(random-file-calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/programs)
+
+sbx_room(sbx_test_support support)
+target_link_libraries(sbx_test_support PUBLIC sbx_posix Catch2::Catch2)
+sbx_test_suite(system sbx_test_support)
+add_dependencies(sbx-system-tests random-file-calls sbxd sbxctl sbx-warden)

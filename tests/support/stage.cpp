@@ -1,0 +1,120 @@
+#include "tests/support/stage.hpp"
+
+#include <grp.h>
+#include <net/if.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+
+#include "platform/posix/files.hpp"
+#include "platform/posix/places.hpp"
+#include "platform/posix/process.hpp"
+#include "platform/posix/system_error.hpp"
+#include "policy/path.hpp"
+#include "tests/support/processes.hpp"
+
+namespace sbx::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr uid_t nobody = 65534;
+
+bool is_root() { return ::geteuid() == 0; }
+
+/// The default profile may write these, so nothing in them could stand for "outside".
+bool is_shared_temporary(const std::string& path) {
+  return is_within(path, "/tmp") || is_within(path, "/var/tmp") || is_within(path, "/dev/shm");
+}
+
+std::string make_folder() {
+  using Paths = std::vector<std::string>;
+  // The build folder may lie where only root can enter.
+  const Paths parents = is_root() ? Paths{"/var/lib", "/run"}
+                                  : Paths{program_directory(), account_home(),
+                                          variable(current_environment(), "XDG_RUNTIME_DIR")};
+  for (const std::string& parent : parents) {
+    std::error_code missing;
+    const std::string real = fs::canonical(parent, missing);
+    std::string folder = real + "/sbx-test-XXXXXX";
+    if (!missing && !is_shared_temporary(real) && ::mkdtemp(folder.data()) != nullptr) return folder;
+  }
+  throw SystemError(EACCES,
+                    "the system tests need a folder outside /tmp, /var/tmp and /dev/shm; build in one");
+}
+
+[[noreturn]] void clean_up_after(pid_t tests, const std::string& folder) {
+  // Ctrl-C reaches the whole group, and ends the child.
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) static_cast<void>(std::signal(signal, SIG_IGN));
+  const int status = wait_for(tests);
+  end_descendants();
+  remove_tree(folder);
+  std::_Exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+}
+
+void copy_programs(const Stage& made) {
+  const fs::path built = program_directory();
+  fs::create_directory(made.programs);
+  for (const char* name : {"sbxd", "sbxctl", "sbx-warden"})
+    fs::copy_file(built / "../bin" / name, fs::path(made.programs) / name);
+  fs::copy(built / "programs", made.tools);
+}
+
+bool isolate() {
+  if (::unshare(CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWNS) != 0) return false;
+  const Fd socket(check(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "socket"));
+  ifreq loopback{};
+  std::memcpy(loopback.ifr_name, "lo", 3);
+  loopback.ifr_flags = IFF_UP;
+  check(::ioctl(socket.get(), SIOCSIFFLAGS, &loopback), "cannot bring loopback up");
+  return ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0 &&
+         ::mount("tmpfs", "/tmp", "tmpfs", 0, "mode=1777") == 0;
+}
+
+void become_nobody(const std::string& folder) {
+  for (const auto& entry : fs::recursive_directory_iterator(folder))
+    check(::lchown(entry.path().c_str(), nobody, nobody), "chown");
+  check(::chown(folder.c_str(), nobody, nobody), "chown");
+  check(::setgroups(0, nullptr), "setgroups");
+  check(::setgid(nobody), "setgid");
+  check(::setuid(nobody), "setuid");
+  // Changing the user has closed our own /proc entries to us.
+  check(::prctl(PR_SET_DUMPABLE, 1), "prctl");
+}
+
+Stage enter_stage() {
+  const std::string folder = make_folder();
+  check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
+  if (const pid_t tests = check(::fork(), "fork"); tests != 0) clean_up_after(tests, folder);
+
+  Stage made{folder, folder + "/bin", folder + "/tools"};
+  ::umask(022);
+  copy_programs(made);
+  if (is_root()) {
+    made.isolated = isolate();
+    become_nobody(folder);
+  }
+  check(::chdir(folder.c_str()), "chdir");
+  // Detached daemons and orphans become our children, so none can hide.
+  check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
+  check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  return made;
+}
+
+}  // namespace
+
+const Stage& stage() {
+  static const Stage entered = enter_stage();
+  return entered;
+}
+
+}  // namespace sbx::test
