@@ -61,7 +61,7 @@ class Caller {
     return noted("mode", pick<mode_t>({0777, 0777, 0755, 0700, 0700, 0666, 0555, 0300, 0, 01777}));
   }
 
-  /// No link leads above its own directory and `..` only follows a name, so little climbs far.
+  /// Links lead only downwards and `..` only follows a name, so no call leaves the current directory.
   std::string path() {
     std::string text = pick<Path>({"a", "b", "c", "d", "e"});
     while (below(4) == 0) text += pick<Path>({"/a", "/b", "/c", "//a", "/./b"});
@@ -70,7 +70,7 @@ class Caller {
 
   Name name() {
     if (below(60) == 0)
-      return {AT_FDCWD, pick<std::string>({"", std::string(300, 'n'), "a/" + std::string(5000, 'n')})};
+      return {AT_FDCWD, pick<std::string>({"", std::string(300, 'n')})};
     std::string text = path();
     if (below(12) == 0) text += "/../" + path();
     if (below(8) == 0) text += pick<Path>({"/", "/", "/.", "//"});

@@ -4,6 +4,7 @@
 
 #include "tests/catch.hpp"
 #include "tests/support/sandbox.hpp"
+#include "tests/support/skip.hpp"
 
 namespace sbx::test {
 
