@@ -69,8 +69,7 @@ class Caller {
   }
 
   Name name() {
-    if (below(60) == 0)
-      return {AT_FDCWD, pick<std::string>({"", std::string(300, 'n')})};
+    if (below(60) == 0) return {AT_FDCWD, pick<std::string>({"", std::string(300, 'n')})};
     std::string text = path();
     if (below(12) == 0) text += "/../" + path();
     if (below(8) == 0) text += pick<Path>({"/", "/", "/.", "//"});

@@ -71,6 +71,17 @@ TEST_CASE("open keeps the meaning of its flags", "[promise-3]") {
   }
 }
 
+TEST_CASE("of two reasons to fail, a call gives the one that the kernel finds first", "[promise-3]") {
+  const auto [call, expected] = GENERATE(table<std::string, std::string>({
+      {"os.open('absent', O_RDONLY | O_TMPFILE)", "EINVAL"},
+      {"os.symlink('file/', 'link'); os.open('link', O_WRONLY | O_CREAT)", "EISDIR"},
+      {"os.symlink('link/', 'link'); os.open('link', O_WRONLY | O_CREAT)", "EISDIR"},
+      {"os.mkdir('closed', 0o555); os.link('closed', 'closed/new')", "EACCES"},
+  }));
+  Sandbox box;
+  check_as_bare(box, "touch file; " + act(call), expected + "\n");
+}
+
 TEST_CASE("names for one's own descriptors and process mean the caller's", "[promise-3]") {
   Sandbox box;
   check_as_bare(box, R"(echo one > /dev/stdout; ln -s /dev/stdout out; echo two > out; cat <(echo three)
