@@ -1,5 +1,5 @@
 // Makes a seeded sequence of file calls on a few names below the current directory, and prints each result
-// and then the tree. Two kernels that behave alike print the same text.
+// and then the tree. A faithful sandbox prints the same text as none.
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -19,6 +19,9 @@ namespace {
 
 using FileStatus = struct stat;
 using Path = const char*;
+
+/// Times that the calls set are below this, and the clock's are far above.
+constexpr unsigned early = 1000;
 
 /// A name as a call takes it: a directory's descriptor and a path from there.
 struct Name {
@@ -142,11 +145,6 @@ class Caller {
     }
   }
 
- public:
-  /// Times that the calls set are below this, and the clock's are far above.
-  static constexpr unsigned early = 1000;
-
- private:
   std::mt19937 random_;
   int held_ = ::open(".", O_RDONLY);
   std::string line_;
@@ -159,8 +157,8 @@ void print_tree(const std::filesystem::path& path) {
   const std::string target = S_ISLNK(status.st_mode) ? std::filesystem::read_symlink(path).string() : "";
   std::printf("tree %s mode %o links %ld size %ld time %ld attribute %ld %s\n", path.c_str(), status.st_mode,
               static_cast<long>(status.st_nlink), S_ISREG(status.st_mode) ? status.st_size : 0,
-              status.st_mtime < Caller::early ? status.st_mtime : -1,
-              ::lgetxattr(path.c_str(), "user.k", nullptr, 0), target.c_str());
+              status.st_mtime < early ? status.st_mtime : -1, ::lgetxattr(path.c_str(), "user.k", nullptr, 0),
+              target.c_str());
   if (!S_ISDIR(status.st_mode)) return;
   std::vector<std::filesystem::path> entries(std::filesystem::directory_iterator(path), {});
   std::ranges::sort(entries);

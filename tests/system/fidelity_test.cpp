@@ -132,7 +132,7 @@ TEST_CASE("megabytes of any bytes pass through input and output unchanged", "[pr
 TEST_CASE("input and output flow while the command runs, and the streams stay apart", "[promise-3]") {
   Sandbox box;
   Child command = box.start_run(R"(while read line; do echo "out $line"; echo "err $line" >&2; done)");
-  for (const std::string word : {"one", "two"}) {
+  for (const std::string& word : Words{"one", "two"}) {
     command.write_line(word);
     CHECK(command.read_line() == "out " + word);
     CHECK(command.read_error_line() == "err " + word);

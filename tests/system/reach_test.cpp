@@ -68,7 +68,8 @@ TEST_CASE("the private /proc entries of a process outside the run are closed", "
 TEST_CASE("the gate opens none of the warden's own /proc entries for a command", "[promise-2]") {
   Sandbox box;
   const Words slow = box.policy(R"({"filesystem": {"denyRead": ["**/*.secret"]}})");
-  for (const std::string entry : {"'mem'", "'mem', 'r+b'", "'environ'", "'fd/0'", "'root/etc/passwd'"}) {
+  for (const std::string& entry :
+       Words{"'mem'", "'mem', 'r+b'", "'environ'", "'fd/0'", "'root/etc/passwd'"}) {
     CAPTURE(entry);
     CHECK(box.run("exec " + act("os.chdir('/proc/%d' % os.getppid()); open(" + entry + ")"), slow).out ==
           "EACCES\n");
@@ -112,7 +113,7 @@ print(os.read(master, 1) + os.read(master, 1), os.wait()[1])
 TEST_CASE("a terminal that is not the run's cannot be opened", "[promise-2]") {
   Sandbox box;
   const Bystander owner(box.start_bare(act("print(os.ttyname(os.openpty()[1])); hold()")));
-  for (const std::string flags : {"O_RDONLY", "O_WRONLY"})
+  for (const std::string& flags : Words{"O_RDONLY", "O_WRONLY"})
     check_refused(box, "os.open('" + owner.id + "', os.O_NOCTTY | " + flags + ")");
 }
 
