@@ -39,3 +39,12 @@ add_executable(sbx-bench ${bench_sources})
 target_link_libraries(sbx-bench PRIVATE sbx_client)
 add_dependencies(sbx-bench sbxd sbxctl sbx-warden)
 add_dependencies(tests sbx-bench)
+# The system tests copy this folder of the build, with sbx's own programs, to where they run.
+configure_file(programs/act programs/act COPYONLY)
+add_executable(random-file-calls programs/random_file_calls.cpp)
+set_target_properties(random-file-calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/programs)
+
+sbx_room(sbx_test_support support)
+target_link_libraries(sbx_test_support PUBLIC sbx_posix Catch2::Catch2)
+sbx_test_suite(system sbx_test_support)
+add_dependencies(sbx-system-tests random-file-calls sbxd sbxctl sbx-warden)
