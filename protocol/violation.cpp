@@ -66,7 +66,7 @@ Violation read_violation(const Fields& fields) {
           .count = fields.integer("count"),
           .evidence = fields.choice<Evidence>("evidence"),
           .suggestion = fields.optional_text("suggestion").value_or(""),
-          .approval = fields.choice<Approval>("approval")};
+          .approval = fields.has("approval") ? fields.choice<Approval>("approval") : Approval::never};
 }
 
 }  // namespace sbx

@@ -125,7 +125,7 @@ TEST_CASE("a place knows which rules could begin below it", "[policy]") {
   CHECK(rules.at("/a").may_hold(Effect::deny, write));
   CHECK_FALSE(rules.at("/a").may_hold(Effect::deny, read));
   CHECK_FALSE(rules.at("/a/x").may_hold(Effect::deny, write));
-  CHECK(rules.at("/d/x/y").may_hold_anywhere(Effect::deny, read));
+  CHECK(rules.at("/d/x/y").floats_below(Effect::deny, read));
   CHECK(rules.at("/a").named_entries() == std::vector<std::string>{"b"});
 }
 

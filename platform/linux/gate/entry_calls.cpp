@@ -85,10 +85,12 @@ Reply make_link(Call& call, Name from, Name to, int flags) {
   if (entry.status()) return Reply::error(EEXIST);
   if (entry.trailing_slash) return Reply::error(ENOENT);
   require_one_mount(file.fd, entry.directory);
-  if (S_ISDIR(file.status.st_mode)) return Reply::error(EPERM);
-  // The new name is writable, so the old one must be too.
-  check_attribute_change(call, file);
-  check_creation(call, entry, file.status.st_mode);
+  // The kernel links no directory, and knows which error comes first.
+  if (!S_ISDIR(file.status.st_mode)) {
+    // The new name is writable, so the old one must be too.
+    check_attribute_change(call, file);
+    check_creation(call, entry, file.status.st_mode);
+  }
   call.confirm();
   return Reply::of(::linkat(AT_FDCWD, file.handle().c_str(), entry.directory.get(), entry.name.c_str(),
                             AT_SYMLINK_FOLLOW));

@@ -125,8 +125,11 @@ void Lookup::expand_first_link() {
         ::faccessat(directory.get(), link.c_str(), F_OK, 0) != 0 && errno == EACCES) {
       throw SystemError(EACCES, "link");
     }
+    const bool names_directory = creating_ && rest.empty() && target.ends_with('/');
     text_ = target + std::string(rest);
     base_ = std::move(directory);
+    // An error on the way to the last name comes first.
+    if (names_directory) throw SystemError(EISDIR, entry().path);
     return;
   }
 }
@@ -175,6 +178,11 @@ std::optional<Pinned> Lookup::find(Follow follow) {
   if (restrictions_ != 0 && is_within(path, "/proc/" + std::to_string(::getpid())))
     throw SystemError(ENOSYS, "openat2");
   return Pinned{std::move(file), status, std::move(path)};
+}
+
+std::optional<Pinned> Lookup::find_for_creation(Follow follow) {
+  creating_ = true;
+  return find(follow);
 }
 
 Pinned Lookup::file(Follow follow) {

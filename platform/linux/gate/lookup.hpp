@@ -45,6 +45,8 @@ class Lookup {
 
   /// Nothing if it does not exist. `entry` then tells where it would be, beyond any dangling link.
   std::optional<Pinned> find(Follow follow);
+  /// As `find`, for O_CREAT: a last link whose target ends in a slash is EISDIR, whatever it names.
+  std::optional<Pinned> find_for_creation(Follow follow);
   Pinned file(Follow follow);
   Entry entry();
   /// Whether the name would mean something else to the warden than to the caller.
@@ -63,6 +65,7 @@ class Lookup {
   std::uint64_t restrictions_;
   int links_ = 0;
   bool personal_ = false;
+  bool creating_ = false;
 };
 
 /// The file behind one of the caller's descriptors, or its working directory for AT_FDCWD.

@@ -80,6 +80,7 @@ Reply open_existing(Call& call, const Pinned& file, const Opening& opening) {
 }
 
 Reply open_nameless(Call& call, const Name& name, const Opening& opening) {
+  if (opening.access_mode() == O_RDONLY || opening.has(O_CREAT)) return Reply::error(EINVAL);
   const TreeLock lock(call.state());
   const Pinned directory =
       Lookup(call, name, opening.restrictions).file(opening.has(O_NOFOLLOW) ? Follow::no : Follow::yes);
@@ -100,7 +101,7 @@ Reply open_or_create(Call& call, const Name& name, const Opening& opening) {
   for (int attempt = 0; attempt < attempts; ++attempt) {
     std::optional<TreeLock> lock(std::in_place, call.state());
     Lookup lookup(call, name, opening.restrictions);
-    if (const auto file = lookup.find(follow)) {
+    if (const auto file = lookup.find_for_creation(follow)) {
       lock.reset();
       return open_existing(call, *file, opening);
     }
