@@ -1,9 +1,12 @@
 #include "daemon/attempt.hpp"
 
+#include <sys/socket.h>
 #include <csignal>
 
 #include "daemon/log.hpp"
 #include "platform/posix/files.hpp"
+#include "platform/posix/system_error.hpp"
+#include "platform/posix/unix_socket.hpp"
 #include "protocol/line_buffer.hpp"
 
 namespace sbx {
@@ -31,6 +34,8 @@ Attempt::Attempt(EventLoop& loop, Children& children, Enclosure& enclosure, int 
   };
   channel_.emplace(loop, std::move(supervisor.channel), max_reply_bytes,
                    Channel::Handlers{[this](std::string_view line) { receive(parse_report(line)); }, closed});
+  connections_.emplace(loop, std::move(supervisor.connections));
+  watch_connections();
   children.watch(supervisor_, [this](int status) {
     supervisor_status_ = status;
     settle();
@@ -51,10 +56,30 @@ void Attempt::confine(std::string order_line, std::function<void(bool)> confirme
 }
 
 void Attempt::await_confirmation() {
-  patience_.start(std::chrono::seconds(5), [this] {
-    killed_ = true;
-    if (!supervisor_status_) ::kill(supervisor_, SIGKILL);
+  patience_.start(std::chrono::seconds(5), [this] { kill(); });
+}
+
+void Attempt::kill() {
+  killed_ = true;
+  if (!supervisor_status_) ::kill(supervisor_, SIGKILL);
+}
+
+void Attempt::watch_connections() {
+  connections_->when_readable([this] {
+    take_connections();
+    if (connections_) watch_connections();
   });
+}
+
+void Attempt::take_connections() {
+  while (connections_) {
+    errno = 0;
+    auto packet = receive_packet(connections_->fd(), MSG_DONTWAIT);
+    if (!packet && errno == EAGAIN) return;
+    if (!packet) return connections_.reset();
+    // With no descriptor to spare, the kernel has closed the connection for us.
+    if (packet->fd) observer_.connected(parse_handover(packet->bytes), std::move(packet->fd));
+  }
 }
 
 void Attempt::confirm() {
@@ -78,13 +103,17 @@ void Attempt::close_output(Stream stream) {
 void Attempt::receive(const Report& report) {
   if (const auto* refused = std::get_if<report::Refused>(&report)) observer_.refused(*refused);
   if (const auto* abandoned = std::get_if<report::Abandoned>(&report)) observer_.abandoned(abandoned->ticket);
-  if (std::holds_alternative<report::Confined>(report)) confirm();
+  if (const auto* dial = std::get_if<report::Dial>(&report)) observer_.dial(*dial);
+  if (const auto* confined = std::get_if<report::Confined>(&report); confined != nullptr && !killed_) {
+    confined->fully ? confirm() : kill();
+  }
   if (const auto* failure = std::get_if<report::NotStarted>(&report)) end(*failure);
   if (const auto* exited = std::get_if<report::Exited>(&report)) end(*exited);
 }
 
 void Attempt::end(const Ending& ending) {
   if (std::exchange(ended_, true)) return;
+  take_connections();
   for (auto& pump : pumps_) {
     if (pump) pump->drain();
   }
@@ -95,7 +124,8 @@ void Attempt::settle() {
   // The exit can be seen before the last report is read.
   if (channel_ || !supervisor_status_) return;
   const auto finish = [this] {
-    end(Lost{});
+    end(Lost{killed_});
+    take_connections();
     gone_ = true;
     while (!unconfirmed_.empty()) confirm();
     Action(observer_.gone)();

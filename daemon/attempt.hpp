@@ -16,7 +16,9 @@
 namespace sbx {
 
 /// The supervisor died before it could tell.
-struct Lost {};
+struct Lost {
+  bool for_policy = false;  ///< It was killed because it could not follow a change of the policy.
+};
 using Ending = std::variant<report::Exited, report::NotStarted, Lost>;
 
 /// One start of a run's command: its supervisor and its output. Its owner keeps it until it is gone.
@@ -26,6 +28,8 @@ class Attempt {
     std::function<bool(Stream, std::string_view)> output;  ///< False pauses that stream.
     std::function<void(const report::Refused&)> refused;
     std::function<void(std::int64_t ticket)> abandoned;
+    std::function<void(const report::Dial&)> dial;
+    std::function<void(const Handover&, Fd)> connected;
     /// Once, after all the output that the first process wrote.
     std::function<void(const Ending&)> ended;
     /// Once, after `ended`, when none of its processes is left.
@@ -36,7 +40,7 @@ class Attempt {
           Observer observer);
 
   void send(const Order& order) { send(order_line(order)); }
-  /// Calls back with true once the rules are in force. A supervisor that does not confirm them within 5 s is
+  /// Calls back with true once the rules are in force. A supervisor that cannot confirm them within 5 s is
   /// killed with its commands, and the callback gets false.
   void confine(std::string order_line, std::function<void(bool)> confirmed = {});
   /// How many orders to confine it has been sent.
@@ -48,6 +52,9 @@ class Attempt {
  private:
   void send(std::string order_line);
   void confirm();
+  void take_connections();
+  void watch_connections();
+  void kill();
   void await_confirmation();
   void receive(const Report& report);
   void end(const Ending& ending);
@@ -59,6 +66,7 @@ class Attempt {
   pid_t supervisor_ = 0;
   std::optional<int> supervisor_status_;
   std::optional<Channel> channel_;
+  std::optional<Watch> connections_;
   std::int64_t generation_ = 0;
   std::deque<std::function<void(bool)>> unconfirmed_;
   Timer patience_;

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include <cerrno>
+#include <csignal>
 
 #include "policy/text.hpp"
 
@@ -33,7 +34,14 @@ Remarks apply(RunResult& result, const report::NotStarted& failure) {
   return {"Cannot run " + printable(failure.message, 400)};
 }
 
-Remarks apply(RunResult& result, const Lost&) {
+Remarks apply(RunResult& result, const Lost& lost) {
+  if (lost.for_policy) {
+    result.outcome = Outcome::cancelled;
+    result.exit_code = exit_status::signal_base + SIGKILL;
+    return {
+        "The policy changed, and the command could not be put under the new one, so it was killed. Start it "
+        "again."};
+  }
   result.outcome = Outcome::lost;
   result.exit_code = exit_status::sbx_failed;
   return {"The process that watched this run died, so the command was killed. Its work may be half done."};

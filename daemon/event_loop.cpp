@@ -1,5 +1,6 @@
 #include "daemon/event_loop.hpp"
 
+#include <array>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
@@ -19,7 +20,7 @@ using Failure = boost::system::error_code;
 
 namespace {
 
-constexpr std::size_t worker_threads = 4;
+constexpr std::array<std::size_t, 2> pool_threads{4, 16};
 
 void await_signal(asio::signal_set& signals, Action action) {
   signals.async_wait([&signals, action = std::move(action)](const Failure& failure, int) {
@@ -35,7 +36,7 @@ struct EventLoop::State {
   asio::io_context context{1};
   asio::executor_work_guard<asio::io_context::executor_type> keep_running{context.get_executor()};
   std::list<asio::signal_set> signals;
-  asio::thread_pool workers{worker_threads};
+  std::array<std::optional<asio::thread_pool>, 2> pools;
 };
 
 EventLoop::EventLoop() : state_(std::make_unique<State>()) {}
@@ -59,8 +60,10 @@ void EventLoop::on_signal(int signal, Action action) {
   await_signal(state_->signals.emplace_back(state_->context, signal), std::move(action));
 }
 
-void EventLoop::offload(Action work, std::function<void(std::exception_ptr)> then) {
-  asio::post(state_->workers, [this, work = std::move(work), then = std::move(then)]() mutable {
+void EventLoop::offload(Action work, std::function<void(std::exception_ptr)> then, Pool pool) {
+  auto& workers = state_->pools.at(static_cast<std::size_t>(pool));
+  if (!workers) workers.emplace(pool_threads.at(static_cast<std::size_t>(pool)));
+  asio::post(*workers, [this, work = std::move(work), then = std::move(then)]() mutable {
     std::exception_ptr failure;
     try {
       work();

@@ -21,6 +21,9 @@ using Clock = std::chrono::steady_clock;
 
 class EventLoop {
  public:
+  /// A resolver can be slow for minutes, and must not hold up the opening of sessions.
+  enum class Pool : std::uint8_t { disk, name_lookups };
+
   EventLoop();
   EventLoop(const EventLoop&) = delete;
   EventLoop& operator=(const EventLoop&) = delete;
@@ -33,7 +36,7 @@ class EventLoop {
   void post(Action action);
   void on_signal(int signal, Action action);
   /// Does blocking work on another thread, then calls `then` on the loop with what it threw, if anything.
-  void offload(Action work, std::function<void(std::exception_ptr)> then);
+  void offload(Action work, std::function<void(std::exception_ptr)> then, Pool pool = Pool::disk);
 
   boost::asio::io_context& context();
 

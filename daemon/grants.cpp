@@ -25,6 +25,7 @@ bool overrules(const Grant& grant, const Grant& earlier, const Session& session)
   return grant.effect == Effect::allow && earlier.effect == Effect::deny && earlier.span == Span::session &&
          earlier.owner == session.name() &&
          unescape_wildcards(earlier.permission.target) == grant.permission.target &&
+         kind_of(grant.permission.right) == kind_of(earlier.permission.right) &&
          (grant.permission.right != Right::read || earlier.permission.right == Right::read);
 }
 

@@ -1,7 +1,6 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
-#include <charconv>
 #include <csignal>
 #include <cstdlib>
 #include <span>
@@ -40,9 +39,8 @@ Options read_options(std::span<char*> words) {
     } else if (word == "--help" || word == "-h") {
       options.help = true;
     } else if (word == "--idle-seconds" && i + 1 < words.size()) {
-      const std::string_view number = words[++i];
-      const auto [end, error] = std::from_chars(number.begin(), number.end(), options.idle_seconds);
-      if (error != std::errc() || end != number.end() || options.idle_seconds == 0) {
+      options.idle_seconds = parse_number<unsigned>(words[++i]).value_or(0);
+      if (options.idle_seconds == 0) {
         throw std::runtime_error("--idle-seconds takes a whole number above 0");
       }
     } else {
@@ -74,7 +72,8 @@ void prepare_process() {
   check(::chdir("/"), "chdir");
   ::umask(077);
   for (const int signal : {SIGPIPE, SIGXFSZ, SIGHUP}) set_signal_action(signal, SIG_IGN);
-  // A run takes five descriptors. Commands inherit this limit, so it is no higher than that needs.
+  // A run takes six descriptors, and a connection two. Commands inherit this limit, so it is no higher than
+  // that needs.
   constexpr rlim_t wanted = 16384;
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);

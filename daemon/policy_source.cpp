@@ -107,6 +107,7 @@ PolicySource::PolicySource(const Site& site, const SessionRequest& request)
   }
   options_.workspace = setting_.workspace;
   setting_.other_temporary_directories = escape_wildcards(site.temporary_prefix) + "*";
+  setting_.broker_sockets = {site.runtime_directory, fallback_runtime_directory()};
   setting_.broker_files = {site.runtime_directory, fallback_runtime_directory(), site.programs + "/sbxd",
                            site.programs + "/sbxctl", site.programs + "/sbx-warden"};
   // Commands could otherwise write the rules of their own next session.
@@ -164,9 +165,8 @@ LoadedPolicy PolicySource::resolve(LoadedPolicy loaded) const {
 
 Policy PolicySource::load_narrowing(const SessionOptions& child) const {
   const auto document = given_document(child, Layer::child);
-  if (!document) return {};
-  require_narrowing(*document);
-  return resolve_narrowing(*document, setting_, host_disk());
+  if (document) require_narrowing(*document);
+  return resolve_narrowing(document.value_or(Document()), setting_, host_disk());
 }
 
 }  // namespace sbx

@@ -5,6 +5,7 @@
 #include "daemon/approvals/proposal.hpp"
 #include "daemon/broker.hpp"
 #include "daemon/connection.hpp"
+#include "daemon/network/proxy_variables.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/signal_pipe.hpp"
@@ -45,7 +46,9 @@ Run::Run(Broker& broker, std::string id, std::shared_ptr<Session> session, RunRe
                       keep_time();
                       record_.resumed(question, approval);
                     },
-                .widened = [this] { follow_policy(); }}) {}
+                .widened = [this] { follow_policy(); }}),
+      network_(std::make_shared<RunNetwork>(broker.loop, *session_, inquiry_, record_,
+                                            request_.session.environment)) {}
 
 void Run::start() {
   if (!request_.has_input) input_.abandon();
@@ -59,6 +62,7 @@ order::Launch Run::plan_launch() {
   if (!host_disk().exists(temporary)) make_private_directory(temporary);
   Environment callers = request_.session.environment;
   callers["TMPDIR"] = temporary;
+  lead_to_proxy(callers, session_->policy().network);
   FilteredEnvironment environment = filter_environment(callers, session_->policy().environment);
   record_.begin_attempt(std::move(environment.withheld));
   std::vector<std::string> words = words_of(request_.command, environment.variables);
@@ -75,7 +79,16 @@ void Run::launch() {
           .abandoned =
               [this](std::int64_t ticket) {
                 if (held_.contains(ticket)) inquiry_.withdraw(held_.at(ticket), Withdrawal::run_ended);
+                network_->abandon(ticket);
               },
+          .dial =
+              [this](const report::Dial& dial) {
+                network_->dial(dial, [this, ticket = dial.ticket](int error) {
+                  attempt_->send(order::Release{ticket, false, error});
+                });
+              },
+          .connected = [this](const Handover& handover,
+                              Fd socket) { network_->accept(handover, std::move(socket)); },
           .ended = [this](const Ending& ending) { on_ending(ending); },
           .gone = [this] { on_gone(); }});
   stage_ = Stage::running;
@@ -86,6 +99,7 @@ void Run::launch() {
 }
 
 void Run::follow_policy(std::function<void(bool)> then) {
+  network_->follow_policy();
   attempt_->confine(session_->confine_order(inquiry_.once_grants()), std::move(then));
 }
 
@@ -101,6 +115,7 @@ void Run::signal(int number) {
 
 void Run::end(Outcome cause) {
   if (!cause_) cause_ = cause;
+  inquiry_.stop_asking();
   attempt_->send(order::End{});
   inquiry_.withdraw_all(Withdrawal::cancelled);
 }
@@ -128,7 +143,7 @@ void Run::on_refusal(const report::Refused& refused) {
   if (ticket != 0 && refused.generation < attempt_->generation()) return settle({Approval::stale});
   if (refused.violation.obstacle == Obstacle::fixed) return settle({Approval::never});
   if (ticket == 0 || record_.ignores(refused.violation)) return settle({Approval::not_asked});
-  if (cause_) return settle({Approval::withdrawn});
+
   if (const Inquiry::Ticket asked = inquiry_.ask(refused.violation, Moment::in_place, false, settle);
       asked != 0)
     held_[ticket] = asked;
@@ -183,6 +198,7 @@ bool Run::still_holds(const Ruling& ruling) {
 }
 
 void Run::on_gone() {
+  network_->processes_gone();
   if (stage_ == Stage::retrying) return broker_.loop.post([self = shared_from_this()] { self->retry(); });
   for (const auto& [ticket, asked] : std::map(held_)) inquiry_.withdraw(asked, Withdrawal::run_ended);
   leave_if_done();
@@ -204,6 +220,7 @@ void Run::finish() {
   stage_ = Stage::returned;
   keep_time();
   input_.abandon();
+  network_->record_traffic();
   record_.finish(ending_, cause_, input_.consumed());
   on_client_close_.reset();
   attempt_->resume_output();
@@ -214,6 +231,7 @@ void Run::leave_if_done() {
   if (!has_returned() || !attempt_->is_gone()) return;
   // Later, because the call that led here may still be using the run.
   broker_.loop.post([self = shared_from_this()] {
+    self->network_->record_traffic();
     self->session_->touch();
     self->broker_.runs.forget(self->id());
     for (const Action& action : std::exchange(self->when_gone_, {})) action();

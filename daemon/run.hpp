@@ -9,6 +9,7 @@
 #include "daemon/approvals/inquiry.hpp"
 #include "daemon/attempt.hpp"
 #include "daemon/input_feed.hpp"
+#include "daemon/network/run_network.hpp"
 #include "daemon/run_record.hpp"
 #include "daemon/time_limit.hpp"
 #include "protocol/run_request.hpp"
@@ -72,6 +73,7 @@ class Run : public std::enable_shared_from_this<Run> {
   InputFeed input_;
   TimeLimit time_limit_;
   Inquiry inquiry_;
+  std::shared_ptr<RunNetwork> network_;
   std::unique_ptr<Attempt> attempt_;
   Stage stage_ = Stage::running;
   std::string launched_under_;

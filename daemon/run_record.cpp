@@ -69,18 +69,36 @@ void RunRecord::output(Stream stream, std::string_view bytes) {
   tell_client("run.output", std::move(params));
 }
 
-void RunRecord::refused(Violation violation, Approval approval) {
+Violation RunRecord::refused(Violation violation, Approval approval) {
   const std::string& home = session_.source().home();
   const auto permission = propose(violation, home);
   if (permission) violation.suggestion = grant_command(*permission, session_.name(), home);
   violation.approval = permission ? approval : Approval::never;
   const Relevance relevance = relevance_of(violation, command_, session_.policy().ignored);
-  if (!violations_.add(violation, relevance) || relevance != Relevance::always) return;
+  if (!violations_.add(violation, relevance) || relevance != Relevance::always) return violation;
   const json::object details{{"run", id_}, {"violation", to_json(violation)}};
   tell_client("run.violation", details);
   broker_.events.publish("violation", session_.name(), details);
   // Until the run returns they are counted, and recorded then.
   if (finished_) record_violation(violation);
+  return violation;
+}
+
+void RunRecord::traffic(const std::string& destination, const Traffic& traffic) {
+  broker_.ledger.record(EntryType::traffic, session_.name(),
+                        {{"run", id_},
+                         {"target", destination},
+                         {"connections", traffic.connections},
+                         {"bytesSent", traffic.sent},
+                         {"bytesReceived", traffic.received}});
+}
+
+void RunRecord::network_failure(const std::string& sentence) {
+  constexpr std::size_t most = 3;
+  const std::string remark =
+      "A network failure, and no refusal by the sandbox: " + printable(sentence, 400) + ".";
+  if (network_failures_.size() < most && !contains(network_failures_, remark))
+    network_failures_.push_back(remark);
 }
 
 void RunRecord::record_violation(const Violation& violation) {
@@ -166,6 +184,7 @@ void RunRecord::finish(const Ending& ending, std::optional<Outcome> cause, std::
     append(facts.remarks,
            result.verdict == Verdict::denied ? session_.policy().warnings : std::vector<std::string>());
   }
+  if (result.exit_code != 0) append(facts.remarks, network_failures_);
   append(facts.remarks, remarks_on_retry(result));
   if (session_.is_outdated()) {
     facts.remarks.push_back(

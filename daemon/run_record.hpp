@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "daemon/attempt.hpp"
+#include "daemon/network/link.hpp"
 #include "daemon/session.hpp"
 #include "daemon/violation_log.hpp"
 #include "protocol/question.hpp"
@@ -31,7 +32,11 @@ class RunRecord {
   void begin_attempt(std::vector<std::string> withheld_variables);
   void started(const std::string& directory);
   void output(Stream stream, std::string_view bytes);
-  void refused(Violation violation, Approval approval);
+  /// Returns it as it is reported.
+  Violation refused(Violation violation, Approval approval);
+  void traffic(const std::string& destination, const Traffic& traffic);
+  /// A connection that was allowed has failed. That is no violation, but the notice names it.
+  void network_failure(const std::string& sentence);
   void waiting(const Question& question);
   void resumed(const std::string& question, Approval approval);
 
@@ -59,6 +64,7 @@ class RunRecord {
   Clock::time_point started_ = Clock::now();
   ViolationLog violations_;
   std::vector<std::string> withheld_variables_;
+  std::vector<std::string> network_failures_;
   std::optional<Violation> asked_about_;
   int attempts_ = 0;
   bool retry_given_up_ = false;

@@ -20,7 +20,9 @@ std::string new_identity() {
   return life + "-" + std::to_string(++changes);
 }
 
-std::string confine_line(const Policy& policy) { return order_line(order::Confine{{policy.files}}); }
+std::string confine_line(const Policy& policy) {
+  return order_line(order::Confine{{policy.files, policy.network}});
+}
 
 }  // namespace
 

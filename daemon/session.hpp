@@ -5,6 +5,7 @@
 #include <string>
 
 #include "daemon/event_loop.hpp"
+#include "daemon/network/name_table.hpp"
 #include "daemon/policy_source.hpp"
 #include "platform/backend.hpp"
 #include "policy/grant.hpp"
@@ -37,6 +38,7 @@ class Session {
   [[nodiscard]] std::string confine_order(const std::vector<Grant>& once) const;
   [[nodiscard]] const Backend& backend() const { return backend_; }
   [[nodiscard]] Enclosure& enclosure() const { return *enclosure_; }
+  NameTable& names() { return names_; }
   /// Whether a policy file has changed since it was read.
   [[nodiscard]] bool is_outdated() const { return source().stamp() != loaded().stamp; }
   /// What its `always` grants are saved under.
@@ -76,6 +78,7 @@ class Session {
   Backend& backend_;
   std::unique_ptr<Enclosure> enclosure_;
   std::deque<Action> turns_;
+  NameTable names_;
   Clock::time_point last_used_ = Clock::now();
 };
 

@@ -20,6 +20,7 @@ struct Abilities {
 struct Supervisor {
   pid_t process;
   Fd channel;
+  Fd connections;  ///< Packets, each with a `Handover` and a socket.
 };
 
 /// What the runs of one session share, so that they can reach each other and nothing else.

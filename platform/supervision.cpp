@@ -2,6 +2,7 @@
 
 #include "protocol/bytes.hpp"
 #include "protocol/message.hpp"
+#include "protocol/network_json.hpp"
 #include "protocol/rule_json.hpp"
 #include "protocol/session_request.hpp"
 
@@ -14,7 +15,9 @@ constexpr int supervision_version = 1;
 std::string line_of(const order::Confine& confine) {
   json::array files;
   for (const FileRule& rule : confine.confinement.files.list()) files.push_back(to_json(rule));
-  return notification_line("confine", {{"version", supervision_version}, {"files", std::move(files)}});
+  return notification_line("confine", {{"version", supervision_version},
+                                       {"files", std::move(files)},
+                                       {"network", to_json(confine.confinement.network)}});
 }
 
 order::Confine read_confine(const Fields& fields) {
@@ -23,7 +26,7 @@ order::Confine read_confine(const Fields& fields) {
   }
   std::vector<FileRule> files;
   for (const Fields& rule : fields.objects("files")) files.push_back(read_file_rule(rule));
-  return {{FileRules(std::move(files))}};
+  return {{FileRules(std::move(files)), read_network_rules(fields.object("network"))}};
 }
 
 std::string line_of(const order::Launch& launch) {
@@ -38,7 +41,8 @@ std::string line_of(const order::Signal& signal) {
 }
 std::string line_of(const order::End&) { return notification_line("end", {}); }
 std::string line_of(const order::Release& release) {
-  return notification_line("release", {{"ticket", release.ticket}, {"again", release.judge_again}});
+  return notification_line(
+      "release", {{"ticket", release.ticket}, {"again", release.judge_again}, {"error", release.error}});
 }
 
 std::string line_of(const report::Refused& refused) {
@@ -50,7 +54,26 @@ std::string line_of(const report::Refused& refused) {
 std::string line_of(const report::Abandoned& abandoned) {
   return notification_line("abandoned", {{"ticket", abandoned.ticket}});
 }
-std::string line_of(const report::Confined&) { return notification_line("confined", {}); }
+std::string line_of(const report::Confined& confined) {
+  return notification_line("confined", {{"fully", confined.fully}});
+}
+
+std::string line_of(const report::Dial& dial) {
+  return notification_line("dial", {{"ticket", dial.ticket},
+                                    {"host", dial.destination.host.text()},
+                                    {"port", dial.destination.port},
+                                    {"blocks", dial.blocks},
+                                    {"program", encode_bytes(dial.program)},
+                                    {"pid", dial.pid}});
+}
+
+report::Dial read_dial(const Fields& fields) {
+  return {fields.integer("ticket"),
+          {Host::parse(fields.text("host")).value(), static_cast<std::uint16_t>(fields.integer("port"))},
+          fields.flag("blocks"),
+          fields.bytes("program"),
+          fields.small_integer("pid")};
+}
 
 std::string line_of(const report::NotStarted& failure) {
   return notification_line("not-started",
@@ -81,7 +104,8 @@ Order parse_order(std::string_view line) {
   if (message.method == "confine") return read_confine(fields);
   if (message.method == "signal") return order::Signal{fields.small_integer("number")};
   if (message.method == "end") return order::End{};
-  if (message.method == "release") return order::Release{fields.integer("ticket"), fields.flag("again")};
+  if (message.method == "release")
+    return order::Release{fields.integer("ticket"), fields.flag("again"), fields.small_integer("error")};
   if (message.method != "launch") unknown(message);
   return order::Launch{fields.texts("words"), read_environment(fields, "env"), fields.text("cwd"),
                        static_cast<unsigned>(fields.integer("umask"))};
@@ -95,11 +119,26 @@ Report parse_report(std::string_view line) {
                            fields.integer("generation")};
   }
   if (message.method == "abandoned") return report::Abandoned{fields.integer("ticket")};
-  if (message.method == "confined") return report::Confined{};
+  if (message.method == "confined") return report::Confined{fields.flag("fully")};
+  if (message.method == "dial") return read_dial(fields);
   if (message.method == "not-started")
     return report::NotStarted{fields.small_integer("error"), fields.text("message")};
   if (message.method != "exited") unknown(message);
   return report::Exited{fields.small_integer("status"), fields.small_integer("left")};
+}
+
+std::string handover_label(const Handover& handover) {
+  return json_line(json::object{{"service", name_of(handover.service)},
+                                {"ticket", handover.ticket},
+                                {"program", encode_bytes(handover.program)},
+                                {"pid", handover.pid}});
+}
+
+Handover parse_handover(std::string_view label) {
+  const json::object object = parse_object(label);
+  const Fields fields(object);
+  return {fields.choice<Service>("service"), fields.integer("ticket"), fields.bytes("program"),
+          fields.small_integer("pid")};
 }
 
 }  // namespace sbx

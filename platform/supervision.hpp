@@ -8,6 +8,7 @@
 
 #include "policy/environment.hpp"
 #include "policy/file_rules.hpp"
+#include "policy/network_rules.hpp"
 #include "protocol/violation.hpp"
 
 // What the daemon and a run's supervisor say to each other, one line for each message.
@@ -16,6 +17,27 @@ namespace sbx {
 /// The part of a policy that a supervisor enforces.
 struct Confinement {
   FileRules files;
+  NetworkRules network{};
+};
+
+/// Where commands find the proxy, on loopback. Nothing listens there: the supervisor leads connections on.
+/// The port is a privileged one that is assigned to nothing, so it is no server's.
+constexpr std::uint16_t proxy_port = 1018;
+
+/// What the daemon is to be for a command's connection.
+enum class Service : std::uint8_t { proxy, names, tunnel };
+
+template <>
+struct Names<Service> {
+  static constexpr std::array list{"proxy", "names", "tunnel"};
+};
+
+/// Travels with a connected socket, as one packet on the supervisor's `connections`.
+struct Handover {
+  Service service;
+  std::int64_t ticket;  ///< Of the dial that a tunnel is for.
+  std::string program;
+  int pid;
 };
 
 namespace order {
@@ -39,6 +61,7 @@ struct End {};
 struct Release {
   std::int64_t ticket;
   bool judge_again;
+  int error = 0;  ///< For a dial: why there is no connection.
 };
 }  // namespace order
 
@@ -53,7 +76,17 @@ struct Abandoned {
   std::int64_t ticket;
 };
 /// The rules of one more order to confine, after the first, are in force.
-struct Confined {};
+struct Confined {
+  bool fully = true;  ///< False if the command has sockets which those rules would not have given it.
+};
+/// A command connects to an address beyond this machine. The call is held until its release.
+struct Dial {
+  std::int64_t ticket;
+  Destination destination;
+  bool blocks;  ///< Whether the caller expects to wait for the connection.
+  std::string program;
+  int pid;
+};
 /// The command never ran. `error` is that of `execve`, or 0 if the set-up failed.
 struct NotStarted {
   int error;
@@ -67,12 +100,14 @@ struct Exited {
 }  // namespace report
 
 using Order = std::variant<order::Confine, order::Launch, order::Signal, order::End, order::Release>;
-using Report =
-    std::variant<report::Refused, report::NotStarted, report::Exited, report::Abandoned, report::Confined>;
+using Report = std::variant<report::Refused, report::NotStarted, report::Exited, report::Abandoned,
+                            report::Confined, report::Dial>;
 
 std::string order_line(const Order& order);
 std::string report_line(const Report& report);
 Order parse_order(std::string_view line);
 Report parse_report(std::string_view line);
+std::string handover_label(const Handover& handover);
+Handover parse_handover(std::string_view label);
 
 }  // namespace sbx

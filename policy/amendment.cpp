@@ -23,18 +23,23 @@ std::vector<FileRule> denial_rules(const Disk& disk, const FileRule& rule) {
 
 Policy with_grants(Policy policy, const std::vector<Grant>& grants, const Disk& disk) {
   if (grants.empty()) return policy;
-  std::vector<FileRule> rules = policy.files.list();
+  std::vector<FileRule> files = policy.files.list();
+  std::vector<FileRule> sockets = policy.network.sockets.list();
   for (const Grant& grant : grants) {
-    const std::string& target = grant.permission.target;
-    const FileRule rule{grant.effect == Effect::allow ? escape_wildcards(target) : target,
-                        grant.effect,
-                        access_of(grant.permission.right),
-                        Rank::ordinary,
-                        grant.span == Span::once ? Layer::once : Layer::grant,
-                        "grant " + grant.id};
-    append(rules, grant.effect == Effect::allow ? std::vector{rule} : denial_rules(disk, rule));
+    const auto& [right, target] = grant.permission;
+    if (right == Right::host) {
+      policy.network.hosts.push_back({HostPattern::parse(target, true), grant.effect, "grant " + grant.id});
+      continue;
+    }
+    const std::string path = right == Right::socket ? socket_key(target) : target;
+    const FileRule rule{grant.effect == Effect::allow ? escape_wildcards(path) : path, grant.effect,
+                        right == Right::socket ? Access::read : access_of(right),      Rank::ordinary,
+                        grant.span == Span::once ? Layer::once : Layer::grant,         "grant " + grant.id};
+    append(right == Right::socket ? sockets : files,
+           grant.effect == Effect::allow ? std::vector{rule} : denial_rules(disk, rule));
   }
-  policy.files = FileRules(std::move(rules));
+  policy.files = FileRules(std::move(files));
+  policy.network.sockets = FileRules(std::move(sockets));
   return policy;
 }
 
@@ -52,6 +57,11 @@ void require_narrowing(const Document& document) {
   for (const WrittenRule& rule : document.rules) {
     forbid(rule.effect == Effect::allow, "filesystem." + FileRule{"", rule.effect, rule.access}.key());
   }
+  for (const HostRule& rule : document.hosts)
+    forbid(rule.effect == Effect::allow, "network.allowedDomains or allowLocalPorts");
+  forbid(document.network_mode == NetworkMode::open, "network.mode");
+  forbid(!document.pinned.empty(), "network.hosts");
+  forbid(!document.sockets.empty(), "network.allowUnixSockets");
   forbid(document.extends.has_value(), "extends");
   forbid(document.shared_temp.has_value(), "filesystem.sharedTemp");
   forbid(!document.environment.allow.empty(), "env.allow");
@@ -65,6 +75,8 @@ Policy narrowed(Policy policy, const Policy& narrowing) {
   std::vector<FileRule> rules = policy.files.list();
   append(rules, narrowing.files.list());
   policy.files = FileRules(std::move(rules));
+  policy.network.mode = std::min(policy.network.mode, narrowing.network.mode);
+  append(policy.network.hosts, narrowing.network.hosts);
   append(policy.environment.deny, narrowing.environment.deny);
   append(policy.warnings, narrowing.warnings);
   policy.approvals.take(narrowing.approvals);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "policy/json_node.hpp"
+#include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -53,8 +55,43 @@ void read_rules(const JsonNode& node, Document& document) {
   }
 }
 
-void read_network_mode(const JsonNode& node, Document&) {
-  if (node.as_string() != "off") node.fail("this release of sbx has only the mode \"off\"");
+template <Effect Kind>
+void read_hosts(const JsonNode& node, Document& document) {
+  for (const JsonNode& item : node.as_list()) {
+    const std::string& text = item.as_string();
+    try {
+      document.hosts.push_back({HostPattern::parse(text, Kind == Effect::deny), Kind, item.place()});
+    } catch (const PolicyError& error) {
+      item.fail(error.what());
+    }
+  }
+}
+
+void read_local_ports(const JsonNode& node, Document& document) {
+  for (const JsonNode& item : node.as_list()) {
+    const double port = item.as_number(1, 65535);
+    if (port != std::floor(port)) item.fail("must be a whole number");
+    document.hosts.push_back(
+        {HostPattern::parse("localhost:" + std::to_string(static_cast<int>(port)), false), Effect::allow,
+         "allowLocalPorts, " + item.place()});
+  }
+}
+
+void read_sockets(const JsonNode& node, Document& document) {
+  for (const JsonNode& item : node.as_list()) {
+    check_path(item);
+    document.sockets.push_back({item.string, Effect::allow, Access::read, item.place()});
+  }
+}
+
+void read_pinned(const JsonNode& node, Document& document) {
+  for (const JsonNode& item : node.as_object()) {
+    const auto name = Host::parse(item.key);
+    const auto address = Host::parse(item.as_string());
+    if (!name || name->address) item.fail("the key must be a host's name");
+    if (!address || !address->address) item.fail("must be an address, without a port");
+    document.pinned[name->name] = *address->address;
+  }
 }
 
 void read_timeout(const JsonNode& node, Document& document) {
@@ -104,13 +141,14 @@ constexpr auto keys = std::to_array<Key>({
     {"filesystem.sharedTemp",
      [](const JsonNode& node, Document& into) { into.shared_temp = node.as_boolean(); }},
     {"network", read_section},
-    {"network.mode", read_network_mode},
-    {"network.allowedDomains", not_built},
-    {"network.deniedDomains", not_built},
-    {"network.allowLocalPorts", not_built},
-    {"network.allowUnixSockets", not_built},
+    {"network.mode",
+     [](const JsonNode& node, Document& into) { into.network_mode = read_choice<NetworkMode>(node); }},
+    {"network.allowedDomains", read_hosts<Effect::allow>},
+    {"network.deniedDomains", read_hosts<Effect::deny>},
+    {"network.allowLocalPorts", read_local_ports},
+    {"network.allowUnixSockets", read_sockets},
     {"network.allowMachLookup", not_built},
-    {"network.hosts", not_built},
+    {"network.hosts", read_pinned},
     {"commands", not_built},
     {"env", read_section},
     {"env.allow", [](const JsonNode& node, Document& into) { into.environment.allow = node.as_strings(); }},

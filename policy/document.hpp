@@ -8,6 +8,7 @@
 
 #include "policy/environment.hpp"
 #include "policy/file_rule.hpp"
+#include "policy/network_rules.hpp"
 
 namespace sbx {
 
@@ -57,6 +58,10 @@ struct Document {
   std::optional<std::string> extends;
   std::vector<WrittenRule> rules;
   std::optional<bool> shared_temp;
+  std::optional<NetworkMode> network_mode;
+  std::vector<HostRule> hosts;
+  std::map<std::string, IpAddress> pinned;
+  std::vector<WrittenRule> sockets;
   EnvironmentRules environment;
   std::vector<IgnoreRule> ignored;
   ApprovalRules approvals;

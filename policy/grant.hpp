@@ -10,18 +10,18 @@
 namespace sbx {
 
 /// What can be granted or denied. The first three are the rungs of `Access`.
-enum class Right : std::uint8_t { read, write, remove };
+enum class Right : std::uint8_t { read, write, remove, host, socket };
 
 template <>
 struct Names<Right> {
-  static constexpr std::array list{"read", "write", "delete"};
+  static constexpr std::array list{"read", "write", "delete", "host", "socket"};
 };
 
 constexpr Access access_of(Right right) { return static_cast<Access>(right); }
 
 struct Permission {
   Right right = Right::read;
-  std::string target;  ///< A real path.
+  std::string target;  ///< A real path, a host pattern, or `@` and an abstract socket's name.
 
   auto operator<=>(const Permission&) const = default;
 };

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "policy/lists.hpp"
+#include "policy/network_layers.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/profiles.hpp"
@@ -202,11 +203,14 @@ Policy resolve_policy(const std::optional<std::string>& profile, const std::vect
   if (shared_temp) rules.add(built_in_list("shared-temp"));
   policy.files = rules.finish();
   secure_reviewer(policy, setting, disk);
+  resolve_network(policy, layers, setting, disk);
   return policy;
 }
 
 Policy resolve_narrowing(const Document& document, const Setting& setting, const Disk& disk) {
   Policy policy;
+  policy.network.mode = document.network_mode.value_or(NetworkMode::open);
+  policy.network.hosts = document.hosts;
   RuleResolver rules(setting, disk, policy);
   rules.add(document);
   merge_settings(policy, document);

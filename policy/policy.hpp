@@ -22,12 +22,14 @@ struct Setting {
   std::string other_temporary_directories;  ///< A pattern.
   std::vector<std::string> broker_secrets;  ///< Locked against reading: sbx's configuration and state.
   std::vector<std::string> broker_files;    ///< Locked against change: its programs, sockets and policies.
+  std::vector<std::string> broker_sockets;  ///< The directories of sbx's sockets, which no rule opens.
 };
 
 /// All layers, resolved against the disk.
 struct Policy {
   std::string profile;
   FileRules files;
+  NetworkRules network;
   EnvironmentRules environment;
   std::vector<IgnoreRule> ignored;
   ApprovalRules approvals;

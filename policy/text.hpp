@@ -1,6 +1,8 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +38,14 @@ std::string lower_case(std::string_view text);
 std::string counted(std::uint64_t count, std::string_view noun);
 /// The choice with the fewest edits from `word`.
 std::string nearest(std::string_view word, const std::vector<std::string>& choices);
+
+/// Nothing unless the whole text is a number that fits.
+template <typename Number>
+std::optional<Number> parse_number(std::string_view text, int base = 10) {
+  Number number{};
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number, base);
+  return error == std::errc() && stop == text.end() ? std::optional(number) : std::nullopt;
+}
 
 /// A hash that is the same in every release (FNV-1a). It does not resist an adversary.
 std::uint64_t stable_hash(std::string_view text);

@@ -34,7 +34,7 @@ Grant read_grant(const Fields& fields) {
   const auto span = fields.choice<Span>("scope");
   return {.id = fields.text("id"),
           .effect = fields.choice<Effect>("effect"),
-          .permission = {fields.choice<Right>("operation"), fields.text("target")},
+          .permission = {fields.choice<Right>("operation"), fields.bytes("target")},
           .span = span,
           .owner = fields.text(owner_key(span)),
           .created = time_in(fields, "created"),

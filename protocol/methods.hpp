@@ -9,8 +9,8 @@
 namespace sbx {
 
 constexpr int protocol_version = 1;
-inline constexpr std::array capabilities{"run",       "input",  "sessions",       "check", "events",
-                                         "approvals", "grants", "child-sessions", "ledger"};
+inline constexpr std::array capabilities{"run",       "input",  "sessions",       "check",  "events",
+                                         "approvals", "grants", "child-sessions", "ledger", "network"};
 
 /// `broker.sock` is the agents' and `admin.sock` the user's, who may call everything.
 enum class Socket : std::uint8_t { broker, admin };

@@ -9,6 +9,8 @@ namespace sbx {
 
 std::string describe_grant(const Question& question) {
   if (question.kind == "profile") return "the profile " + question.grant + " in place of the present one";
+  if (question.operation == "connect")
+    return "connections to " + question.grant + ", through which data can also leave";
   return (question.operation == "read" ? "reading " : "reading, writing and deleting ") + question.grant +
          " and anything below it";
 }

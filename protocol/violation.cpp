@@ -20,6 +20,16 @@ Violation file_violation(const std::string& path, const Decision& refusal) {
           obstacle_of(refusal.rule)};
 }
 
+Violation host_violation(const Destination& destination, const NetworkDecision& refusal) {
+  return {Kind::network, "connect", destination.text(), refusal.reason,
+          refusal.grantable ? Obstacle::no_rule : Obstacle::fixed};
+}
+
+Violation socket_violation(const std::string& socket, const NetworkDecision& refusal) {
+  return {Kind::socket, "connect", socket, refusal.reason,
+          refusal.grantable ? Obstacle::guard : Obstacle::fixed};
+}
+
 bool is_asked_in_place(const Violation& violation) {
   return violation.obstacle == Obstacle::no_rule ||
          (violation.obstacle != Obstacle::fixed && violation.operation != "read");

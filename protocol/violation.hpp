@@ -5,6 +5,7 @@
 #include <string>
 
 #include "policy/file_rules.hpp"
+#include "policy/network_rules.hpp"
 #include "protocol/fields.hpp"
 
 namespace sbx {
@@ -16,7 +17,7 @@ enum class Evidence : std::uint8_t { gate, proxy, policy, log, output };
 enum class Obstacle : std::uint8_t {
   no_rule,  ///< Nothing allows it.
   rule,     ///< A deny rule.
-  guard,    ///< A guard on credentials, on code that runs later or on devices.
+  guard,    ///< A guard on credentials, on code that runs later, on devices or on the host's sockets.
   fixed,    ///< A locked rule, or a limit of the sandbox itself.
 };
 
@@ -68,6 +69,9 @@ struct Violation {
 };
 
 Violation file_violation(const std::string& path, const Decision& refusal);
+Violation host_violation(const Destination& destination, const NetworkDecision& refusal);
+/// A service of the host may do anything, so a socket counts as guarded.
+Violation socket_violation(const std::string& socket, const NetworkDecision& refusal);
 
 /// Whether the call waits while the user is asked. A denied read does not: programs try many, and do without.
 bool is_asked_in_place(const Violation& violation);

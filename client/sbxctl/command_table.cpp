@@ -23,8 +23,8 @@ std::vector<CommandSpec> make_table() {
   const Options parent{
       {"--parent", "NAME", "Open it as a child of that session, whose policy --policy may only narrow"}};
   const Options only_session{{"--session", "NAME", "Only this session's"}};
-  const Options access{{"operation", "WORD", "read, write or delete", true},
-                       {"target", "PATH", "The file or folder", true}};
+  const Options access{{"operation", "WORD", "read, write, delete, host or socket", true},
+                       {"target", "TARGET", "A path, or a host with an optional :port", true}};
   const Options lasting{{"--for", "DURATION", "End it after so long, as in 90s, 15m or 2h"},
                         {"--always", "", "Keep it for this workspace and its repository's other work trees"}};
   const Options any_session = session + opening + as_json;
@@ -52,7 +52,7 @@ std::vector<CommandSpec> make_table() {
        only_session +
            Options{{"--run", "ID", "Only this run's"},
                    {"--verdict", "WORD", "Only runs that were clean, denied or unknown"},
-                   {"--type", "WORD", "Only run, refusal, question, grant or policy"},
+                   {"--type", "WORD", "Only run, refusal, question, grant, policy or traffic"},
                    {"--since", "TIME", "From then on: an age such as 2h, or 2026-01-31T09:30"},
                    {"--until", "TIME", "Up to then"},
                    {"--limit", "N", "Only the newest N (default: 50, and all with --json)"},

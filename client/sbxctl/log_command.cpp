@@ -1,4 +1,4 @@
-#include <charconv>
+
 #include <thread>
 
 #include "client/sbxctl/commands.hpp"
@@ -18,6 +18,13 @@ std::string summarise(const Fields& entry) {
            took() + ": " + text("command");
   }
   if (type == "policy") return "read under the profile " + text("profile");
+  if (type == "traffic") {
+    const auto count = [&](const char* key, const char* noun) {
+      return counted(static_cast<std::uint64_t>(entry.integer(key)), noun);
+    };
+    return text("target") + ": " + count("connections", "connection") + ", " + count("bytesSent", "byte") +
+           " sent, " + count("bytesReceived", "byte") + " received";
+  }
   const std::string act = text("operation") + " " + text("target");
   if (type == "refusal") return act + " (" + text("program") + "): " + text("rule") + "; " + text("approval");
   if (type == "question")
@@ -37,12 +44,9 @@ std::optional<std::int64_t> limit_of(const Arguments& arguments) {
   const auto given = arguments.get("--limit");
   if (!given)
     return arguments.has("--json") || arguments.has("--since") ? std::nullopt : std::optional(one_screen);
-  const std::string_view text = *given;
-  std::int64_t limit = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), limit);
-  if (error != std::errc() || end != text.end() || limit < 0)
-    throw UsageError("--limit takes a whole number");
-  return limit;
+  const auto limit = parse_number<std::uint32_t>(*given);
+  if (!limit) throw UsageError("--limit takes a whole number");
+  return *limit;
 }
 
 }  // namespace

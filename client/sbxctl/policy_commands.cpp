@@ -3,6 +3,7 @@
 #include "client/sbxctl/requests.hpp"
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
+#include "protocol/network_json.hpp"
 #include "protocol/rule_json.hpp"
 
 namespace sbx::ctl {
@@ -23,7 +24,15 @@ void print_policy(const Fields& policy) {
     const FileRule rule = read_file_rule(fields);
     rows.push_back({rule.key(), rule.pattern, (rule.rank == Rank::locked ? "locked: " : "") + rule.origin});
   }
-  rows.push_back({"network.mode", policy.object("network").text("mode")});
+  const NetworkRules network = read_network_rules(policy.object("network"));
+  rows.push_back({"network.mode", std::string(name_of(network.mode))});
+  for (const HostRule& rule : network.hosts) rows.push_back({rule.key(), rule.pattern.text(), rule.origin});
+  for (const auto& [name, address] : network.pinned)
+    rows.push_back({"hosts", name + " is " + address.text()});
+  for (const FileRule& rule : network.sockets.list()) {
+    rows.push_back({rule.effect == Effect::allow ? "allowUnixSockets" : "denied socket",
+                    socket_of_key(rule.pattern), rule.origin});
+  }
   for (const std::string key : {"allow", "deny", "set", "default"}) {
     for (const std::string& value : policy.object("env").texts(key)) rows.push_back({"env." + key, value});
   }

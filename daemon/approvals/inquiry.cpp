@@ -61,6 +61,7 @@ Inquiry::Ticket Inquiry::ask(const Violation& violation, Moment when, bool retry
   if (const auto earlier = permission ? refused_.find(*permission) : refused_.end();
       earlier != refused_.end())
     known = earlier->second;
+  if (!known && !asking_) known = Approval::withdrawn;
   if (known) {
     ruled({*known});
     return 0;

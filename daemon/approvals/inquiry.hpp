@@ -29,6 +29,8 @@ class Inquiry {
   /// The callback hears that the question was withdrawn.
   void withdraw(Ticket ticket, Withdrawal reason);
   void withdraw_all(Withdrawal reason);
+  /// The run is being ended, so later questions count as withdrawn.
+  void stop_asking() { asking_ = false; }
 
   [[nodiscard]] bool is_waiting() const { return !pending_.empty(); }
   [[nodiscard]] std::vector<Grant> once_grants() const { return once_.in_force(session_.identity()); }
@@ -57,6 +59,7 @@ class Inquiry {
   std::map<Permission, Approval> refused_;
   std::map<Ticket, Pending> pending_;
   Ticket last_ticket_ = 0;
+  bool asking_ = true;
 };
 
 }  // namespace sbx

@@ -1,6 +1,7 @@
 #include "daemon/approvals/proposal.hpp"
 
 #include "platform/posix/host_disk.hpp"
+#include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/rule_path.hpp"
 #include "policy/text.hpp"
@@ -8,13 +9,16 @@
 
 namespace sbx {
 
-Permission narrowest_permission(std::string_view, std::string_view operation, std::string target) {
-  return {named<Right>(operation).value(), std::move(target)};
+Permission narrowest_permission(std::string_view kind, std::string_view operation, std::string target) {
+  if (kind == name_of(Kind::file)) return {named<Right>(operation).value(), std::move(target)};
+  return {kind == name_of(Kind::socket) ? Right::socket : Right::host, std::move(target)};
 }
 
 std::optional<Permission> propose(const Violation& violation, const std::string& home) {
   constexpr std::size_t longest_path = 4096;
-  if (violation.obstacle == Obstacle::fixed || violation.target.size() > longest_path) return std::nullopt;
+  if (violation.obstacle == Obstacle::fixed || violation.target.size() > longest_path ||
+      contains(violation.target, '\0'))
+    return std::nullopt;
   Permission permission =
       narrowest_permission(name_of(violation.kind), violation.operation, violation.target);
   if (violation.kind != Kind::file || violation.obstacle != Obstacle::no_rule) return permission;
@@ -24,18 +28,35 @@ std::optional<Permission> propose(const Violation& violation, const std::string&
 }
 
 std::optional<Violation> refusal_of(const Policy& policy, const Permission& permission) {
+  if (permission.right == Right::host) {
+    const Destination destination = HostPattern::parse(permission.target, true).example();
+    const NetworkDecision decision = policy.network.decide(destination);
+    return decision.allowed ? std::nullopt : std::optional(host_violation(destination, decision));
+  }
+  if (permission.right == Right::socket) {
+    const NetworkDecision decision = policy.network.decide_socket(permission.target);
+    return decision.allowed ? std::nullopt : std::optional(socket_violation(permission.target, decision));
+  }
   const Decision decision = policy.files.decide(permission.target, access_of(permission.right));
   return decision.allowed ? std::nullopt : std::optional(file_violation(permission.target, decision));
 }
 
-Kind kind_of(Right) { return Kind::file; }
-std::string operation_of(Right right) { return std::string(name_of(right)); }
+Kind kind_of(Right right) {
+  if (right == Right::host) return Kind::network;
+  return right == Right::socket ? Kind::socket : Kind::file;
+}
+
+std::string operation_of(Right right) {
+  return std::string(kind_of(right) == Kind::file ? name_of(right) : "connect");
+}
 
 Permission read_permission(const Fields& params, const std::string& directory, Effect effect) {
   constexpr std::size_t longest = 4096;
   const auto right = params.choice<Right>("operation");
   const std::string target = params.text("target");
   if (target.empty() || target.size() > longest) Fields::fail("target", "must have 1 to 4,096 bytes");
+  if (right == Right::host) return {right, HostPattern::parse(target, effect == Effect::deny).text()};
+  if (right == Right::socket && target.starts_with('@')) return {right, target};
   if (target.starts_with('~'))
     Fields::fail("target",
                  "starts with a ~ that no shell has filled in; give the path without quotes round the ~");

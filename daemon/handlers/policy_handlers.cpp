@@ -8,6 +8,7 @@
 #include "policy/amendment.hpp"
 #include "policy/path.hpp"
 #include "protocol/bytes.hpp"
+#include "protocol/network_json.hpp"
 #include "protocol/rule_json.hpp"
 
 namespace sbx::handle {
@@ -58,7 +59,7 @@ json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded
   }
   json::object shown = summary(source, loaded, policy);
   shown["rules"] = std::move(rules);
-  shown["network"] = json::object{{"mode", "off"}};
+  shown["network"] = to_json(policy.network);
   shown["env"] = {{"allow", encode_bytes(policy.environment.allow)},
                   {"deny", encode_bytes(policy.environment.deny)},
                   {"set", encode_environment(policy.environment.set)},
@@ -85,6 +86,27 @@ json::object check_file(const Policy& policy, Access access, const std::string& 
           {"beaten", std::move(beaten)}};
 }
 
+NetworkDecision decide_host(const NetworkRules& network, const std::string& target) {
+  const auto destination = Destination::parse(target);
+  if (!destination) Fields::fail("target", "must be one host, with an optional :port");
+  const NetworkDecision decision = network.decide(*destination);
+  const auto pin = network.pinned.find(destination->host.name);
+  const NetworkDecision behind = decision.allowed && pin != network.pinned.end()
+                                     ? network.decide_address(*destination, pin->second)
+                                     : decision;
+  return behind.allowed ? decision : behind;
+}
+
+json::object check_network(const NetworkRules& network, const Permission& wanted) {
+  const NetworkDecision decision = wanted.right == Right::host ? decide_host(network, wanted.target)
+                                                               : network.decide_socket(wanted.target);
+  return {{"allowed", decision.allowed},
+          {"operation", name_of(wanted.right)},
+          {"target", encode_bytes(wanted.target)},
+          {"rule", encode_bytes(decision.reason)},
+          {"beaten", json::array()}};
+}
+
 }  // namespace
 
 void show_policy(Broker& broker, const Fields& params, const Responder& responder) {
@@ -103,6 +125,7 @@ void check_policy(Broker& broker, const Fields& params, const Responder& respond
   const Permission wanted = read_permission(params, request.directory, Effect::allow);
   answer_as_for_a_run(broker, request, responder,
                       [wanted](const PolicySource&, const LoadedPolicy&, const Policy& policy) {
+                        if (kind_of(wanted.right) != Kind::file) return check_network(policy.network, wanted);
                         return check_file(policy, access_of(wanted.right), wanted.target);
                       });
 }

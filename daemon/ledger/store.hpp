@@ -11,11 +11,11 @@
 
 namespace sbx {
 
-enum class EntryType : std::uint8_t { run, refusal, question, grant, policy };
+enum class EntryType : std::uint8_t { run, refusal, question, grant, policy, traffic };
 
 template <>
 struct Names<EntryType> {
-  static constexpr std::array list{"run", "refusal", "question", "grant", "policy"};
+  static constexpr std::array list{"run", "refusal", "question", "grant", "policy", "traffic"};
 };
 
 struct LedgerEntry {

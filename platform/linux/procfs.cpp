@@ -2,25 +2,11 @@
 
 #include <fcntl.h>
 
-#include <charconv>
-
 #include "platform/posix/files.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
-namespace {
-
-template <typename Number>
-std::optional<Number> number_in(std::string_view text, int base = 10) {
-  Number number{};
-  const char* end = text.end();
-  const auto [stop, error] = std::from_chars(text.begin(), end, number, base);
-  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
-}
-
-}  // namespace
-
 std::string proc_path(pid_t id, std::string_view entry) {
   return child_path("/proc/" + std::to_string(id), entry);
 }
@@ -34,7 +20,7 @@ std::optional<ProcessFacts> process_facts(pid_t id) {
   if (name_end == std::string::npos) return std::nullopt;
   const std::vector<std::string> fields = split(std::string_view(text).substr(name_end + 2), ' ');
   if (fields.size() < 20) return std::nullopt;
-  const auto field = [&](std::size_t index) { return number_in<long>(fields[index]).value_or(0); };
+  const auto field = [&](std::size_t index) { return parse_number<long>(fields[index]).value_or(0); };
   // A process whose first thread has ended looks like a zombie while its other threads run.
   return ProcessFacts{.id = id,
                       .zombie = fields[0] == "Z" && field(17) <= 1,
@@ -47,7 +33,7 @@ std::optional<ProcessFacts> process_facts(pid_t id) {
 std::vector<ProcessFacts> all_processes() {
   std::vector<ProcessFacts> processes;
   for (const DirectoryEntry& entry : list_directory(AT_FDCWD, "/proc")) {
-    const auto id = number_in<pid_t>(entry.name);
+    const auto id = parse_number<pid_t>(entry.name);
     if (const auto facts = id ? process_facts(*id) : std::nullopt) processes.push_back(*facts);
   }
   return processes;
@@ -58,16 +44,16 @@ std::optional<std::uint64_t> proc_field(std::string_view text, std::string_view 
   const std::size_t at = text.find(label);
   if (at == std::string_view::npos) return std::nullopt;
   text.remove_prefix(at + label.size());
-  return number_in<std::uint64_t>(trim(text.substr(0, text.find('\n'))), base);
+  return parse_number<std::uint64_t>(trim(text.substr(0, text.find('\n'))), base);
 }
 
 std::optional<ProcessEntry> process_entry(std::string_view real_path) {
   if (!real_path.starts_with("/proc/")) return std::nullopt;
   take_component(real_path);
-  auto id = number_in<pid_t>(take_component(real_path));
+  auto id = parse_number<pid_t>(take_component(real_path));
   if (id && real_path.starts_with("/task/")) {
     take_component(real_path);
-    id = number_in<pid_t>(take_component(real_path));
+    id = parse_number<pid_t>(take_component(real_path));
   }
   if (!id) return std::nullopt;
   return ProcessEntry{*id, real_path.substr(real_path.empty() ? 0 : 1)};

@@ -33,12 +33,13 @@ class WardenEnclosure final : public Enclosure {
 
   Supervisor start(const std::array<int, 3>& streams) override {
     auto [ours, theirs] = make_socket_pair(SOCK_STREAM);
+    auto [received, sent] = make_socket_pair(SOCK_SEQPACKET);
     // In the order of warden_descriptors.hpp. No environment, so that nothing in it can steer the warden.
     const pid_t process =
         spawn({shared_.program}, {},
               {streams[0], streams[1], streams[2], theirs.get(), shared_.filter.get(),
-               shared_.tree_lock.get(), claims_.get(), shelf_.first.get(), shelf_.second.get()});
-    return {process, std::move(ours)};
+               shared_.tree_lock.get(), claims_.get(), shelf_.first.get(), shelf_.second.get(), sent.get()});
+    return {process, std::move(ours), std::move(received)};
   }
 
  private:

@@ -64,6 +64,11 @@ const Judgement& Call::judgement() {
   return *judgement_;
 }
 
+void Call::commit(std::atomic<bool>& use) {
+  use = true;
+  if (state_.judgement()->generation != judgement().generation) throw Outdated();
+}
+
 std::uint64_t Call::argument(unsigned index) const { return notification_.data.args[index]; }
 Name Call::name(unsigned index) const { return {AT_FDCWD, read_string(argument(index))}; }
 Name Call::name_at(unsigned index) const { return {integer(index), read_string(argument(index + 1))}; }

@@ -41,6 +41,9 @@ struct Refusal : std::exception {
   int error;
 };
 
+/// Thrown when the rules have changed under a call, which is then judged afresh.
+struct Outdated : std::exception {};
+
 /// A path argument, with the caller's descriptor from which it starts.
 struct Name {
   int directory;
@@ -57,6 +60,9 @@ class Call {
   /// The rules in force when this was first asked.
   const Judgement& judgement();
   const FileRules& rules() { return judgement().confinement.files; }
+  const NetworkRules& network() { return judgement().confinement.network; }
+  /// Notes the use of something that a narrower policy could not take back, unless that has come meanwhile.
+  void commit(std::atomic<bool>& use);
 
   [[nodiscard]] std::uint64_t argument(unsigned index) const;
   /// The kernel ignores the upper half of a register that holds an `int`, and so must we.

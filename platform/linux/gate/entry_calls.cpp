@@ -90,6 +90,7 @@ Reply make_link(Call& call, Name from, Name to, int flags) {
     // The new name is writable, so the old one must be too.
     check_attribute_change(call, file);
     check_creation(call, entry, file.status.st_mode);
+    if (S_ISSOCK(file.status.st_mode)) check_socket_move(call, file.path, S_IFSOCK, entry.path);
   }
   call.confirm();
   return Reply::of(::linkat(AT_FDCWD, file.handle().c_str(), entry.directory.get(), entry.name.c_str(),

@@ -173,9 +173,20 @@ void check_removal(Call& call, const Entry& entry) {
     settle(entry, Violation{Kind::file, "delete", entry.path, "devices stay as they are"});
 }
 
+void check_socket_move(Call& call, const std::string& from, mode_t type, const std::string& to) {
+  if (!S_ISSOCK(type) && !S_ISDIR(type)) return;
+  const FileRules& sockets = call.network().sockets;
+  const Place target = sockets.at(to);
+  const bool opens =
+      target.decide(Access::read).allowed || (S_ISDIR(type) && target.may_hold(Effect::allow, Access::read));
+  if (opens && !sockets.decide(from, Access::read).allowed)
+    refuse(to, Access::write, "it could bring another socket under allowUnixSockets");
+}
+
 void check_move(Call& call, const Entry& from, const FileStatus& moved, const Entry& to) {
   check_removal(call, from);
   settle(to, creation_refusal(call.rules(), to.path, moved.st_mode));
+  check_socket_move(call, from.path, moved.st_mode, to.path);
   if (!S_ISDIR(moved.st_mode)) return;
   check_contents(from.directory.get(), from.name, {call.rules().at(from.path), from.path},
                  {call.rules().at(to.path), to.path}, 0);

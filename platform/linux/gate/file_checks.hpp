@@ -12,6 +12,8 @@ void check_attribute_change(Call& call, const Pinned& file);
 /// `type` is the S_IFMT part of the new file's mode.
 void check_creation(Call& call, const Entry& entry, mode_t type);
 void check_removal(Call& call, const Entry& entry);
+/// A new name must not bring one of the host's sockets under a rule that allows another.
+void check_socket_move(Call& call, const std::string& from, mode_t type, const std::string& to);
 /// Judges both ends, and everything below them. Needs the exclusive tree lock.
 void check_move(Call& call, const Entry& from, const FileStatus& moved, const Entry& to);
 

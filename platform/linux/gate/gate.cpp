@@ -113,6 +113,8 @@ Reply Gate::judge(const seccomp_notif& notification, const std::function<void()>
 std::optional<Reply> Gate::judge_once(const GatedCall& row, Call& call) {
   try {
     return deliver(call, row.handle(call));
+  } catch (const Outdated&) {
+    return std::nullopt;
   } catch (Refusal& refusal) {
     Violation& violation = refusal.violation;
     if (violation.kind == Kind::system) violation.operation = row.name;

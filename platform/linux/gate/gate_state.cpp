@@ -29,10 +29,11 @@ bool any_ancestor(pid_t id, Test test) {
 
 }  // namespace
 
-GateState::GateState(const Confinement& confinement, unsigned umask)
+GateState::GateState(const Confinement& confinement, unsigned umask, Dialler dialler)
     : wall(confinement.files),
       claims(warden_fd::claims),
       first_umask(umask),
+      dial(std::move(dialler)),
       // A lock belongs to an open file, so each warden opens its own.
       tree_lock_(open_file(own_fd_path(warden_fd::tree_lock), O_RDONLY)),
       judgement_(std::make_shared<const Judgement>(Judgement{confinement, wall.is_exact()})) {
@@ -46,12 +47,15 @@ std::shared_ptr<const Judgement> GateState::judgement() const {
   return judgement_;
 }
 
-void GateState::confine(const Confinement& confinement) {
+bool GateState::confine(const Confinement& confinement) {
   auto next = std::make_shared<const Judgement>(
       Judgement{confinement, wall.is_exact_for(confinement.files), judgement()->generation + 1});
   const std::scoped_lock changes(change_mutex_);
   const std::scoped_lock lock(judgement_mutex_);
   judgement_ = std::move(next);
+  const NetworkRules& network = confinement.network;
+  return (!used_open_network || network.mode == NetworkMode::open) &&
+         (!went_direct || network.is_unfiltered());
 }
 
 bool GateState::is_in_run(pid_t id) {

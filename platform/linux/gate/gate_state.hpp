@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "platform/linux/claims.hpp"
+#include "platform/linux/gate/proxy_door.hpp"
 #include "platform/linux/gate/terminals.hpp"
 #include "platform/linux/wall.hpp"
 #include "platform/supervision.hpp"
@@ -23,11 +24,15 @@ struct Judgement {
 /// What the threads of one run's gate share.
 class GateState {
  public:
-  GateState(const Confinement& confinement, unsigned umask);
+  /// Holds a call while the daemon connects, and returns its answer; nothing if none came.
+  using Dialler = std::function<std::optional<order::Release>(Call&, const Destination&, bool blocks)>;
+
+  GateState(const Confinement& confinement, unsigned umask, Dialler dialler);
 
   [[nodiscard]] std::shared_ptr<const Judgement> judgement() const;
   /// Returns once no change that was judged under the old rules is still under way.
-  void confine(const Confinement& confinement);
+  /// False if the run has sockets that the new rules would not have given it.
+  bool confine(const Confinement& confinement);
 
   /// Whether the process or thread descends from this warden.
   [[nodiscard]] static bool is_in_run(pid_t id);
@@ -39,6 +44,12 @@ class GateState {
   Terminals terminals;
   const unsigned first_umask;
   std::atomic<bool> umask_changed = false;
+  const Dialler dial;
+  ProxyDoor door;
+  /// What the gate cannot take back: a datagram socket or a server on the machine's own network, and a
+  /// connection that does not pass the proxy.
+  std::atomic<bool> used_open_network = false;
+  std::atomic<bool> went_direct = false;
 
  private:
   friend class TreeLock;

@@ -2,6 +2,8 @@
 
 #include <net/if.h>
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <algorithm>
 
 #include "platform/linux/listeners.hpp"
@@ -24,25 +26,63 @@ bool all_ours(const Call& call, const std::vector<std::uint64_t>& listeners) {
   });
 }
 
-void check_stream_target(const Call& call, const Endpoint& target) {
-  if (!is_local(target.address)) refuse("connect", target, "the network is off");
+bool is_open(Call& call) { return call.network().mode == NetworkMode::open; }
+
+bool is_under_way(const CallersSocket& socket) {
+  tcp_info facts{};
+  socklen_t size = sizeof facts;
+  check(::getsockopt(socket.fd.get(), IPPROTO_TCP, TCP_INFO, &facts, &size), "TCP_INFO");
+  return facts.tcpi_state != TCP_CLOSE;
+}
+
+Reply connect_locally(Call& call, const CallersSocket& socket, const SocketAddress& address,
+                      const Endpoint& target) {
+  const Destination destination{Host::of(target.address), target.port};
+  const NetworkDecision decision = call.network().decide(destination);
+  if (decision.allowed) return socket.connect(call, address);
   // Where an unspecified address leads depends on how the socket is bound, so all listeners count.
   const auto listeners = tcp_listeners(
       target.address.is_unspecified() ? std::nullopt : std::optional(target.address), target.port);
-  if (listeners.empty()) throw SystemError(ECONNREFUSED, "connect");
-  if (!all_ours(call, listeners)) refuse("connect", target, "a local port that is not this session's");
+  if (listeners.empty()) return call.state().door.lead_nowhere(call, socket);
+  if (!all_ours(call, listeners)) throw Refusal(host_violation(destination, decision));
+  return socket.connect(call, address);
+}
+
+/// The daemon judges the host, since only it knows which name an address of its resolver stands for.
+Reply connect_outward(Call& call, const CallersSocket& socket, const Endpoint& target) {
+  call.confirm();
+  const auto release = call.state().dial(call, {Host::of(target.address), target.port}, socket.blocks());
+  if (!release) return Reply::error(ENETUNREACH);
+  if (release->error == ECONNREFUSED) return call.state().door.lead_nowhere(call, socket);
+  if (release->error != 0) return Reply::error(release->error);
+  return call.state().door.lead(call, socket, Service::tunnel, release->ticket);
+}
+
+Reply connect_stream(Call& call, const CallersSocket& socket, const SocketAddress& address,
+                     const Endpoint& target) {
+  ProxyDoor& door = call.state().door;
+  if (is_under_way(socket)) return door.lead_nowhere(call, socket);
+  if (target.port == proxy_port && target.address.is_loopback())
+    return door.lead(call, socket, Service::proxy);
+  if (call.network().is_unfiltered()) {
+    if (!is_local(target.address)) call.commit(call.state().went_direct);
+    return socket.connect(call, address);
+  }
+  if (target.port == name_service_port) return door.lead(call, socket, Service::names);
+  return is_local(target.address) ? connect_locally(call, socket, address, target)
+                                  : connect_outward(call, socket, target);
 }
 
 }  // namespace
 
-void check_internet_bind(const CallersSocket& socket, const SocketAddress& address) {
+void check_internet_bind(Call& call, const CallersSocket& socket, const SocketAddress& address) {
   const auto wanted = address.endpoint();
-  if (socket.type == SOCK_STREAM && wanted && !is_local(wanted->address)) {
+  if (socket.type == SOCK_STREAM && wanted && !is_local(wanted->address) && !is_open(call)) {
     refuse("bind", *wanted, "servers listen on loopback only; use 127.0.0.1");
   }
 }
 
-void prepare_internet_listener(const Call& call, const CallersSocket& socket) {
+void prepare_internet_listener(Call& call, const CallersSocket& socket) {
   const auto bound = SocketAddress::local(socket.fd.get()).endpoint();
   if (!bound) throw SystemError(EINVAL, "listen");
   // With SO_REUSEPORT a command could otherwise take a share of a host server's connections.
@@ -53,6 +93,7 @@ void prepare_internet_listener(const Call& call, const CallersSocket& socket) {
   if (reuses != 0 && bound->port != 0 && !all_ours(call, tcp_listeners(sharing, bound->port))) {
     refuse("bind", *bound, "a local port that is not this session's", EADDRINUSE);
   }
+  if (is_open(call)) return call.commit(call.state().used_open_network);
   // Always, since another thread could unbind the socket after the look above. Only root can undo this.
   if (::setsockopt(socket.fd.get(), SOL_SOCKET, SO_BINDTODEVICE, "lo", 3) == 0) return;
   std::array<char, IFNAMSIZ> device{};
@@ -65,14 +106,22 @@ Reply connect_internet(Call& call, const CallersSocket& socket, const SocketAddr
   if (address.family() == AF_UNSPEC) return socket.connect(call, address);
   const auto target = address.endpoint();
   if (!target) return Reply::error(address.family() == socket.family ? EINVAL : EAFNOSUPPORT);
-  socket.type == SOCK_STREAM ? check_stream_target(call, *target) : check_datagram_target(*target);
+  if (socket.type == SOCK_STREAM) return connect_stream(call, socket, address, *target);
+  check_datagram_target(call, *target);
   return socket.connect(call, address);
 }
 
-void check_datagram_target(const Endpoint& target) {
+void check_datagram_target(Call& call, const Endpoint& target) {
+  if (is_open(call)) {
+    const Destination destination{Host::of(target.address), target.port};
+    if (const NetworkDecision decision = call.network().decide(destination); !decision.allowed)
+      throw Refusal(host_violation(destination, decision));
+    return;
+  }
   if (target.port == name_service_port)
-    refuse("connect", target, "the network is off, so no name can be looked up");
-  if (!is_local(target.address)) refuse("connect", target, "the network is off", ENETUNREACH);
+    refuse("connect", target, "names are looked up only over TCP, or by the proxy in HTTPS_PROXY");
+  if (!is_local(target.address))
+    refuse("connect", target, "datagrams stay in the session unless the network is open", ENETUNREACH);
 }
 
 }  // namespace sbx::gated

@@ -46,6 +46,19 @@ SocketAddress SocketAddress::of_path(const std::string& path) {
   return address;
 }
 
+SocketAddress SocketAddress::of(const Endpoint& endpoint, int family) {
+  SocketAddress address;
+  address.size_ = write_endpoint(endpoint, family, address.storage_);
+  return address;
+}
+
+std::pair<Fd, SocketAddress> SocketAddress::accept(int listener) {
+  SocketAddress peer;
+  peer.size_ = sizeof peer.storage_;
+  Fd accepted(::accept4(listener, reinterpret_cast<sockaddr*>(&peer.storage_), &peer.size_, SOCK_CLOEXEC));
+  return {std::move(accepted), peer};
+}
+
 SocketAddress SocketAddress::local(int socket) {
   SocketAddress address;
   address.size_ = sizeof address.storage_;
@@ -53,17 +66,7 @@ SocketAddress SocketAddress::local(int socket) {
   return address;
 }
 
-std::optional<Endpoint> SocketAddress::endpoint() const {
-  if (family() == AF_INET && size_ >= sizeof(sockaddr_in)) {
-    const auto address = as<sockaddr_in>(storage_);
-    return Endpoint{IpAddress::from_bytes(&address.sin_addr, 4), ntohs(address.sin_port)};
-  }
-  if (family() == AF_INET6 && size_ >= offsetof(sockaddr_in6, sin6_scope_id)) {
-    const auto address = as<sockaddr_in6>(storage_);
-    return Endpoint{IpAddress::from_bytes(&address.sin6_addr, 16), ntohs(address.sin6_port)};
-  }
-  return std::nullopt;
-}
+std::optional<Endpoint> SocketAddress::endpoint() const { return read_endpoint(get(), size_); }
 
 std::string SocketAddress::unix_name() const {
   if (family() != AF_UNIX || size_ <= unix_header || size_ > sizeof(sockaddr_un)) return "";
@@ -74,9 +77,11 @@ std::string SocketAddress::unix_name() const {
 CallersSocket::CallersSocket(const Call& call, int number)
     : fd(call.duplicate(number)), family(option_of(fd, SO_DOMAIN)), type(option_of(fd, SO_TYPE)) {}
 
+bool CallersSocket::blocks() const { return (::fcntl(fd.get(), F_GETFL) & O_NONBLOCK) == 0; }
+
 Reply CallersSocket::perform(const Call& call, const std::function<long()>& attempt, int late) const {
   call.confirm();
-  if ((::fcntl(fd.get(), F_GETFL) & O_NONBLOCK) != 0) return Reply::of(attempt());
+  if (!blocks()) return Reply::of(attempt());
   timeval limit{};
   socklen_t size = sizeof limit;
   check(::getsockopt(fd.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, &size), "SO_SNDTIMEO");

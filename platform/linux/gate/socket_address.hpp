@@ -6,16 +6,9 @@
 #include <string>
 
 #include "platform/linux/gate/call.hpp"
-#include "policy/ip_address.hpp"
+#include "platform/posix/internet.hpp"
 
 namespace sbx {
-
-struct Endpoint {
-  IpAddress address;
-  std::uint16_t port;
-
-  [[nodiscard]] std::string text() const { return address.with_port(port); }
-};
 
 /// The gate's own copy of a socket address, which the caller can no longer change.
 class SocketAddress {
@@ -23,6 +16,10 @@ class SocketAddress {
   /// From the caller's pointer in the argument `index` and the size after it.
   SocketAddress(const Call& call, unsigned index);
   static SocketAddress of_path(const std::string& path);
+  /// An IPv4 endpoint, for a socket of either family.
+  static SocketAddress of(const Endpoint& endpoint, int family);
+  /// The next connection and its peer; none, with errno set, if none waits.
+  static std::pair<Fd, SocketAddress> accept(int listener);
   /// Where the socket is bound.
   static SocketAddress local(int socket);
 
@@ -45,6 +42,7 @@ class SocketAddress {
 struct CallersSocket {
   CallersSocket(const Call& call, int number);
 
+  [[nodiscard]] bool blocks() const;
   /// Waits only as the caller's own call would. Past the socket's time-out for sending, it fails with `late`.
   [[nodiscard]] Reply perform(const Call& call, const std::function<long()>& attempt, int late) const;
 

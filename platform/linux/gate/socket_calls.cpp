@@ -31,6 +31,10 @@ bool is_unix_datagram(int family, int type) {
 }
 
 Reply make_datagram_socket(Call& call) {
+  if (call.network().mode == NetworkMode::open) {
+    call.commit(call.state().used_open_network);
+    return Reply::proceed();
+  }
   call.confirm();
   Fd socket = socket_in_session_namespace(call.integer(0), call.integer(1) | SOCK_CLOEXEC, call.integer(2));
   if (!socket && errno == EPERM)
@@ -79,7 +83,7 @@ Reply bind(Call& call) {
   const CallersSocket socket(call, call.integer(0));
   const SocketAddress address(call, 1);
   if (socket.family == AF_UNIX) return bind_unix(call, socket, address);
-  if (is_internet(socket.family)) check_internet_bind(socket, address);
+  if (is_internet(socket.family)) check_internet_bind(call, socket, address);
   call.confirm();
   return Reply::of(::bind(socket.fd.get(), address.get(), address.size()));
 }
@@ -107,7 +111,7 @@ Reply send_to(Call& call) {
   if (socket.family == AF_UNIX) return send_unix(call, socket, address);
   // Only the report depends on what was read. The namespace holds the datagram itself.
   if (const auto endpoint = address.endpoint(); endpoint && is_internet(socket.family))
-    check_datagram_target(*endpoint);
+    check_datagram_target(call, *endpoint);
   return Reply::proceed();
 }
 

@@ -2,7 +2,8 @@
 
 #include "platform/linux/gate/call.hpp"
 
-// Calls that make a socket or name an address. A command reaches only what its own session listens on.
+// Calls that make a socket or name an address. A command reaches what its session listens on, and what the
+// policy names.
 namespace sbx::gated {
 
 Reply make_socket(Call& call);

@@ -10,7 +10,10 @@
 namespace sbx::gated {
 namespace {
 
-constexpr const char* hosts_socket = "a socket outside this session";
+void check_hosts_socket(Call& call, const std::string& socket) {
+  if (const NetworkDecision decision = call.network().decide_socket(socket); !decision.allowed)
+    throw Refusal(socket_violation(socket, decision));
+}
 
 /// A file system soon gives an inode's number to the next file, so the time of birth is part of the name.
 template <typename Use>
@@ -48,14 +51,13 @@ Reply bind_path(Call& call, const CallersSocket& socket, const SocketAddress& ad
   return reply;
 }
 
-void check_abstract(const Call& call, const std::string& name) {
+void check_abstract(Call& call, const std::string& name) {
   const std::vector<std::uint64_t> holders = abstract_listeners(name);
   if (holders.empty()) throw SystemError(ECONNREFUSED, "connect");
   const auto is_ours = [&](std::uint64_t cookie) {
     return call.state().claims.has(Claims::Thing::socket, {cookie});
   };
-  if (!std::ranges::all_of(holders, is_ours))
-    throw Refusal({Kind::socket, "connect", "@" + name.substr(1), hosts_socket});
+  if (!std::ranges::all_of(holders, is_ours)) check_hosts_socket(call, "@" + name.substr(1));
 }
 
 Pinned check_path(Call& call, const std::string& name) {
@@ -65,8 +67,7 @@ Pinned check_path(Call& call, const std::string& name) {
   const auto is_ours = [&](Claims::Identity identity) {
     return call.state().claims.has(Claims::Thing::socket_file, identity);
   };
-  if (!with_identity(file.fd.get(), "", is_ours))
-    throw Refusal({Kind::socket, "connect", file.path, hosts_socket});
+  if (!with_identity(file.fd.get(), "", is_ours)) check_hosts_socket(call, file.path);
   return file;
 }
 

@@ -5,7 +5,15 @@ namespace sbx {
 bool HeldCalls::report(const Violation& violation, Call& call) {
   const std::int64_t ticket = is_asked_in_place(violation) ? take_ticket(call) : 0;
   link_.send(report::Refused{violation, ticket, call.judgement().generation});
-  return ticket != 0 && wait(ticket, call);
+  const auto release = ticket != 0 ? wait(ticket, call) : std::nullopt;
+  return release && release->judge_again;
+}
+
+std::optional<order::Release> HeldCalls::dial(Call& call, const Destination& destination, bool blocks) {
+  const std::int64_t ticket = take_ticket(call);
+  if (ticket == 0) return std::nullopt;
+  link_.send(report::Dial{ticket, destination, blocks, call.program(), call.process()});
+  return wait(ticket, call);
 }
 
 std::int64_t HeldCalls::take_ticket(const Call& call) {
@@ -21,21 +29,20 @@ std::int64_t HeldCalls::take_ticket(const Call& call) {
   return last_ticket_;
 }
 
-bool HeldCalls::wait(std::int64_t ticket, const Call& call) {
+std::optional<order::Release> HeldCalls::wait(std::int64_t ticket, const Call& call) {
   // The kernel does not tell when a caller dies.
   constexpr std::chrono::milliseconds between_looks{200};
   std::unique_lock lock(mutex_);
   while (!answers_[ticket] && holding_ && call.is_waiting()) changed_.wait_for(lock, between_looks);
-  const std::optional<bool> answer = answers_.extract(ticket).mapped();
+  const std::optional<order::Release> answer = answers_.extract(ticket).mapped();
   lock.unlock();
   if (!answer) link_.send(report::Abandoned{ticket});
-  return answer.value_or(false);
+  return answer;
 }
 
 void HeldCalls::release(const order::Release& release) {
   const std::scoped_lock lock(mutex_);
-  if (const auto held = answers_.find(release.ticket); held != answers_.end())
-    held->second = release.judge_again;
+  if (const auto held = answers_.find(release.ticket); held != answers_.end()) held->second = release;
   changed_.notify_all();
 }
 

@@ -17,6 +17,8 @@ class HeldCalls {
 
   /// On a thread of the gate. Returns whether the call is to be judged again.
   bool report(const Violation& violation, Call& call);
+  /// On a thread of the gate. See `GateState::Dialler`.
+  std::optional<order::Release> dial(Call& call, const Destination& destination, bool blocks);
   void release(const order::Release& release);
   /// Fails the held calls, and holds no later ones.
   void stop_holding();
@@ -24,12 +26,12 @@ class HeldCalls {
  private:
   /// 0 if the call cannot be held.
   std::int64_t take_ticket(const Call& call);
-  bool wait(std::int64_t ticket, const Call& call);
+  std::optional<order::Release> wait(std::int64_t ticket, const Call& call);
 
   DaemonLink& link_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::map<std::int64_t, std::optional<bool>> answers_;
+  std::map<std::int64_t, std::optional<order::Release>> answers_;
   std::int64_t last_ticket_ = 0;
   bool holding_ = true;
 };

@@ -58,7 +58,10 @@ void signal_tree(std::initializer_list<int> signals) {
 Warden::Warden(DaemonLink& link, const Confinement& confinement, const order::Launch& launch)
     : link_(link),
       child_signals_(watch_children()),
-      state_(confinement, launch.umask),
+      state_(confinement, launch.umask,
+             [this](Call& call, const Destination& destination, bool blocks) {
+               return held_.dial(call, destination, blocks);
+             }),
       held_(link),
       first_(launch, state_.wall),
       gate_(state_, first_.take_listener(),
@@ -77,8 +80,7 @@ void Warden::supervise() {
 }
 
 void Warden::obey(const order::Confine& confine) {
-  state_.confine(confine.confinement);
-  link_.send(report::Confined{});
+  link_.send(report::Confined{state_.confine(confine.confinement)});
 }
 
 void Warden::obey(const order::Release& release) { held_.release(release); }

@@ -1,0 +1,105 @@
+#include "daemon/network/run_network.hpp"
+
+#include "daemon/network/proxy_variables.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "policy/amendment.hpp"
+
+namespace sbx {
+
+RunNetwork::RunNetwork(EventLoop& loop, Session& session, Inquiry& inquiry, RunRecord& record,
+                       const Environment& environment)
+    : loop_(loop),
+      session_(session),
+      inquiry_(inquiry),
+      record_(record),
+      proxy_settings_(sbx::proxy_settings(environment)) {}
+
+bool RunNetwork::has_room() {
+  std::erase_if(links_, [](const auto& link) { return link.expired(); });
+  if (links_.size() < max_links_per_run && Link::count() < max_links) return true;
+  note_failure("too many connections are open; a run may have 2,048, and all runs together 4,096");
+  return false;
+}
+
+void RunNetwork::accept(const Handover& handover, Fd socket) {
+  if (handover.service == Service::tunnel) {
+    const auto dialled = dialled_.extract(handover.ticket);
+    if (const auto link = dialled ? dialled.mapped().lock() : nullptr) link->adopt(std::move(socket));
+  } else if (has_room()) {
+    const auto serve = handover.service == Service::proxy ? serve_proxy : serve_names;
+    links_.push_back(serve({loop_, weak_from_this(), {handover.program, handover.pid}}, std::move(socket)));
+  }
+}
+
+void RunNetwork::dial(const report::Dial& dial, std::function<void(int)> ready) {
+  if (!has_room()) return ready(ENOBUFS);
+  std::erase_if(dialled_, [](const auto& entry) { return entry.second.expired(); });
+  const auto link =
+      serve_tunnel({loop_, weak_from_this(), {dial.program, dial.pid}}, dial.destination, dial.blocks,
+                   [attempt = std::weak_ptr(attempt_), ready = std::move(ready)](int error) {
+                     if (!attempt.expired()) ready(error);
+                   });
+  links_.push_back(link);
+  dialled_[dial.ticket] = link;
+}
+
+void RunNetwork::abandon(std::int64_t ticket) {
+  const auto dialled = dialled_.extract(ticket);
+  if (const auto link = dialled ? dialled.mapped().lock() : nullptr) link->abort();
+}
+
+void RunNetwork::follow_policy() {
+  const std::vector<Grant> once = inquiry_.once_grants();
+  rules_ =
+      once.empty() ? session_.policy().network : with_grants(session_.policy(), once, host_disk()).network;
+  for (const auto& weak : links_) {
+    if (const auto link = weak.lock(); link && !link->is_allowed_under(rules_)) link->abort();
+  }
+}
+
+void RunNetwork::processes_gone() {
+  attempt_ = std::make_shared<bool>();
+  while (!dialled_.empty()) abandon(dialled_.begin()->first);
+  for (const auto& weak : links_) {
+    if (const auto link = weak.lock()) link->wind_down();
+  }
+}
+
+void RunNetwork::permit(const Destination& destination, const Caller& caller, const std::string& remark,
+                        const Permitted& then) {
+  const NetworkDecision decision = rules_.decide(destination);
+  if (decision.allowed) return then(std::nullopt);
+  Violation violation = host_violation(destination, decision);
+  violation.rule.insert(0, remark);
+  violation.program = caller.program;
+  if (record_.ignores(violation)) return then(refuse(violation, caller, Approval::not_asked));
+  inquiry_.ask(violation, Moment::in_place, false, [=, this](const Ruling& ruling) {
+    if (ruling.approval == Approval::granted || ruling.approval == Approval::stale)
+      return permit(destination, caller, remark, then);
+    then(refuse(violation, caller, ruling.approval));
+  });
+}
+
+Violation RunNetwork::refuse(Violation violation, const Caller& caller, Approval approval) {
+  violation.program = caller.program;
+  violation.pid = caller.pid;
+  violation.evidence = Evidence::proxy;
+  return record_.refused(std::move(violation), approval);
+}
+
+std::shared_ptr<Traffic> RunNetwork::traffic_to(const Destination& destination) {
+  constexpr std::size_t max_listed = 256;
+  const std::string name = destination.text();
+  auto& traffic = traffic_[traffic_.size() < max_listed || traffic_.contains(name) ? name : "others"];
+  if (!traffic) traffic = std::make_shared<Traffic>();
+  return traffic;
+}
+
+void RunNetwork::record_traffic() {
+  for (const auto& [destination, traffic] : traffic_) {
+    if (traffic->connections + traffic->sent + traffic->received != 0)
+      record_.traffic(destination, std::exchange(*traffic, {}));
+  }
+}
+
+}  // namespace sbx

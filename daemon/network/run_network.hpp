@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "daemon/approvals/inquiry.hpp"
+#include "daemon/network/link.hpp"
+#include "daemon/run_record.hpp"
+
+namespace sbx {
+
+/// One run's side of the proxy: its rules, its connections, and how much has passed through them.
+class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
+ public:
+  static constexpr std::size_t max_links_per_run = 2048;
+  static constexpr std::size_t max_links = 4096;
+  /// Nothing if it is allowed; otherwise the violation, which has been reported.
+  using Permitted = std::function<void(const std::optional<Violation>&)>;
+
+  RunNetwork(EventLoop& loop, Session& session, Inquiry& inquiry, RunRecord& record,
+             const Environment& environment);
+
+  // For the run.
+  void accept(const Handover& handover, Fd socket);
+  void dial(const report::Dial& dial, std::function<void(int error)> ready);
+  void abandon(std::int64_t ticket);
+  /// Takes the run's present rules, and closes what they no longer allow.
+  void follow_policy();
+  void processes_gone();
+  /// Writes what has passed since the last time to the ledger.
+  void record_traffic();
+
+  // For its links.
+  [[nodiscard]] const NetworkRules& rules() const { return rules_; }
+  [[nodiscard]] const Environment& proxy_settings() const { return proxy_settings_; }
+  [[nodiscard]] NameTable& names() const { return session_.names(); }
+  /// Decides, and asks the user if need be. `remark` goes before the rule in the report.
+  void permit(const Destination& destination, const Caller& caller, const std::string& remark,
+              const Permitted& then);
+  Violation refuse(Violation violation, const Caller& caller, Approval approval = Approval::never);
+  void note_failure(const std::string& sentence) { record_.network_failure(sentence); }
+  std::shared_ptr<Traffic> traffic_to(const Destination& destination);
+
+ private:
+  bool has_room();
+
+  EventLoop& loop_;
+  Session& session_;
+  Inquiry& inquiry_;
+  RunRecord& record_;
+  Environment proxy_settings_;
+  NetworkRules rules_;
+  std::vector<std::weak_ptr<Link>> links_;
+  std::map<std::int64_t, std::weak_ptr<Link>> dialled_;  ///< By the supervisor's ticket.
+  std::map<std::string, std::shared_ptr<Traffic>> traffic_;
+  /// Goes when the attempt's processes have, and with it the right to answer their calls.
+  std::shared_ptr<bool> attempt_ = std::make_shared<bool>();
+};
+
+}  // namespace sbx

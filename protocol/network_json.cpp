@@ -1,0 +1,43 @@
+#include "protocol/network_json.hpp"
+
+#include <boost/json/value.hpp>
+
+#include "protocol/bytes.hpp"
+#include "protocol/rule_json.hpp"
+
+namespace sbx {
+
+json::object to_json(const NetworkRules& rules) {
+  json::array hosts;
+  for (const HostRule& rule : rules.hosts) {
+    hosts.push_back({{"effect", name_of(rule.effect)},
+                     {"host", rule.pattern.text()},
+                     {"origin", encode_bytes(rule.origin)}});
+  }
+  json::array pinned;
+  for (const auto& [name, address] : rules.pinned)
+    pinned.push_back({{"name", name}, {"address", address.text()}});
+  json::array sockets;
+  for (const FileRule& rule : rules.sockets.list()) sockets.push_back(to_json(rule));
+  return {{"mode", name_of(rules.mode)},
+          {"rules", std::move(hosts)},
+          {"hosts", std::move(pinned)},
+          {"sockets", std::move(sockets)}};
+}
+
+NetworkRules read_network_rules(const Fields& fields) {
+  NetworkRules rules;
+  rules.mode = fields.choice<NetworkMode>("mode");
+  for (const Fields& rule : fields.objects("rules")) {
+    rules.hosts.push_back(
+        {HostPattern::parse(rule.text("host"), true), rule.choice<Effect>("effect"), rule.text("origin")});
+  }
+  for (const Fields& pin : fields.objects("hosts"))
+    rules.pinned[pin.text("name")] = IpAddress::parse(pin.text("address")).value();
+  std::vector<FileRule> sockets;
+  for (const Fields& rule : fields.objects("sockets")) sockets.push_back(read_file_rule(rule));
+  rules.sockets = FileRules(std::move(sockets));
+  return rules;
+}
+
+}  // namespace sbx
