@@ -31,17 +31,25 @@ bool matches(Span pattern, Span path) {
          matches(pattern.subspan(1), path.subspan(1));
 }
 
-/// Nothing if the rule does not cover the path.
-std::optional<std::size_t> depth_of(const Sample& sample, const Parts& path) {
-  std::optional<std::size_t> matched;
+/// A rule that covers a path.
+struct Cover {
+  const FileRule& rule;
+  std::size_t depth;
+  std::size_t first_match;
+};
+
+std::optional<Cover> cover_of(const Sample& sample, const Parts& path) {
+  std::vector<std::size_t> matched;
   for (std::size_t size = 0; size <= path.size(); ++size) {
-    if (matches(sample.parts, Span(path).first(size))) matched = size;
+    if (matches(sample.parts, Span(path).first(size))) matched.push_back(size);
   }
-  if (!matched || sample.rule.effect == Effect::deny) return matched;
+  if (matched.empty()) return std::nullopt;
+  if (sample.rule.effect == Effect::deny) return Cover{sample.rule, matched.back(), matched.front()};
   const auto stars = std::ranges::find(sample.parts, "**");
   const bool more_follows =
       std::any_of(stars, sample.parts.end(), [](const auto& part) { return part != "**"; });
-  return static_cast<std::size_t>(stars - sample.parts.begin()) + (more_follows ? 1U : 0U);
+  return Cover{sample.rule, static_cast<std::size_t>(stars - sample.parts.begin()) + (more_follows ? 1U : 0U),
+               matched.front()};
 }
 
 bool has_a_say(const FileRule& rule, Access rung) {
@@ -50,27 +58,31 @@ bool has_a_say(const FileRule& rule, Access rung) {
   return rule.access == Access::read || rung != Access::read;
 }
 
-bool sets_aside(const FileRule& deny, const FileRule& allow) {
-  if (deny.effect != Effect::deny || allow.effect != Effect::allow) return false;
-  const bool has_wildcards = allow.pattern.find_first_of("*?[") != std::string::npos;
-  return deny.rank == Rank::locked || deny.layer > allow.layer ||
-         (deny.rank == Rank::credential && has_wildcards);
+bool has_wildcards(const FileRule& rule) { return rule.pattern.find_first_of("*?[") != std::string::npos; }
+
+bool sets_aside(const Cover& deny, const Cover& allow) {
+  if (deny.rule.rank == Rank::locked) return true;
+  const bool guards = deny.rule.rank == Rank::credential || deny.rule.rank == Rank::code;
+  if (guards && allow.rule.rank == deny.rule.rank)
+    return allow.depth <= deny.depth && deny.rule.pattern.find("**") == std::string::npos;
+  if (guards && has_wildcards(allow.rule)) return true;
+  if (allow.rule.rank == Rank::essential)
+    return has_wildcards(deny.rule) ? deny.first_match > allow.depth : deny.first_match >= allow.depth;
+  if (deny.rule.rank == Rank::credential && allow.rule.layer == Layer::profile) return true;
+  return deny.rule.layer > allow.rule.layer ||
+         std::tie(deny.depth, deny.rule.layer) >= std::tie(allow.depth, allow.rule.layer);
 }
 
 bool reference_allows(const std::vector<Sample>& samples, const Parts& path, Access rung) {
-  std::vector<const Sample*> covering;
+  std::vector<Cover> allows;
+  std::vector<Cover> denies;
   for (const Sample& sample : samples) {
-    if (has_a_say(sample.rule, rung) && depth_of(sample, path)) covering.push_back(&sample);
+    if (const auto cover = cover_of(sample, path); cover && has_a_say(sample.rule, rung))
+      (sample.rule.effect == Effect::allow ? allows : denies).push_back(*cover);
   }
-  std::optional<std::tuple<std::size_t, Layer, bool>> winner;
-  for (const Sample* sample : covering) {
-    const FileRule& rule = sample->rule;
-    if (std::ranges::any_of(covering, [&](const Sample* other) { return sets_aside(other->rule, rule); }))
-      continue;
-    const std::tuple strength{*depth_of(*sample, path), rule.layer, rule.effect == Effect::deny};
-    if (!winner || strength > *winner) winner = strength;
-  }
-  return winner && !std::get<bool>(*winner);
+  return std::ranges::any_of(allows, [&](const Cover& allow) {
+    return std::ranges::none_of(denies, [&](const Cover& deny) { return sets_aside(deny, allow); });
+  });
 }
 
 class Dice {
@@ -88,8 +100,9 @@ class Dice {
       rule.effect = below(5) < 3 ? Effect::allow : Effect::deny;
       rule.access = static_cast<Access>(below(3));
       rule.layer = static_cast<Layer>(below(3));
-      if (rule.effect == Effect::deny && below(4) == 0)
-        rule.rank = below(3) == 0 ? Rank::locked : Rank::credential;
+      const std::array ranks{Rank::credential, Rank::code,
+                             rule.effect == Effect::deny ? Rank::locked : Rank::essential};
+      if (below(5) < 2) rule.rank = ranks.at(below(ranks.size()));
     }
     return samples;
   }

@@ -57,7 +57,7 @@ TEST_CASE("the protocol page has a row for each method with all its fields", "[d
 
 TEST_CASE("the protocol page names each error and capability and field of a result", "[docs]") {
   const std::string page = project_file("docs/protocol.md");
-  check_values_named<Fault, Outcome, Verdict, Kind, Evidence, Obstacle, Stream>(page);
+  check_values_named<Fault, Outcome, Verdict, Kind, Evidence, Obstacle, Approval, Stream>(page);
   for (const char* capability : capabilities) check_named(page, capability);
   for (const json::object& object : {to_json(RunResult{}), to_json(Violation{})}) {
     for (const auto& field : object) check_named(page, field.key());

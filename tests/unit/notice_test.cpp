@@ -12,6 +12,8 @@ std::vector<Violation> writes(int count) {
   while (std::ssize(violations) < count) {
     violations.push_back({Kind::file, "write", "/srv/" + std::to_string(violations.size()),
                           "outside the writable roots", Obstacle::no_rule, "touch"});
+    violations.back().suggestion = "sbxctl allow write /srv --session app";
+    violations.back().approval = Approval::no_approver;
   }
   return violations;
 }
@@ -54,14 +56,25 @@ TEST_CASE("a refusal is told with its path and program and count and rule", "[da
   violations[0].count = 3;
   const RunResult result = noticed(1, violations);
   CHECK(result.notice == Holding{"write /srv/0 (touch, 3 times): outside the writable roots"});
-  CHECK(result.notice == Holding{"ask the user to allow it"});
+  CHECK(result.notice == Holding{"attaches one with: sbxctl approve"});
+  CHECK(result.notice == Holding{"ask the user to run: sbxctl allow write /srv --session app"});
   CHECK(result.noteworthy);
 }
 
-TEST_CASE("a notice does not suggest a policy for what none can allow", "[daemon]") {
+TEST_CASE("a notice does not suggest a grant for what none can allow", "[daemon]") {
   std::vector<Violation> violations = writes(1);
   violations[0].obstacle = Obstacle::fixed;
-  CHECK(noticed(1, violations).notice == Holding{"No policy can allow this"});
+  violations[0].approval = Approval::never;
+  violations[0].suggestion.clear();
+  CHECK(noticed(1, violations).notice == Holding{"it can never be granted"});
+  CHECK(noticed(1, violations).notice != Holding{"sbxctl"});
+}
+
+TEST_CASE("a notice does not suggest what the user has just refused", "[daemon]") {
+  std::vector<Violation> violations = writes(1);
+  violations[0].approval = Approval::refused;
+  CHECK(noticed(1, violations).notice == Holding{"the user refused it"});
+  CHECK(noticed(1, violations).notice != Holding{"sbxctl"});
 }
 
 TEST_CASE("a run that exits 0 despite refusals lists three and a count", "[daemon]") {

@@ -44,6 +44,9 @@ TEST_CASE_METHOD(FakeAccount, "a repository is writable but for what names progr
 TEST_CASE_METHOD(FakeAccount, "a submodule may have branches named config or hooks", "[policy]") {
   add_git_directory(disk, "/home/u/app/.git");
   add_git_directory(disk, "/home/u/app/.git/modules/lib");
+  disk.add_file("/home/u/app/.gitmodules", "[submodule \"lib\"]\n\tpath = lib\n");
+  disk.add_file("/home/u/app/lib/.git", "gitdir: ../.git/modules/lib\n");
+  disk.add_file("/home/u/app/.git/modules/lib/config", "[core]\n\tworktree = ../../../lib\n");
   const FileRules files = resolve().files;
   CHECK(rights(files, "/home/u/app/.git/modules/lib/hooks/pre-push") == "r--");
   CHECK(rights(files, "/home/u/app/.git/modules/lib/refs/remotes/origin/config") == "rwd");

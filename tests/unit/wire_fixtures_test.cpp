@@ -4,8 +4,10 @@
 
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
+#include "protocol/grant_json.hpp"
 #include "protocol/message.hpp"
 #include "protocol/methods.hpp"
+#include "protocol/question.hpp"
 #include "protocol/rule_json.hpp"
 #include "protocol/run_request.hpp"
 #include "protocol/run_result.hpp"
@@ -70,9 +72,16 @@ TEST_CASE("stored requests and results and rules survive their types", "[protoco
     if (fields.has("result")) check("result", fields.object("result"), read_run_result);
     if (fields.has("violation")) check("violation", fields.object("violation"), read_violation);
     for (const Fields& rule : fields.objects("rules")) check("rule", rule, read_file_rule);
+    for (const Fields& grant : fields.objects("grants")) check("grant", grant, read_grant);
+    if (message.method == "approver.answer") check("answer", fields, read_answer);
+    if (message.method == "approval" && fields.text("event") == "ask") {
+      json::object question = message.body;
+      for (const char* key : {"event", "waiting"}) question.erase(key);
+      check("question", Fields(question), read_question);
+    }
     if (fields.has("data")) check_kept(message.body.at("data"), encode_bytes(fields.bytes("data")));
   }
-  CHECK(seen == std::set<std::string>{"request", "result", "rule", "violation"});
+  CHECK(seen == std::set<std::string>{"answer", "grant", "question", "request", "result", "rule", "violation"});
 }
 
 TEST_CASE("each method has a stored request with fields that it still takes", "[protocol]") {
