@@ -36,17 +36,20 @@ bool is_new(const sqlite::Database& database) {
 sqlite::Database open_database(const std::string& file) {
   // SQLite gives its side files the mode of this one.
   const Fd created = open_file(file, O_RDONLY | O_CREAT, 0600);
-  if ((status_of(created.get()).st_mode & 0777U) != 0600) ::fchmod(created.get(), 0600);
+  const FileStatus status = status_of(created.get());
+  // SQLite takes a file of one byte for an empty one, and would write over it.
+  if (status.st_size == 1) throw sqlite::Error("file is not a database");
+  if ((status.st_mode & 0777U) != 0600) ::fchmod(created.get(), 0600);
   return sqlite::Database(file);
 }
 
 sqlite::Database open_ledger(const std::string& file) {
   sqlite::Database database = open_database(file);
+  if (!is_new(database) && database.number("PRAGMA application_id") != application_id)
+    throw sqlite::Error("it is no ledger of sbx");
   if (const std::int64_t version = database.number("PRAGMA user_version"); version > Store::schema_version) {
     throw sqlite::Error("it has version " + std::to_string(version) + ", from a newer sbx; upgrade sbx");
   }
-  if (!is_new(database) && database.number("PRAGMA application_id") != application_id)
-    throw sqlite::Error("it is no ledger of sbx");
   database.execute(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608");
   database.transaction([&] {
@@ -97,6 +100,8 @@ Store::Store(const std::string& file, std::string daemon)
           "INSERT INTO entries (time, type, session, run, verdict, details) VALUES (?, ?, ?, ?, ?, ?)")),
       begin_run_(database_.prepare("INSERT OR REPLACE INTO running VALUES (?, ?, ?, ?, ?)")),
       end_run_(database_.prepare("DELETE FROM running WHERE run = ?")) {
+  // Damage to the grants must show before anything is written.
+  static_cast<void>(grants());
   adopt_lost_runs();
   database_.allow_checkpoints();
 }
