@@ -1,5 +1,7 @@
 // The manual against the tables of the code.
 
+#include "daemon/approvals/approval_queue.hpp"
+#include "daemon/ledger/store.hpp"
 #include "policy/text.hpp"
 #include "protocol/message.hpp"
 #include "protocol/methods.hpp"
@@ -62,6 +64,13 @@ TEST_CASE("the protocol page names each error and capability and field of a resu
   for (const json::object& object : {to_json(RunResult{}), to_json(Violation{})}) {
     for (const auto& field : object) check_named(page, field.key());
   }
+}
+
+TEST_CASE("the pages on approvals and the ledger name each field and value", "[docs]") {
+  const std::string approvals = project_file("docs/approvals.md");
+  check_values_named<Moment, Span>(approvals);
+  for (const auto& field : to_json(Question{})) check_named(approvals, field.key());
+  check_values_named<EntryType, Withdrawal>(project_file("docs/ledger.md"));
 }
 
 TEST_CASE_METHOD(FakeAccount, "the examples of the policy page are valid", "[docs]") {
