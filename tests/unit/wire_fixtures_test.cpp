@@ -81,7 +81,8 @@ TEST_CASE("stored requests and results and rules survive their types", "[protoco
     }
     if (fields.has("data")) check_kept(message.body.at("data"), encode_bytes(fields.bytes("data")));
   }
-  CHECK(seen == std::set<std::string>{"answer", "grant", "question", "request", "result", "rule", "violation"});
+  CHECK(seen ==
+        std::set<std::string>{"answer", "grant", "question", "request", "result", "rule", "violation"});
 }
 
 TEST_CASE("each method has a stored request with fields that it still takes", "[protocol]") {

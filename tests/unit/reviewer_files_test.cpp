@@ -1,0 +1,57 @@
+#include "policy/amendment.hpp"
+#include "policy/text.hpp"
+#include "tests/catch.hpp"
+#include "tests/unit/failure.hpp"
+#include "tests/unit/fake_account.hpp"
+
+namespace sbx {
+namespace {
+
+struct Reviewed : FakeAccount {
+  Reviewed() {
+    for (const char* file : {"/usr/bin/python3", "/home/u/bin/review", "/home/u/app/review"})
+      disk.add_file(file);
+  }
+
+  Policy by(const std::string& words, std::string_view option = "{}") {
+    return resolve(R"({"approvals": {"reviewer": [)" + words + "]}}", option);
+  }
+  std::string command(const std::string& words) { return join(by(words).approvals.reviewer.value(), " "); }
+  std::string error(const std::string& words) {
+    return policy_error_of([&] { by(words); });
+  }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Reviewed, "a reviewer and its files get absolute paths", "[policy]") {
+  setting.environment["PATH"] = ".:/home/u/bin";
+  CHECK(command(R"("review")") == "/home/u/bin/review");
+  CHECK(command(R"("python3", "~/bin/review", "--strict")") ==
+        "/usr/bin/python3 /home/u/bin/review --strict");
+  CHECK(error(R"("missing")") == Holding{"there is no program missing"});
+  CHECK(error(R"("~/bin/missing")") == Holding{"there is no program"});
+}
+
+TEST_CASE_METHOD(Reviewed, "a reviewer that commands could rewrite is refused", "[policy]") {
+  disk.add_link("/home/u/bin/to-app", "/home/u/app/review");
+  disk.add_link("/home/u/app/to-bin", "/home/u/bin");
+  for (const char* words :
+       {R"("./review")", R"("python3", "review")", R"("~/bin/to-app")", R"("to-bin/review")"}) {
+    CAPTURE(words);
+    CHECK(error(words) == Holding{"commands could rewrite"});
+  }
+}
+
+TEST_CASE_METHOD(Reviewed, "no grant makes a reviewer writable", "[policy]") {
+  Grant grant;
+  grant.permission = {Right::write, "/home/u/bin/review"};
+  CHECK(rights(with_grants(by(R"("python3", "~/bin/review")"), {grant}, disk).files, "/home/u/bin/review") ==
+        "r--");
+}
+
+TEST_CASE_METHOD(Reviewed, "an empty list turns an earlier layer's reviewer off", "[policy]") {
+  CHECK(by(R"("./review")", R"({"approvals": {"reviewer": []}})").approvals.reviewer.value().empty());
+}
+
+}  // namespace sbx
