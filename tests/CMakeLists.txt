@@ -36,7 +36,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs ${CMAKE_CURRENT_BINARY_DIR}/docs SYM
 # Built with the tests, so that it cannot rot, and run only by `./dev bench`.
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(sbx-bench ${bench_sources})
-target_link_libraries(sbx-bench PRIVATE sbx_client)
+target_link_libraries(sbx-bench PRIVATE sbx_client sbx_daemon)
 add_dependencies(sbx-bench sbxd sbxctl sbx-warden)
 add_dependencies(tests sbx-bench)
 # The system tests copy this folder of the build, with sbx's own programs, to where they run.

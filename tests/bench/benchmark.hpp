@@ -29,7 +29,7 @@ struct Benchmark {
   Measure* measure;
 };
 
-Measure start_up, compile, idle_memory, output;
+Measure start_up, compile, idle_memory, output, approval, ledger_cost, ledger_search;
 
 constexpr Standing standing_of(bool met) { return met ? Standing::met : Standing::missed; }
 

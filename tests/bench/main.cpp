@@ -16,6 +16,9 @@ constexpr auto benchmarks = std::to_array<Benchmark>({
     {"compile", compile},
     {"idle-memory", idle_memory},
     {"output", output},
+    {"approval", approval},
+    {"ledger", ledger_cost},
+    {"log", ledger_search},
 });
 
 bool picks(const std::string& word, const Benchmark& benchmark) {
