@@ -1,5 +1,7 @@
 // The manual against the tables of the code.
 
+#include "daemon/approvals/approval_queue.hpp"
+#include "daemon/ledger/store.hpp"
 #include "policy/text.hpp"
 #include "protocol/message.hpp"
 #include "protocol/methods.hpp"
@@ -57,11 +59,18 @@ TEST_CASE("the protocol page has a row for each method with all its fields", "[d
 
 TEST_CASE("the protocol page names each error and capability and field of a result", "[docs]") {
   const std::string page = project_file("docs/protocol.md");
-  check_values_named<Fault, Outcome, Verdict, Kind, Evidence, Obstacle, Stream>(page);
+  check_values_named<Fault, Outcome, Verdict, Kind, Evidence, Obstacle, Approval, Stream>(page);
   for (const char* capability : capabilities) check_named(page, capability);
   for (const json::object& object : {to_json(RunResult{}), to_json(Violation{})}) {
     for (const auto& field : object) check_named(page, field.key());
   }
+}
+
+TEST_CASE("the pages on approvals and the ledger name each field and value", "[docs]") {
+  const std::string approvals = project_file("docs/approvals.md");
+  check_values_named<Moment, Span>(approvals);
+  for (const auto& field : to_json(Question{})) check_named(approvals, field.key());
+  check_values_named<EntryType, Withdrawal>(project_file("docs/ledger.md"));
 }
 
 TEST_CASE_METHOD(FakeAccount, "the examples of the policy page are valid", "[docs]") {
