@@ -26,25 +26,24 @@ std::string as_markup(std::string_view text) {
   return markup;
 }
 
-// Buttons and not a list, in which typing would move the selection. Enter and Escape deny.
+// Buttons and not a list, in which typing would move the selection. A warning has one button of
+// its own, which Enter presses; that and Escape print nothing, and so deny.
 Words zenity(const std::string& title, const std::string& text, const std::vector<Offer>& offers) {
   Words words{"zenity",
-              "--question",
-              "--default-cancel",
-              "--width=640",
+              "--warning",
+              "--no-wrap",
               "--icon-name=dialog-password",
               "--title=" + title,
-              "--text=" + as_markup(text),
-              "--ok-label=Close",
-              "--cancel-label=" + offers.front().label};
+              "--text=<tt>" + as_markup(text) + "</tt>",
+              "--ok-label=" + offers.front().caption};
   std::for_each(offers.begin() + 1, offers.end(),
-                [&](const Offer& offer) { words.push_back("--extra-button=" + offer.label); });
+                [&](const Offer& offer) { words.push_back("--extra-button=" + offer.caption); });
   return words;
 }
 
 Words kdialog(const std::string& title, const std::string& text, const std::vector<Offer>& offers) {
   Words words{"kdialog", "--title", title, "--radiolist",
-              "<qt>" + join(split(as_markup(text), '\n'), "<br>") + "</qt>"};
+              "<qt><pre>" + join(split(as_markup(text), '\n'), "<br>") + "</pre></qt>"};
   for (const Offer& offer : offers)
     words.insert(words.end(), {offer.label, offer.label, offer.answer.choice == Choice::deny ? "on" : "off"});
   return words;
@@ -103,10 +102,10 @@ void DesktopDialog::show(const json::object& event) {
 }
 
 void DesktopDialog::open_window(const Question& question, std::int64_t waiting) {
+  constexpr std::size_t columns = 84;
   close_window();
   std::vector<std::string> lines;
-  for (const auto& [label, value] : describe_question(question))
-    lines.push_back(std::string(label).append(": ").append(value));
+  for (const auto& [margin, value] : lay_out_question(question, columns)) lines.push_back(margin + value);
   if (waiting != 0)
     lines.push_back("\nAfter this one: " + counted(static_cast<std::uint64_t>(waiting), "more question"));
   offers_ = offers_for(question);
@@ -121,14 +120,21 @@ void DesktopDialog::close_window() {
   ::kill(-window_, SIGKILL);
   wait_for(std::exchange(window_, 0));
   output_.close();
+  said_.clear();
 }
 
 std::optional<std::vector<json::object>> DesktopDialog::read() {
-  std::array<char, 256> said{};
-  const ssize_t size = ::read(output_.get(), said.data(), said.size());
+  std::array<char, 256> chunk{};
+  const ssize_t size = ::read(output_.get(), chunk.data(), chunk.size());
+  said_.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+  // A caption of two lines may come in two pieces. A helper of the toolkit may keep the pipe from ever
+  // ending.
+  const auto is_begun = [&](const Offer& offer) { return offer.caption.starts_with(said_); };
+  if (size > 0 && std::ranges::any_of(offers_, is_begun)) return std::vector<json::object>();
+  const std::string words(trim(said_));
   close_window();
-  const auto chosen = std::ranges::find(
-      offers_, trim({said.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))}), &Offer::label);
+  const auto chosen = std::ranges::find_if(
+      offers_, [&](const Offer& offer) { return words == offer.label || words == offer.caption; });
   return std::vector<json::object>(1, to_json((chosen == offers_.end() ? offers_.front() : *chosen).answer));
 }
 

@@ -11,7 +11,7 @@ namespace sbx::ctl {
 /// Asks in a window of zenity, kdialog or osascript. Anything but the choice of an offer denies.
 class DesktopDialog final : public Dialog {
  public:
-  /// The words that start a program's window, which prints the chosen offer's label.
+  /// The words that start a program's window, which prints the chosen offer's label or caption.
   using Command = std::vector<std::string> (*)(const std::string& title, const std::string& text,
                                                const std::vector<Offer>& offers);
 
@@ -34,6 +34,7 @@ class DesktopDialog final : public Dialog {
   std::vector<Offer> offers_;
   pid_t window_ = 0;
   Fd output_;
+  std::string said_;
 };
 
 }  // namespace sbx::ctl

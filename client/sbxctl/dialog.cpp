@@ -1,20 +1,46 @@
 #include "client/sbxctl/dialog.hpp"
 
+#include <algorithm>
+
 #include "policy/lists.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::ctl {
+namespace {
+
+/// How many bytes of the text go on one row. It ends after a space or a slash if one is near.
+std::size_t row_length(std::string_view text, std::size_t columns) {
+  std::size_t used = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(text[at]);
+    // Only a character of three or four bytes can be two columns wide.
+    if (byte < 0x80 || byte >= 0xc0) used += byte >= 0xe0 ? 2 : 1;
+    if (used <= columns) continue;
+    const std::size_t gap = text.substr(0, at).find_last_of(" /");
+    return gap != std::string_view::npos && gap >= at / 2 ? gap + 1 : at;
+  }
+  return text.size();
+}
+
+}  // namespace
 
 std::vector<Offer> offers_for(const Question& question) {
-  const std::string retry = question.retry ? ", and retry" : "";
-  std::vector<Offer> offers{{'d', "Deny", {question.id, Choice::deny, false}}};
-  const auto offer = [&](char key, const std::string& label, Choice choice, bool with_retry) {
-    if (contains(question.choices, choice)) offers.push_back({key, label, {question.id, choice, with_retry}});
+  std::vector<Offer> offers{{'d', "Deny", {question.id, Choice::deny, false}, "Deny"}};
+  const auto offer = [&](char key, const std::string& label, const std::string& caption, Choice choice,
+                         bool retry) {
+    if (!contains(question.choices, choice)) return;
+    offers.push_back({key,
+                      label + (retry ? ", and retry" : ""),
+                      {question.id, choice, retry},
+                      caption + (retry ? ",\nand retry" : "")});
   };
-  offer('o', "Allow once" + retry, Choice::once, question.retry);
-  offer('s', "Allow for the session" + retry, Choice::session, question.retry);
-  offer('a', "Allow always in this project" + retry, Choice::always, question.retry);
-  if (question.retry) offer('l', "Allow for the session, and let the agent adapt", Choice::session, false);
+  offer('o', "Allow once", "Allow once", Choice::once, question.retry);
+  offer('s', "Allow for the session", "Allow for session", Choice::session, question.retry);
+  offer('a', "Allow always in this project", "Allow always here", Choice::always, question.retry);
+  if (question.retry) {
+    offer('l', "Allow for the session, and let the agent adapt", "Allow for session,\nlet the agent adapt",
+          Choice::session, false);
+  }
   return offers;
 }
 
@@ -34,6 +60,22 @@ std::vector<std::pair<std::string, std::string>> describe_question(const Questio
     add("Take care", "this is a credential, a device, or code that will run outside the sandbox", SIZE_MAX);
   add("A yes gives", describe_grant(question), SIZE_MAX);
   return lines;
+}
+
+std::vector<std::pair<std::string, std::string>> lay_out_question(const Question& question,
+                                                                  std::size_t columns) {
+  constexpr std::size_t margin = 13;
+  constexpr std::size_t narrowest = 2 * margin;
+  std::vector<std::pair<std::string, std::string>> rows;
+  for (auto [label, value] : describe_question(question)) {
+    for (; !value.empty(); label.clear()) {
+      const std::size_t length = row_length(value, std::max(columns, narrowest) - margin);
+      label.resize(margin, ' ');
+      rows.emplace_back(label, value.substr(0, length));
+      value.erase(0, length);
+    }
+  }
+  return rows;
 }
 
 std::string describe_moment(const Question& question) {

@@ -31,11 +31,16 @@ struct Offer {
   char key;
   std::string label;
   Answer answer;
+  std::string caption{};  ///< Narrower than the label, so that a row of buttons fits a small screen.
 };
 
 std::vector<Offer> offers_for(const Question& question);
 /// What the question is, as labelled lines that are safe to print.
 std::vector<std::pair<std::string, std::string>> describe_question(const Question& question);
+/// The same as rows of a margin and a text, together at most so wide. A long text goes on beside an empty
+/// margin, so that no part of a command or a path can pass for a label.
+std::vector<std::pair<std::string, std::string>> lay_out_question(const Question& question,
+                                                                  std::size_t columns);
 /// As in "a command waits".
 std::string describe_moment(const Question& question);
 

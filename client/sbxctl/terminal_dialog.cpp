@@ -1,6 +1,7 @@
 #include "client/sbxctl/terminal_dialog.hpp"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 
 #include <algorithm>
 #include <array>
@@ -27,6 +28,12 @@ Fd open_terminal() {
   if (!terminal && ::isatty(STDIN_FILENO) == 1) terminal = duplicate(STDIN_FILENO);
   if (!terminal) throw UsageError("there is no terminal to ask on; use sbxctl approve --desktop or --json");
   return terminal;
+}
+
+std::size_t columns_of(const Fd& terminal) {
+  constexpr std::size_t usual = 80;
+  winsize size{};
+  return ::ioctl(terminal.get(), TIOCGWINSZ, &size) == 0 && size.ws_col > 2 ? size.ws_col : usual;
 }
 
 }  // namespace
@@ -70,14 +77,14 @@ void TerminalDialog::show(const json::object& event) {
 }
 
 void TerminalDialog::ask(Question question, std::int64_t waiting) {
-  constexpr std::size_t label_width = 13;
   take_keys();
   std::this_thread::sleep_until(quiet_until_);
   std::string text = std::string(plain_text) + "\n" +
                      bold("sbx question " + printable(question.id) + ": " + describe_moment(question)) + "\n";
-  for (const auto& [label, value] : describe_question(question)) {
-    text += "  " + label + std::string(label_width - label.size(), ' ') +
-            (label == "A yes gives" ? bold(value) : value) + "\n";
+  bool is_grant = false;
+  for (const auto& [margin, value] : lay_out_question(question, columns_of(terminal_) - 2)) {
+    is_grant = is_grant || trim(margin) == "A yes gives";
+    text += "  " + margin + (is_grant ? bold(value) : value) + "\n";
   }
   text += "\n";
   for (const Offer& offer : offers_for(question)) {
