@@ -41,6 +41,7 @@ add_dependencies(sbx-bench sbxd sbxctl sbx-warden)
 add_dependencies(tests sbx-bench)
 # The system tests copy this folder of the build, with sbx's own programs, to where they run.
 configure_file(programs/act programs/act COPYONLY)
+configure_file(${PROJECT_SOURCE_DIR}/docs/examples/reviewer programs/example-reviewer COPYONLY)
 add_executable(random-file-calls programs/random_file_calls.cpp)
 set_target_properties(random-file-calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/programs)
 
