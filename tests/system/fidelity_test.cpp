@@ -164,5 +164,32 @@ TEST_CASE("a command starts in the client's directory with none of the client's 
         box.workspace + "/sub\n0\n1\n2\n");
 }
 
+TEST_CASE("a connect that blocks gives up after SO_SNDTIMEO", "[promise-3]") {
+  Sandbox box;
+  check_as_bare(box, act(R"(s = socket.socket(AF_UNIX); s.bind('server.sock'); s.listen(0)
+clients = [socket.socket(AF_UNIX) for _ in range(9)]
+for c in clients:
+  c.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack('ll', 0, 300000))
+  c.connect('server.sock'))"),
+                "EAGAIN\n");
+}
+
+TEST_CASE("an open that waits for a lease holds up no other call of the run", "[promise-3]") {
+  Sandbox box;
+  box.prepare("touch leased");
+  Child holder = box.start_bare(act(R"(signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGIO])
+fcntl.fcntl(os.open('leased', O_RDONLY), fcntl.F_SETLEASE, fcntl.F_RDLCK)
+print('held'); signal.sigwait([signal.SIGIO]); print('wanted'); hold())"));
+  REQUIRE(holder.read_line() == "held");
+  Child run =
+      box.start_run("echo one >> leased & read; mkdir other; echo two > other/file; cat other/file; wait");
+  REQUIRE(holder.read_line() == "wanted");
+  run.write_line("");
+  CHECK(run.read_line() == "two");
+  holder.finish();
+  CHECK(run.finish().status == 0);
+  CHECK(read_file(box.workspace + "/leased") == "one\n");
+}
+
 }  // namespace
 }  // namespace sbx::test

@@ -143,5 +143,24 @@ TEST_CASE("of netlink only the routing family is open", "[promise-2][promise-3]"
   check_refused(box, "socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, 16)");
 }
 
+TEST_CASE("a Unix datagram reaches another run of the session, and no other session",
+          "[promise-2][promise-3]") {
+  const std::string send = GENERATE("c.sendto(b'hi', address)", "c.connect(address); c.send(b'hi')");
+  Sandbox box;
+  Child server =
+      box.start_run(act("s = socket.socket(AF_UNIX, SOCK_DGRAM); address = 'server.sock'; s.bind(address)" +
+                        std::string(announce) + "while True: print(s.recv(9))"));
+  const std::string opening = server.read_line();
+  if (!opening.starts_with("c = ")) {
+    // A kernel whose Landlock cannot confine these sockets has them refused altogether.
+    CHECK(server.finish().verdict() == "denied");
+    return;
+  }
+  const std::string client = opening + send;
+  check_allowed(box, client);
+  CHECK(server.read_line() == "b'hi'");
+  check_refused(box, client, "EACCES", {"--session", "other"});
+}
+
 }  // namespace
 }  // namespace sbx::test

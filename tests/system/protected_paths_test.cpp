@@ -172,5 +172,33 @@ TEST_CASE("a confined sbxctl cannot use the daemon", "[promise-2][promise-5]") {
   CHECK(box.daemon() == daemon);
 }
 
+TEST_CASE("a credential that becomes a link after the session opened stays unreadable", "[promise-2]") {
+  const std::string path = GENERATE(".netrc", "dotfiles/netrc");
+  Sandbox box;
+  const Words session{"--session", "app"};
+  box.prepare("mkdir ~/dotfiles; touch ~/dotfiles/netrc");
+  check_allowed(box, "open(HOME + '/dotfiles/netrc')", session);
+  box.prepare("ln -s dotfiles/netrc ~/.netrc");
+  check_refused(box, "open(HOME + '/" + path + "')", "EACCES", session);
+}
+
+TEST_CASE("a workspace inside a folder of keys opens none of them", "[promise-2]") {
+  const std::string call = GENERATE("open(keys + '/key')", "os.listdir(keys)", "open(keys + '/new', 'w')");
+  Sandbox box;
+  box.prepare("mkdir -p ~/.gnupg/private; touch ~/.gnupg/private/key");
+  box.directory = box.home + "/.gnupg/private";
+  check_refused(box, "keys = HOME + '/.gnupg/private'; " + call);
+}
+
+TEST_CASE("the .git file of a deep submodule is guarded", "[promise-2]") {
+  const std::string call = GENERATE("open('a/b/c/d/lib/.git', 'a')", "os.unlink('a/b/c/d/lib/.git')");
+  Sandbox box;
+  box.prepare(R"(git init -q --template= ../lib
+                 git -C ../lib -c user.name=u -c user.email=u@example.org commit -q --allow-empty -m first
+                 git -c protocol.file.allow=always submodule -q add "$PWD/../lib" a/b/c/d/lib)");
+  check_allowed(box, "open('a/b/c/d/lib/source', 'w')");
+  check_refused(box, call);
+}
+
 }  // namespace
 }  // namespace sbx::test

@@ -154,5 +154,12 @@ TEST_CASE("without its warden the daemon runs nothing", "[promise-1]") {
   CHECK_FALSE(exists(box.workspace + "/ran"));
 }
 
+TEST_CASE("a path that merely contains an ignored one is reported", "[promise-4]") {
+  Sandbox box;
+  box.prepare("mkdir -p ~/dev/login");
+  CHECK(check_refused(box, "open(HOME + '/dev/login/x', 'w')").refusals() ==
+        Words{"write " + box.home + "/dev/login/x"});
+}
+
 }  // namespace
 }  // namespace sbx::test

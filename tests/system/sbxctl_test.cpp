@@ -113,5 +113,15 @@ TEST_CASE("the result is not written through a link that the command put in its 
   CHECK(read_file(box.outside + "/file") == "kept");
 }
 
+TEST_CASE("the result is written in a directory that the command removes and makes again", "[promise-2]") {
+  Sandbox box;
+  box.prepare("mkdir out");
+  const Words run{"run", "--result", "out/result.json", "-c"};
+  CHECK(box.ctl(run + Words{"rm -r out; mkdir out; exit 3"}).status == 3);
+  CHECK(Json(read_file(box.workspace + "/out/result.json"))["exitCode"].integer() == 3);
+  CHECK_THAT(box.ctl(run + Words{"rm -r out; ln -s $OUTSIDE out"}).err, mentions("cannot write the result"));
+  CHECK_FALSE(exists(box.outside + "/result.json"));
+}
+
 }  // namespace
 }  // namespace sbx::test
