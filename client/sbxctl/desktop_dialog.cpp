@@ -51,17 +51,10 @@ Words kdialog(const std::string& title, const std::string& text, const std::vect
 
 // The text travels as an argument, and never inside the script.
 Words osascript(const std::string& title, const std::string& text, const std::vector<Offer>& offers) {
-  Words words{"osascript",
-              "-e",
-              "on run words_",
-              "-e",
-              "choose from list (items 3 thru -1 of words_) with title (item 1 of words_) with prompt (item "
-              "2 of words_) "
-              "default items {item 3 of words_}",
-              "-e",
-              "end run",
-              title,
-              text};
+  constexpr const char* script =
+      "choose from list (items 3 thru -1 of words_) with title (item 1 of words_) "
+      "with prompt (item 2 of words_) default items {item 3 of words_}";
+  Words words{"osascript", "-e", "on run words_", "-e", script, "-e", "end run", title, text};
   for (const Offer& offer : offers) words.push_back(offer.label);
   return words;
 }
