@@ -12,3 +12,9 @@ foreach(profile IN LISTS profiles)
 endforeach()
 file(CONFIGURE OUTPUT profile_files.inc CONTENT "@rows@" @ONLY)
 target_include_directories(sbx_policy PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# So is the schema, of which `sbxctl init` writes a copy.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS policy.schema.json)
+file(READ policy.schema.json schema)
+file(CONFIGURE OUTPUT policy_schema.inc CONTENT "R\"json(@schema@)json\"\n" @ONLY)
+install(FILES policy.schema.json DESTINATION share/sbx)

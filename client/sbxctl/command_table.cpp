@@ -69,6 +69,14 @@ std::vector<CommandSpec> make_table() {
       {"policy validate", "Check the policy files without running anything", validate_policy,
        Options{{"file", "FILE", "The same as --policy"}} + any_session},
       {"policy reload", "Apply the policy files to the open sessions", reload_policy, only_session + as_json},
+      {"policy suggest", "Print the rules that would have allowed past refusals, as a diff", suggest_policy,
+       only_session + Options{{"--since", "TIME", "From then on: an age such as 2h, or 2026-01-31T09:30"}} +
+           as_json},
+      {"init", "Write a first policy for the package managers that are installed", init_policy,
+       Options{{"--yes", "", "Allow their registries without asking"},
+               {"--force", "", "Replace your policy, and keep a copy of it"},
+               {"--print", "", "Print the policy and write nothing"}} +
+           as_json},
       {"events", "Follow runs, refusals and questions as they happen", follow_events, only_session + as_json},
       {"status", "Show the daemon, its sessions and what they run", show_status, as_json},
       {"shutdown", "Stop the daemon", shut_down,

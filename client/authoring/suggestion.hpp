@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "client/authoring/policy_patch.hpp"
+#include "policy/disk.hpp"
+#include "protocol/violation.hpp"
+
+namespace sbx {
+
+/// What the policy files say now, in one workspace.
+struct PresentRules {
+  FileRules files;
+  NetworkRules network;
+};
+
+struct Refusal {
+  Violation violation;
+  const PresentRules* rules;  ///< Those of the place where it happened.
+};
+
+/// Why a refusal leads to no rule.
+enum class Omission : std::uint8_t { allowed, guarded, fixed, refused, denied, unfit };
+
+template <>
+struct Names<Omission> {
+  static constexpr std::array list{"allowed", "guarded", "fixed", "refused", "denied", "unfit"};
+};
+
+struct Suggestion {
+  Additions additions;
+  std::map<Omission, std::uint64_t> left_out;  ///< Refusals of the same act count once.
+};
+
+/// Whether a person has said no to it, in a question or with `sbxctl deny`.
+bool is_vetoed(const Violation& violation);
+
+/// The fewest rules that would have allowed `refusals` and allow none of `vetoes`. `home` is a real path.
+Suggestion suggest_rules(const std::vector<Refusal>& refusals, const std::vector<Violation>& vetoes,
+                         const std::string& home, const Disk& disk);
+
+}  // namespace sbx

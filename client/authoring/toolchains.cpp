@@ -1,0 +1,195 @@
+#include "client/authoring/toolchains.hpp"
+
+#include <poll.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <list>
+
+#include "platform/posix/files.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "platform/posix/process.hpp"
+#include "platform/posix/system_error.hpp"
+#include "policy/lists.hpp"
+#include "policy/path.hpp"
+#include "policy/policy_error.hpp"
+#include "policy/repository.hpp"
+#include "policy/text.hpp"
+
+namespace sbx {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Words = std::vector<std::string>;
+
+constexpr std::size_t max_answer_bytes = std::size_t{1} << 20U;
+
+/// Where a package manager tells its registries. Only lines that hold `marker` count.
+struct Source {
+  enum class Form : std::uint8_t { arguments, home_file, variable };
+
+  std::string_view programs;  ///< The first of these that is installed.
+  Form form;
+  std::string_view text;
+  std::string_view marker{};
+};
+
+// Caches would tell more, but commands can write those. Some tools name their default only in their help.
+constexpr auto sources = std::to_array<Source>({
+    {"npm", Source::Form::arguments, "config get registry"},
+    {"pnpm", Source::Form::arguments, "config get registry"},
+    {"yarn", Source::Form::arguments, "config get registry"},
+    {"yarn", Source::Form::arguments, "config get npmRegistryServer"},
+    {"pip pip3", Source::Form::arguments, "config list", "index-url"},
+    {"pip pip3", Source::Form::arguments, "download --help", "Package Index"},
+    {"uv", Source::Form::arguments, "pip install --help", "default package index"},
+    {"uv", Source::Form::home_file, ".config/uv/uv.toml", "url"},
+    {"uv", Source::Form::variable, "UV_DEFAULT_INDEX"},
+    {"uv", Source::Form::variable, "UV_INDEX_URL"},
+    {"cargo", Source::Form::home_file, ".cargo/config.toml", "registry"},
+    {"cargo", Source::Form::home_file, ".cargo/config.toml", "index"},
+    {"go", Source::Form::arguments, "env GOPROXY"},
+    {"mvn", Source::Form::home_file, ".m2/settings.xml", "<url>"},
+    {"gradle", Source::Form::home_file, ".gradle/init.gradle", "url"},
+    {"gradle", Source::Form::home_file, ".gradle/init.gradle.kts", "url"},
+    {"gem", Source::Form::arguments, "sources --list"},
+});
+
+/// A running program, whose process group ends with this.
+class Query {
+ public:
+  Query(const Words& words, const Environment& environment) {
+    Pipe pipe = make_pipe();
+    child_ = spawn(words, environment, {-1, pipe.write.get(), -1});
+    output_ = std::move(pipe.read);
+  }
+  Query(const Query&) = delete;
+  Query& operator=(const Query&) = delete;
+  ~Query() {
+    ::kill(-child_, SIGKILL);
+    wait_for(child_);
+  }
+
+  /// Cut short, it is whole lines only: half of an address could pass a user's name for a host.
+  std::string answer(Clock::time_point deadline) {
+    std::string text;
+    std::array<char, 8192> chunk{};
+    while (text.size() < max_answer_bytes && is_readable(deadline)) {
+      const ssize_t size = ::read(output_.get(), chunk.data(), chunk.size());
+      if (size <= 0) return text;
+      text.append(chunk.data(), static_cast<std::size_t>(size));
+    }
+    return text.substr(0, text.rfind('\n') + 1);
+  }
+
+ private:
+  [[nodiscard]] bool is_readable(Clock::time_point deadline) const {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
+    pollfd watched{output_.get(), POLLIN, 0};
+    return uninterrupted([&] { return ::poll(&watched, 1, left > 0 ? static_cast<int>(left) : 0); }) > 0;
+  }
+
+  pid_t child_;
+  Fd output_;
+};
+
+/// Whether a confined command may have put it there. `project` is empty outside one.
+bool is_projects(const std::string& path, const std::string& project) {
+  if (!path.starts_with('/') || contains(split(path, '/'), "node_modules")) return true;
+  try {
+    return !project.empty() && (is_within(tidy_path(path), project) || is_within(real_path(path), project));
+  } catch (const PolicyError&) {
+    return true;
+  }
+}
+
+/// The tools look for their interpreters on PATH too.
+Environment for_queries(Environment environment, const std::string& project) {
+  Words path = split(variable(environment, "PATH"), ':');
+  std::erase_if(path, [&](const std::string& directory) { return is_projects(directory, project); });
+  environment["PATH"] = join(path, ":");
+  environment["PWD"] = "/";
+  // Help stays on one line, and no launcher downloads the tool that it stands for.
+  environment["COLUMNS"] = "1000";
+  environment["COREPACK_ENABLE_NETWORK"] = "0";
+  environment["GOTOOLCHAIN"] = "local";
+  environment["npm_config_update_notifier"] = "false";
+  return environment;
+}
+
+std::optional<std::string> find_program(const Source& source, const Environment& environment,
+                                        const std::string& project) {
+  for (const std::string& name : split(source.programs, ' ')) {
+    for (const std::string& directory : split(variable(environment, "PATH"), ':')) {
+      if (directory.empty()) continue;
+      const std::string path = child_path(directory, name);
+      if (::access(path.c_str(), X_OK) == 0 && !host_disk().is_directory(path) && !is_projects(path, project))
+        return path;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Maven's sample settings are mostly comments, with addresses in them.
+std::string without_xml_comments(std::string text) {
+  for (std::size_t at = text.find("<!--"); at != std::string::npos; at = text.find("<!--", at))
+    text.erase(at, text.find("-->", at) - at);
+  return text;
+}
+
+struct Inquiry {
+  const Source* source = nullptr;
+  std::string text;
+  std::optional<Query> query;
+};
+
+void begin(Inquiry& inquiry, const std::string& program, const Environment& environment,
+           const std::string& home) {
+  const Source& source = *inquiry.source;
+  if (source.form == Source::Form::variable) inquiry.text = variable(environment, source.text);
+  if (source.form == Source::Form::home_file)
+    inquiry.text =
+        without_xml_comments(try_read_file(child_path(home, source.text), max_answer_bytes).value_or(""));
+  if (source.form != Source::Form::arguments) return;
+  Words words{program};
+  append(words, split(source.text, ' '));
+  try {
+    inquiry.query.emplace(words, environment);
+  } catch (const SystemError&) {
+    // A tool that does not start names no registry, and the policy says so.
+    return;
+  }
+}
+
+std::vector<Toolchain> collect(std::list<Inquiry>& inquiries, Clock::time_point deadline) {
+  std::vector<Toolchain> toolchains;
+  for (auto& [source, text, query] : inquiries) {
+    const std::string name = split(source->programs, ' ').front();
+    if (toolchains.empty() || toolchains.back().name != name) toolchains.push_back({name, {}});
+    for (const std::string& host : registry_hosts(query ? query->answer(deadline) : text, source->marker)) {
+      if (!contains(toolchains.back().hosts, host)) toolchains.back().hosts.push_back(host);
+    }
+  }
+  return toolchains;
+}
+
+}  // namespace
+
+std::vector<Toolchain> find_toolchains(Environment environment, const std::string& home,
+                                       std::chrono::milliseconds limit) {
+  std::string project = default_workspace(host_disk(), current_directory(), real_path(home));
+  if (is_within(real_path(home), project)) project.clear();
+  environment = for_queries(std::move(environment), project);
+  check(::chdir("/"), "cannot change to /");
+  std::list<Inquiry> inquiries;
+  for (const Source& source : sources) {
+    const auto program = find_program(source, environment, project);
+    if (!program) continue;
+    inquiries.emplace_back().source = &source;
+    begin(inquiries.back(), *program, environment, home);
+  }
+  return collect(inquiries, Clock::now() + limit);
+}
+
+}  // namespace sbx

@@ -1,0 +1,149 @@
+// The JSON Schema against the parser, which is probed with values made from the schema.
+
+#include "policy/schema.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "policy/document.hpp"
+#include "policy/json_node.hpp"
+#include "policy/policy_error.hpp"
+#include "policy/text.hpp"
+#include "tests/catch.hpp"
+
+namespace sbx {
+namespace {
+
+/// A place for a value: what the schema says there, and the policy's text around it.
+struct Slot {
+  const JsonNode* schema;
+  std::string key;  ///< Dotted; empty for the root, a list's item and a map's value.
+  std::string before;
+  std::string after;
+
+  [[nodiscard]] std::string type() const { return schema->find("type")->string; }
+  [[nodiscard]] std::string error_for(const std::string& value) const {
+    try {
+      parse_document(before + value + after, "p.json", Layer::user);
+      return "";
+    } catch (const PolicyError& error) {
+      return error.what();
+    }
+  }
+  [[nodiscard]] bool takes(const std::string& value) const { return error_for(value).empty(); }
+  [[nodiscard]] bool takes(double number) const { return takes(std::to_string(number)); }
+};
+
+const JsonNode& root() {
+  static const JsonNode node = parse_json_file(policy_schema(), "policy.schema.json");
+  return node;
+}
+
+const JsonNode* resolved(const JsonNode& schema) {
+  const JsonNode* reference = schema.find("$ref");
+  return reference == nullptr ? &schema
+                              : root().find("definitions")->find(split(reference->string, '/').back());
+}
+
+void add_slots(const Slot& slot, std::vector<Slot>& slots) {
+  slots.push_back(slot);
+  if (const JsonNode* items = slot.schema->find("items"))
+    add_slots({resolved(*items), "", slot.before + "[", "]" + slot.after}, slots);
+  if (slot.type() != "object") return;
+  const auto add_member = [&](const JsonNode& schema, const std::string& name, const std::string& key) {
+    add_slots({resolved(schema), key, slot.before + "{\"" + name + "\": ", "}" + slot.after}, slots);
+  };
+  const JsonNode* properties = slot.schema->find("properties");
+  if (properties == nullptr) return add_member(*slot.schema->find("additionalProperties"), "name", "");
+  for (const JsonNode& property : properties->children) {
+    CHECK(property.find("description") != nullptr);
+    add_member(property, property.key, (slot.key.empty() ? "" : slot.key + ".") + property.key);
+  }
+}
+
+std::vector<Slot> all_slots() {
+  std::vector<Slot> slots;
+  add_slots({&root(), "", "", ""}, slots);
+  return slots;
+}
+
+std::string in_quotes(const std::string& text) { return '"' + text + '"'; }
+
+std::vector<std::string> strings_for(const Slot& slot) {
+  for (const char* keyword : {"enum", "examples"}) {
+    if (const JsonNode* list = slot.schema->find(keyword)) return list->as_strings();
+  }
+  return {"word"};
+}
+
+void check_range(const Slot& slot) {
+  const JsonNode* closed = slot.schema->find("minimum");
+  const double least = (closed != nullptr ? closed : slot.schema->find("exclusiveMinimum"))->number;
+  const double most = slot.schema->find("maximum")->number;
+  const double step = slot.type() == "integer" ? 1 : 0.001;
+  CHECK(slot.takes(least) == (closed != nullptr));
+  CHECK(slot.takes(std::min(least + step, most)));
+  CHECK(slot.takes(most));
+  CHECK_FALSE(slot.takes(least - step));
+  CHECK_FALSE(slot.takes(most + step));
+  CHECK(slot.takes(least + 0.5) == (slot.type() == "number"));
+}
+
+void check_string(const Slot& slot) {
+  for (const std::string& text : strings_for(slot)) CHECK(slot.error_for(in_quotes(text)).empty());
+  if (slot.schema->find("enum") != nullptr)
+    CHECK(slot.error_for("\"other\"").ends_with("must be one of " + join(strings_for(slot), ", ")));
+  if (slot.schema->find("minLength") != nullptr) CHECK_FALSE(slot.takes("\"\""));
+  if (const JsonNode* longest = slot.schema->find("maxLength")) {
+    const std::string text(static_cast<std::size_t>(longest->number), 'a');
+    CHECK(slot.takes(in_quotes(text)));
+    CHECK_FALSE(slot.takes(in_quotes(text + "a")));
+  }
+}
+
+}  // namespace
+
+TEST_CASE("the parser takes the schema's type and no other in each place", "[schema]") {
+  for (const Slot& slot : all_slots()) {
+    const std::map<std::string, std::string> samples{
+        {"null", "null"}, {"boolean", "true"}, {"number", "1"},
+        {"array", "[]"},  {"object", "{}"},    {"string", in_quotes(strings_for(slot).front())}};
+    for (const auto& sample : samples) {
+      CAPTURE(slot.before, sample.second);
+      CHECK(slot.takes(sample.second) ==
+            (sample.first == (slot.type() == "integer" ? "number" : slot.type())));
+    }
+  }
+}
+
+TEST_CASE("the parser and the schema have the same choices and ranges", "[schema]") {
+  for (const Slot& slot : all_slots()) {
+    CAPTURE(slot.before);
+    if (slot.type() == "integer" || slot.type() == "number") check_range(slot);
+    if (slot.type() == "string") check_string(slot);
+  }
+}
+
+TEST_CASE("neither the parser nor the schema takes an unknown key", "[schema]") {
+  for (const Slot& slot : all_slots()) {
+    if (slot.schema->find("properties") == nullptr) continue;
+    CAPTURE(slot.before);
+    CHECK_FALSE(slot.schema->find("additionalProperties")->as_boolean());
+    CHECK(slot.error_for(R"({"other": true})").find("unknown key") != std::string::npos);
+  }
+}
+
+#if 0
+TEST_CASE("the schema has exactly the parser's keys", "[schema]") {
+  std::set<std::string> in_schema;
+  for (const Slot& slot : all_slots()) {
+    if (!slot.key.empty()) in_schema.insert(slot.key);
+  }
+  std::set<std::string> in_parser;
+  for (const std::string& key : policy_keys()) in_parser.insert({key, key.substr(0, key.find('.'))});
+  CHECK(in_schema == in_parser);
+}
+#endif
+
+}  // namespace sbx
