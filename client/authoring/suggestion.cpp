@@ -19,12 +19,13 @@ struct Candidate {
   Access access;
   const Refusal* refusal;
 
+  [[nodiscard]] Access top_rung() const { return access == Access::read ? Access::read : Access::remove; }
   [[nodiscard]] FileRule rule() const {
     return {escape_wildcards(path), Effect::allow, access, Rank::ordinary, Layer::user};
   }
 };
 
-Access access_of(const Violation& violation) { return named<Access>(violation.operation).value(); }
+Access rung_of(const Violation& violation) { return named<Access>(violation.operation).value(); }
 
 /// The path as a JSON string that a policy reads as exactly that path.
 std::string spell_path(const std::string& path, const std::string& home) {
@@ -52,14 +53,13 @@ bool would_allow(const Refusal& refusal, std::vector<FileRule> added) {
   if (added.empty()) return false;
   const FileRules& present = refusal.rules->files;
   added.insert(added.end(), present.list().begin(), present.list().end());
-  return FileRules(std::move(added)).decide(refusal.violation.target, access_of(refusal.violation)).allowed;
+  return FileRules(std::move(added)).decide(refusal.violation.target, rung_of(refusal.violation)).allowed;
 }
 
 /// A rule without wildcards at or below a guard opens it, whatever the ledger took the obstacle for.
 bool opens_guard(const Candidate& candidate) {
-  const Access top = candidate.access == Access::read ? Access::read : Access::remove;
   return std::ranges::any_of(
-      candidate.refusal->rules->files.at(candidate.path).contenders(top),
+      candidate.refusal->rules->files.at(candidate.path).contenders(candidate.top_rung()),
       [](const FileRule* rule) { return rule->effect == Effect::deny && is_guard(rule->rank); });
 }
 
@@ -72,8 +72,15 @@ bool is_link_local(const Host& host) {
 
 class Suggester {
  public:
-  Suggester(const std::vector<Violation>& vetoes, const std::string& home, const Disk& disk)
-      : vetoes_(vetoes), home_(home), disk_(disk) {}
+  Suggester(const std::vector<Permission>& vetoes, const std::string& home, const Disk& disk)
+      : home_(home), disk_(disk) {
+    std::vector<FileRule> paths;
+    for (const auto& [right, target] : vetoes) {
+      if (right == Right::host) vetoed_hosts_.push_back(HostPattern::parse(target, true));
+      if (right <= Right::remove) paths.push_back({target, Effect::deny, access_of(right)});
+    }
+    vetoed_paths_ = FileRules(std::move(paths));
+  }
 
   void consider(const Refusal& refusal) {
     const Violation& violation = refusal.violation;
@@ -96,7 +103,7 @@ class Suggester {
     const Violation& violation = refusal.violation;
     if (violation.obstacle == Obstacle::guard) return Omission::guarded;
     if (violation.obstacle == Obstacle::fixed) return Omission::fixed;
-    if (is_vetoed(violation)) return Omission::refused;
+    if (violation.approval == Approval::refused) return Omission::refused;
     if (violation.kind == Kind::network) return take_host(refusal);
     const bool is_file = violation.kind == Kind::file && named<Access>(violation.operation) &&
                          violation.target.starts_with('/');
@@ -121,9 +128,9 @@ class Suggester {
 
   std::optional<Omission> take_file(const Refusal& refusal) {
     const Violation& violation = refusal.violation;
-    const Decision decision = refusal.rules->files.decide(violation.target, access_of(violation));
+    const Decision decision = refusal.rules->files.decide(violation.target, rung_of(violation));
     if (decision.allowed) return Omission::allowed;
-    const Candidate file{violation.target, std::min(access_of(violation), Access::write), &refusal};
+    const Candidate file{violation.target, std::min(rung_of(violation), Access::write), &refusal};
     const Candidate directory{parent_path(file.path), file.access, &refusal};
     if (violation.obstacle == Obstacle::no_rule && decision.rule == nullptr && !objection_to(directory)) {
       candidates_.push_back(directory);
@@ -153,17 +160,17 @@ class Suggester {
   }
 
   [[nodiscard]] bool is_path_vetoed(const Candidate& candidate) const {
-    return std::ranges::any_of(vetoes_, [&](const Violation& veto) {
-      return veto.kind == Kind::file && is_within(veto.target, candidate.path) &&
-             (candidate.access != Access::read || veto.operation == name_of(Access::read));
-    });
+    const FileRules::Place place = vetoed_paths_.at(candidate.path);
+    return !place.contenders(candidate.top_rung()).empty() ||
+           place.leads_to(Effect::deny, candidate.top_rung()) != nullptr;
   }
 
+  /// A local port is opened on all of loopback.
   [[nodiscard]] bool is_host_vetoed(const Destination& wanted) const {
-    return std::ranges::any_of(vetoes_, [&](const Violation& veto) {
-      const auto refused = veto.kind == Kind::network ? Destination::parse(veto.target) : std::nullopt;
-      return refused && refused->port == wanted.port &&
-             (refused->host == wanted.host || (refused->host.is_local() && wanted.host.is_local()));
+    return std::ranges::any_of(vetoed_hosts_, [&](const HostPattern& veto) {
+      const Destination refused = veto.example();
+      return veto.matches(wanted) ||
+             (wanted.host.is_local() && refused.host.is_local() && veto.matches({refused.host, wanted.port}));
     });
   }
 
@@ -185,7 +192,8 @@ class Suggester {
       suggestion_.additions["filesystem"][rule.key()].push_back(spell_path(path, home_));
   }
 
-  const std::vector<Violation>& vetoes_;
+  FileRules vetoed_paths_;
+  std::vector<HostPattern> vetoed_hosts_;
   const std::string& home_;
   const Disk& disk_;
   std::vector<Candidate> candidates_;
@@ -197,13 +205,7 @@ class Suggester {
 
 }  // namespace
 
-bool is_vetoed(const Violation& violation) {
-  // Only its words tell that the rule in the way was a grant.
-  return violation.approval == Approval::refused ||
-         (violation.obstacle == Obstacle::rule && violation.rule.find(" (grant ") != std::string::npos);
-}
-
-Suggestion suggest_rules(const std::vector<Refusal>& refusals, const std::vector<Violation>& vetoes,
+Suggestion suggest_rules(const std::vector<Refusal>& refusals, const std::vector<Permission>& vetoes,
                          const std::string& home, const Disk& disk) {
   Suggester suggester(vetoes, home, disk);
   for (const Refusal& refusal : refusals) suggester.consider(refusal);

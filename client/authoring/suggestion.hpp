@@ -8,6 +8,7 @@
 
 #include "client/authoring/policy_patch.hpp"
 #include "policy/disk.hpp"
+#include "policy/grant.hpp"
 #include "protocol/violation.hpp"
 
 namespace sbx {
@@ -36,11 +37,9 @@ struct Suggestion {
   std::map<Omission, std::uint64_t> left_out;  ///< Refusals of the same act count once.
 };
 
-/// Whether a person has said no to it, in a question or with `sbxctl deny`.
-bool is_vetoed(const Violation& violation);
-
-/// The fewest rules that would have allowed `refusals` and allow none of `vetoes`. `home` is a real path.
-Suggestion suggest_rules(const std::vector<Refusal>& refusals, const std::vector<Violation>& vetoes,
+/// The fewest rules that would have allowed `refusals` and allow none of `vetoes`, which are what a person
+/// has said no to, with patterns as their targets. `home` is a real path.
+Suggestion suggest_rules(const std::vector<Refusal>& refusals, const std::vector<Permission>& vetoes,
                          const std::string& home, const Disk& disk);
 
 }  // namespace sbx

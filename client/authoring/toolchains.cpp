@@ -123,7 +123,7 @@ std::optional<std::string> find_program(const Source& source, const Environment&
   for (const std::string& name : split(source.programs, ' ')) {
     for (const std::string& directory : split(variable(environment, "PATH"), ':')) {
       if (directory.empty()) continue;
-      const std::string path = child_path(directory, name);
+      std::string path = child_path(directory, name);
       if (::access(path.c_str(), X_OK) == 0 && !host_disk().is_directory(path) && !is_projects(path, project))
         return path;
     }

@@ -12,6 +12,7 @@
 #include "policy/document.hpp"
 #include "policy/json_node.hpp"
 #include "policy/text.hpp"
+#include "policy/wildcard.hpp"
 #include "protocol/bytes.hpp"
 #include "protocol/network_json.hpp"
 #include "protocol/rpc_error.hpp"
@@ -20,15 +21,16 @@
 namespace sbx::ctl {
 namespace {
 
-void for_each_refusal(Client& client, json::object query, const std::function<void(const Fields&)>& take) {
-  query["type"] = "refusal";
+void for_each_entry(Client& client, const char* type, json::object query,
+                    const std::function<void(const Fields&)>& take) {
+  query["type"] = type;
   for (bool more = true; more;) {
     const json::object reply = client.call("ledger.read", query);
     const Fields page(reply);
     for (const Fields& entry : page.objects("entries")) take(entry);
     query["after"] = page.integer("cursor");
     more = page.flag("more");
-    if (!more && page.has("problem")) tell(page.text("problem"));
+    if (!more && page.has("problem") && std::string_view(type) == "refusal") tell(page.text("problem"));
   }
 }
 
@@ -98,23 +100,34 @@ class Surroundings {
   std::map<Place, PresentRules> rules_;
 };
 
+/// The rules would hold for every session, so a no counts whenever and wherever it was said.
+std::vector<Permission> read_vetoes(Client& client) {
+  std::vector<Permission> vetoes;
+  for_each_entry(client, "question", {}, [&](const Fields& entry) {
+    if (entry.text("answer") != "deny") return;
+    const std::string target = entry.bytes("target");
+    if (entry.text("kind") == name_of(Kind::network)) vetoes.push_back({Right::host, target});
+    if (entry.text("kind") == name_of(Kind::file))
+      vetoes.push_back({entry.choice<Right>("operation"), escape_wildcards(target)});
+  });
+  for_each_entry(client, "grant", {}, [&](const Fields& entry) {
+    if (entry.choice<Effect>("effect") == Effect::deny)
+      vetoes.push_back({entry.choice<Right>("operation"), entry.bytes("target")});
+  });
+  return vetoes;
+}
+
 Suggestion suggest_from_ledger(const Arguments& arguments, const std::string& home) {
   Client client = connect(Socket::admin);
   Surroundings surroundings(client);
   std::vector<Refusal> refusals;
   std::set<std::tuple<std::string, std::string, std::string, std::string>> seen;
-  for_each_refusal(client, given_options(arguments, {"session", "since"}), [&](const Fields& entry) {
+  for_each_entry(client, "refusal", given_options(arguments, {"session", "since"}), [&](const Fields& entry) {
     Violation violation = read_violation(entry);
     if (seen.emplace(entry.text("session"), violation.operation, violation.target, violation.rule).second)
       refusals.push_back({std::move(violation), &surroundings.of(entry)});
   });
-  // The rules would hold for every session, so a no counts whenever and wherever it was said.
-  std::vector<Violation> vetoes;
-  for_each_refusal(client, {}, [&](const Fields& entry) {
-    if (Violation violation = read_violation(entry); is_vetoed(violation))
-      vetoes.push_back(std::move(violation));
-  });
-  return suggest_rules(refusals, vetoes, home, host_disk());
+  return suggest_rules(refusals, read_vetoes(client), home, host_disk());
 }
 
 json::object suggestion_json(const Suggestion& suggestion, const std::string& file, const std::string& diff) {

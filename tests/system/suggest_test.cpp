@@ -48,11 +48,12 @@ TEST_CASE_METHOD(Author, "suggest leaves out guards and what a person refused", 
     approver.decide("deny");
     asking.finish();
   }
-  administer(*this, {"deny", "write", workspace + "/kept", "--session", "one"});
-  run("touch kept", {"--session", "one"});
+  run("touch $OUTSIDE/a/x; curl -s http://no.test/", {"--session", "one"});
+  administer(*this, {"deny", "write", outside + "/a", "--session", "two"});
+  administer(*this, {"deny", "host", "no.test", "--session", "two"});
   const Finished suggested = ctl({"policy", "suggest", "--session", "one"});
   CHECK(suggested.out.empty());
-  CHECK_THAT(suggested.err, mentions("2 refusals: guarded") && mentions("2 refusals: refused by a person"));
+  CHECK_THAT(suggested.err, mentions("2 refusals: guarded") && mentions("3 refusals: refused by a person"));
 }
 
 TEST_CASE_METHOD(Author, "suggest chooses by session and time from any directory", "[suggest]") {

@@ -19,11 +19,8 @@ struct History : FakeAccount {
   Suggestion suggest() {
     const PresentRules present{policy.files, policy.network};
     std::vector<Refusal> refusals;
-    std::vector<Violation> vetoes;
-    for (const Violation& violation : violations) {
-      refusals.push_back({violation, &present});
-      if (is_vetoed(violation)) vetoes.push_back(violation);
-    }
+    refusals.reserve(violations.size());
+    for (const Violation& violation : violations) refusals.push_back({violation, &present});
     return suggest_rules(refusals, vetoes, "/home/u", disk);
   }
   /// Each list of rules, then each count of what is left out.
@@ -40,6 +37,7 @@ struct History : FakeAccount {
 
   Policy policy = resolve();
   std::vector<Violation> violations;
+  std::vector<Permission> vetoes;
 };
 
 }  // namespace
@@ -77,12 +75,15 @@ TEST_CASE_METHOD(History, "no suggestion opens a guard or a locked path or a lin
 }
 
 TEST_CASE_METHOD(History, "no suggestion covers what a person refused", "[suggest]") {
-  file(Access::write, "/srv/a/no");
-  file(Access::write, "/srv/a/no").approval = Approval::refused;
-  file(Access::write, "/srv/a/other");
-  host("no.test:443");
-  host("no.test:443").approval = Approval::refused;
-  CHECK(outline() == R"(allowWrite "/srv/a/other"; 2 refused)");
+  vetoes = {{Right::write, "/srv/a/no"},
+            {Right::read, "/srv/b"},
+            {Right::host, "*.no.test"},
+            {Right::host, "127.0.0.1:80"}};
+  for (const char* path : {"/srv/a/no", "/srv/a/other", "/srv/b/c/d"}) file(Access::write, path);
+  file(Access::write, "/srv/c/no").approval = Approval::refused;
+  host("a.no.test:443");
+  host("[::1]:80");
+  CHECK(outline() == R"(allowWrite "/srv/a/other"; 5 refused)");
 }
 
 TEST_CASE_METHOD(History, "hosts and local ports are suggested unless the policy has decided them since",
