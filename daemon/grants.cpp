@@ -7,6 +7,7 @@
 #include "daemon/broker.hpp"
 #include "policy/amendment.hpp"
 #include "policy/lists.hpp"
+#include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 #include "protocol/grant_json.hpp"
 
@@ -20,13 +21,26 @@ bool applies_to(const Grant& grant, const Session& session) {
                                     : contains(session.lineage(), grant.owner);
 }
 
-/// On a tie the denial wins, so a later yes to the very same thing takes the session's no away.
-bool overrules(const Grant& grant, const Grant& earlier, const Session& session) {
+/// On a tie the denial wins, so a later yes to the very same thing sets the session's no aside while it
+/// lasts.
+bool overrules(const Grant& grant, const Grant& earlier) {
+  const Right right = grant.permission.right;
   return grant.effect == Effect::allow && earlier.effect == Effect::deny && earlier.span == Span::session &&
-         earlier.owner == session.name() &&
+         (grant.span == Span::always || grant.owner == earlier.owner) &&
+         parse_number<std::uint64_t>(grant.id.substr(1)) >
+             parse_number<std::uint64_t>(earlier.id.substr(1)) &&
          unescape_wildcards(earlier.permission.target) == grant.permission.target &&
-         kind_of(grant.permission.right) == kind_of(earlier.permission.right) &&
-         (grant.permission.right != Right::read || earlier.permission.right == Right::read);
+         kind_of(right) == kind_of(earlier.permission.right) &&
+         (right != Right::read || earlier.permission.right == Right::read);
+}
+
+std::vector<Grant> without_overruled(const std::vector<Grant>& grants) {
+  std::vector<Grant> standing;
+  std::ranges::copy_if(grants, std::back_inserter(standing), [&](const Grant& grant) {
+    return grant.effect == Effect::allow ||
+           std::ranges::none_of(grants, [&](const Grant& other) { return overrules(other, grant); });
+  });
+  return standing;
 }
 
 }  // namespace
@@ -50,15 +64,15 @@ std::vector<Grant> Grants::of(const Session& session) const {
   std::vector<Grant> fitting;
   std::ranges::copy_if(grants_, std::back_inserter(fitting),
                        [&](const Grant& grant) { return applies_to(grant, session); });
-  return fitting;
+  return without_overruled(fitting);
 }
 
 void Grants::require_effect(const Session& session, const Grant& grant) const {
   if (grant.effect == Effect::deny) return;
   std::vector<Grant> grants = of(session);
-  std::erase_if(grants, [&](const Grant& earlier) { return overrules(grant, earlier, session); });
+
   grants.push_back(grant);
-  if (const auto refusal = refusal_of(session.policy_with(grants), grant.permission)) {
+  if (const auto refusal = refusal_of(session.policy_with(without_overruled(grants)), grant.permission)) {
     throw RpcError(Fault::not_grantable,
                    grant.permission.target + " cannot be granted: " + refusal->rule + " outranks any grant");
   }
@@ -75,11 +89,6 @@ void Grants::add(const std::shared_ptr<Session>& session, const Grant& grant, co
 }
 
 void Grants::enact(const std::shared_ptr<Session>& session, const Grant& grant, const Changed& then) {
-  std::erase_if(grants_, [&](const Grant& earlier) {
-    const bool overruled = overrules(grant, earlier, *session);
-    if (overruled) record(earlier, "revoked", "person");
-    return overruled;
-  });
   grants_.push_back(grant);
   record(grant, "made", "person", session->name());
   std::vector<std::shared_ptr<Session>> changed = sessions_under(grant);
@@ -107,7 +116,9 @@ void Grants::drop(const Grant& grant, std::string_view change, std::string_view 
 
 void Grants::session_closed(const Session& session) {
   std::erase_if(grants_, [&](const Grant& grant) {
-    return grant.span == Span::session && grant.owner == session.name();
+    const bool ends = grant.span == Span::session && grant.owner == session.name();
+    if (ends) record(grant, "expired", "rule");
+    return ends;
   });
 }
 

@@ -163,10 +163,16 @@ LoadedPolicy PolicySource::resolve(LoadedPolicy loaded) const {
   return loaded;
 }
 
-Policy PolicySource::load_narrowing(const SessionOptions& child) const {
-  const auto document = given_document(child, Layer::child);
-  if (document) require_narrowing(*document);
-  return resolve_narrowing(document.value_or(Document()), setting_, host_disk());
+LoadedPolicy PolicySource::load_narrowing(const SessionOptions& child) const {
+  LoadedPolicy loaded;
+  require_narrowing(loaded.documents.emplace_back(given_document(child, Layer::child).value_or(Document())));
+  return resolve_narrowing(std::move(loaded));
+}
+
+LoadedPolicy PolicySource::resolve_narrowing(LoadedPolicy loaded) const {
+  loaded.links.clear();
+  loaded.policy = sbx::resolve_narrowing(loaded.documents.front(), setting_, RecordingDisk(loaded.links));
+  return loaded;
 }
 
 }  // namespace sbx

@@ -32,6 +32,7 @@ class PolicySource {
   /// With real paths, and always a workspace.
   [[nodiscard]] const SessionOptions& options() const { return options_; }
   [[nodiscard]] const std::string& workspace() const { return setting_.workspace; }
+  [[nodiscard]] const Environment& environment() const { return setting_.environment; }
   [[nodiscard]] const std::string& home() const { return setting_.homes.front(); }
   [[nodiscard]] const std::string& temporary_directory() const { return setting_.temporary_directory; }
   void set_temporary_directory(std::string path) { setting_.temporary_directory = std::move(path); }
@@ -49,7 +50,8 @@ class PolicySource {
   /// The same, from documents that were read before.
   [[nodiscard]] LoadedPolicy resolve(LoadedPolicy loaded) const;
   /// A child session's own policy, from its options.
-  [[nodiscard]] Policy load_narrowing(const SessionOptions& child) const;
+  [[nodiscard]] LoadedPolicy load_narrowing(const SessionOptions& child) const;
+  [[nodiscard]] LoadedPolicy resolve_narrowing(LoadedPolicy loaded) const;
 
  private:
   void add_places(const Places& places);

@@ -103,7 +103,7 @@ void Run::follow_policy(std::function<void(bool)> then) {
   attempt_->confine(session_->confine_order(inquiry_.once_grants()), std::move(then));
 }
 
-void Run::keep_time() { time_limit_.set_running(stage_ == Stage::running && !inquiry_.is_waiting()); }
+void Run::keep_time() { time_limit_.set_running(stage_ == Stage::running && !inquiry_.waits_for_a_person()); }
 
 void Run::signal(int number) {
   attempt_->send(order::Signal{number});
@@ -180,7 +180,8 @@ void Run::ask_after_failure() {
 void Run::on_ruling_after_failure(const Ruling& ruling) {
   if (ruling.approval == Approval::stale && !cause_) return ask_after_failure();
   // A once grant ends with the run, so without a retry it has allowed nothing.
-  record_.answer_unasked(ruling.once && !ruling.retry ? Approval::withdrawn : ruling.approval);
+  record_.answer_unasked(ruling.once && !ruling.retry ? Approval::withdrawn : ruling.approval,
+                         ruling.decider);
   if (ruling.approval != Approval::granted || !ruling.retry || !still_holds(ruling)) return finish();
   stage_ = Stage::retrying;
   retry_ruling_ = ruling;
@@ -205,6 +206,8 @@ void Run::on_gone() {
 }
 
 void Run::retry() {
+  // The answer and the end of the first attempt may both have led here.
+  if (stage_ != Stage::retrying) return;
   if (auto* exited = std::get_if<report::Exited>(&ending_)) exited->left_running = 0;
   if (cause_ || interrupted_ || !still_holds(*retry_ruling_)) return finish();
   try {
@@ -223,6 +226,8 @@ void Run::finish() {
   network_->record_traffic();
   record_.finish(ending_, cause_, input_.consumed());
   on_client_close_.reset();
+  // A job has no share in what was granted for the run.
+  if (inquiry_.drop_once_grants()) follow_policy();
   attempt_->resume_output();
   leave_if_done();
 }

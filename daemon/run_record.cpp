@@ -15,7 +15,8 @@ namespace {
 
 constexpr std::size_t longest_recorded_command = 8192;
 
-std::string_view decider_of(Approval approval) {
+std::string_view decider_of(Approval approval, Decider granter) {
+  if (approval == Approval::granted && granter == Decider::reviewer) return "reviewer";
   if (approval == Approval::timed_out) return "time-out";
   return approval == Approval::refused || approval == Approval::granted ? "person" : "rule";
 }
@@ -105,7 +106,7 @@ void RunRecord::record_violation(const Violation& violation) {
   json::object details = to_json(violation);
   for (const char* key : {"explanation", "suggestion"}) details.stable_erase(key);
   details["run"] = id_;
-  details["decidedBy"] = decider_of(violation.approval);
+  details["decidedBy"] = decider_of(violation.approval, decider_);
   broker_.ledger.record(EntryType::refusal, session_.name(), std::move(details));
 }
 
@@ -126,7 +127,8 @@ void RunRecord::resumed(const std::string& question, Approval approval) {
   broker_.events.publish("resumed", session_.name(), details);
 }
 
-void RunRecord::answer_unasked(Approval approval) {
+void RunRecord::answer_unasked(Approval approval, Decider decider) {
+  decider_ = decider;
   Violation* violation = first_unasked();
   if (violation == nullptr) return;
   violation->approval = approval;

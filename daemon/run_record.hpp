@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/approvals/approval_queue.hpp"
 #include "daemon/attempt.hpp"
 #include "daemon/network/link.hpp"
 #include "daemon/session.hpp"
@@ -42,7 +43,7 @@ class RunRecord {
 
   /// The violation to ask about after a failure; null if there is none.
   Violation* first_unasked() { return violations_.first_unasked(); }
-  void answer_unasked(Approval approval);
+  void answer_unasked(Approval approval, Decider decider);
   void retrying();
   /// The policy changed between the user's yes and the second attempt.
   void give_up_retry();
@@ -66,6 +67,7 @@ class RunRecord {
   std::vector<std::string> withheld_variables_;
   std::vector<std::string> network_failures_;
   std::optional<Violation> asked_about_;
+  Decider decider_ = Decider::person;
   int attempts_ = 0;
   bool retry_given_up_ = false;
   bool finished_ = false;

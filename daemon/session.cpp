@@ -34,7 +34,8 @@ Session::Session(std::string name, bool implicit, PolicySource source, LoadedPol
       backend_(backend),
       enclosure_(backend.enclose()) {}
 
-Session::Session(std::string name, std::shared_ptr<Session> parent, SessionOptions options, Policy narrowing)
+Session::Session(std::string name, std::shared_ptr<Session> parent, SessionOptions options,
+                 LoadedPolicy narrowing)
     : lineage_{std::move(name)},
       parent_(std::move(parent)),
       options_(std::move(options)),
@@ -50,8 +51,14 @@ const std::string& Session::repository() const {
 }
 
 Policy Session::policy_with(const std::vector<Grant>& grants) const {
-  return parent_ ? narrowed(parent_->policy_with(grants), narrowing_)
+  return parent_ ? narrowed(parent_->policy_with(grants), narrowing_.policy)
                  : with_grants(loaded().policy, grants, host_disk());
+}
+
+bool Session::relink_narrowing() {
+  if (!narrowing_.links_have_changed()) return false;
+  narrowing_ = source().resolve_narrowing(narrowing_);
+  return true;
 }
 
 void Session::rebuild(const std::vector<Grant>& grants) {

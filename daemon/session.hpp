@@ -18,7 +18,7 @@ class Session {
   /// `rebuild` must follow either constructor.
   Session(std::string name, bool implicit, PolicySource source, LoadedPolicy loaded, Backend& backend);
   /// A child has its parent's workspace, temporary directory, policy and grants, under its own denials.
-  Session(std::string name, std::shared_ptr<Session> parent, SessionOptions options, Policy narrowing);
+  Session(std::string name, std::shared_ptr<Session> parent, SessionOptions options, LoadedPolicy narrowing);
 
   [[nodiscard]] const std::string& name() const { return lineage_.front(); }
   /// Its name and its ancestors', the root last.
@@ -49,6 +49,8 @@ class Session {
   void replace_base(PolicySource source, LoadedPolicy loaded) {
     *base_ = {std::move(source), std::move(loaded)};
   }
+  /// Resolves its own denials again if a link on the way to one has changed, and returns whether so.
+  bool relink_narrowing();
   /// Puts the base and these grants in force, under a new identity.
   void rebuild(const std::vector<Grant>& grants);
 
@@ -71,7 +73,7 @@ class Session {
   bool implicit_ = false;
   SessionOptions options_;
   std::shared_ptr<Base> base_;
-  Policy narrowing_;
+  LoadedPolicy narrowing_;
   Policy policy_;
   std::string identity_;
   std::string confine_order_;

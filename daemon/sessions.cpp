@@ -93,6 +93,9 @@ void Sessions::open(const SessionRequest& request, const Responder& responder, c
   if (!session)
     return request.options.parent ? load_child(request, responder, then) : load_new(request, responder, then);
   session->touch();
+  for (auto child = session; child->parent(); child = child->parent()) {
+    if (child->relink_narrowing()) broker_.policy_changes.spread({child}, [](const ChangeOutcome&) {});
+  }
   const auto go_on = [this, session, responder, then](const ChangeOutcome& outcome) {
     responder.guard([&] {
       if (outcome.failure) std::rethrow_exception(outcome.failure);
@@ -114,7 +117,7 @@ void Sessions::load_child(const SessionRequest& request, const Responder& respon
     throw RpcError(Fault::limit_exceeded, "sessions nest at most 16 deep");
   require_same_options(
       *parent, {request.options.workspace, request.options.profile, {}, {}, request.options.backend, {}});
-  const auto narrowing = std::make_shared<Policy>();
+  const auto narrowing = std::make_shared<LoadedPolicy>();
   broker_.loop.offload(
       [narrowing, source = parent->source(), options = request.options] {
         *narrowing = source.load_narrowing(options);
@@ -226,6 +229,11 @@ void Sessions::settle() {
 }
 
 bool Sessions::is_idle(const Session& session) const {
+  // The next run would open it again without these.
+  const auto must_last = [](const Grant& grant) {
+    return grant.span == Span::session && (grant.effect == Effect::deny || grant.expires);
+  };
+  if (std::ranges::any_of(broker_.grants.of(session), must_last)) return false;
   return Clock::now() - session.last_used() >= idle_limit_ &&
          std::ranges::none_of(broker_.runs.active(), [&](const auto& run) {
            return contains(run->session().lineage(), session.name());

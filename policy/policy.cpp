@@ -72,7 +72,11 @@ class RuleResolver {
         expand_path(written.path, {setting_.workspace, home, &setting_.environment, &inputs_});
     FileRule rule{path.pattern,  written.effect, written.access,
                   document.rank, document.layer, written.origin};
-    if (path.unset_variable.empty()) return add(std::move(rule));
+    try {
+      if (path.unset_variable.empty()) return add(std::move(rule));
+    } catch (const PolicyError& error) {
+      throw PolicyError(printable(written.origin) + ": " + error.what());
+    }
     if (document.layer == Layer::profile) return;
     const std::string problem = printable(written.origin + ": filesystem." + rule.key() + ": $" +
                                           path.unset_variable + " in \"" + written.path + "\" is not set");

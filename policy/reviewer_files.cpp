@@ -49,13 +49,42 @@ void secure_reviewer(Policy& policy, const Setting& setting, const Disk& disk) {
   words.front() = find_program(words.front(), policy, setting, disk);
   std::vector<FileRule> rules = policy.files.list();
   for (std::string& word : words) {
-    // An argument may be the script that an interpreter runs.
+    // An argument may be the script that an interpreter runs, now or once a command has made it.
+    const bool is_path = word.starts_with('/') || word.starts_with("~/") || word.starts_with("./") ||
+                         word.starts_with("../") ||
+                         (word.starts_with('$') && word.find(' ') == std::string::npos);
     const std::string file = &word == words.data() ? word : expanded(word, policy, setting);
-    if (!disk.exists(file)) continue;
-    word = file;
-    if (!disk.is_directory(file)) append(rules, lock(file, policy, disk));
+    if (!is_path || file.empty()) continue;
+    if (!word.starts_with('/')) word = file;
+    const std::vector<FileRule> locks = lock(file, policy, disk);
+    if (!disk.is_directory(file)) append(rules, locks);
   }
   policy.files = FileRules(std::move(rules));
+}
+
+Environment reviewer_environment(Environment environment, const Policy& policy, const Disk& disk) {
+  const auto is_writable = [&](const std::string& path) {
+    if (!path.starts_with('/')) return false;
+    LinkChain chain = follow_links(disk, path);
+    chain.links.push_back(chain.target);
+    return std::ranges::any_of(chain.links, [&](const std::string& step) {
+      return policy.files.decide(step, Access::write).allowed;
+    });
+  };
+  std::vector<std::string> path = split(variable(environment, "PATH") + ":/usr/bin:/bin", ':');
+  std::erase_if(path, [&](const std::string& directory) {
+    return !directory.starts_with('/') || is_writable(directory);
+  });
+  std::erase_if(environment, [&](const auto& entry) {
+    constexpr std::array steering{"LD_",   "DYLD_", "PYTHON",    "NODE_", "PERL",     "RUBY",
+                                  "BASH_", "LUA_",  "JAVA_TOOL", "_JAVA", "CLASSPATH"};
+    return std::ranges::any_of(steering,
+                               [&](const char* prefix) { return entry.first.starts_with(prefix); }) ||
+           (entry.first != "HOME" && std::ranges::any_of(split(entry.second, ':'), is_writable));
+  });
+  environment["PATH"] = join(path, ":");
+  environment["PYTHONNOUSERSITE"] = "1";
+  return environment;
 }
 
 }  // namespace sbx

@@ -56,7 +56,7 @@ LinkChain resolve_pattern(const Disk& disk, std::string_view pattern) {
   chain.target = escape_wildcards(chain.target);
   for (; !name.empty(); name = take_component(pattern)) {
     if (name == "..")
-      throw PolicyError(printable(whole) + ": `..` cannot follow a wildcard; write the path without it");
+      throw PolicyError("`..` cannot follow a wildcard; write " + printable(whole) + " without it");
     chain.target = child_path(chain.target, name);
   }
   return chain;

@@ -21,7 +21,11 @@ class Approver {
   /// Returns false once the dialog has ended and its answers are through. Throws if the daemon has gone.
   bool serve(const std::vector<pollfd>& polled);
   [[nodiscard]] bool is_asking() const { return dialog_->is_asking(); }
-  void detach() { client_.reset(); }
+  /// Also closes the dialog. Nothing else may be called after this.
+  void detach() {
+    client_.reset();
+    dialog_.reset();
+  }
 
  private:
   void deliver();

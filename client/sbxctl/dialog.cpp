@@ -57,7 +57,8 @@ std::vector<std::pair<std::string, std::string>> describe_question(const Questio
   add("Wants to", question.operation + " " + question.target, 600);
   add("Refused by", question.rule, 400);
   if (question.guarded)
-    add("Take care", "this is a credential, a device, or code that will run outside the sandbox", SIZE_MAX);
+    add("Take care", "this is a credential, a device, a service, or code that runs outside the sandbox",
+        SIZE_MAX);
   add("A yes gives", describe_grant(question), SIZE_MAX);
   return lines;
 }

@@ -61,7 +61,12 @@ RunResult Relay::finish() {
 }
 
 std::optional<RunResult> Relay::handle(RunEvent event) {
-  if (const auto* output = std::get_if<Output>(&event)) write_output(*output);
+  if (auto* output = std::get_if<Output>(&event)) {
+    held_bytes_ += output->bytes.size();
+    held_.push_back(std::move(*output));
+  }
+  if (std::holds_alternative<RunResult>(event)) stop_asking();
+  release_output();
   if (std::holds_alternative<InputTaken>(event)) wants_input_ = !input_ended_;
   if (const auto* waiting = std::get_if<Waiting>(&event); waiting != nullptr && approver_ == nullptr) {
     tell("Waiting for the user's answer to question " + waiting->question + ": " + waiting->operation + " " +
@@ -74,21 +79,29 @@ std::optional<RunResult> Relay::handle(RunEvent event) {
   return std::move(*result);
 }
 
+void Relay::stop_asking() {
+  if (approver_ != nullptr) std::exchange(approver_, nullptr)->detach();
+}
+
+/// While a question is on the terminal, the command can neither paint over it nor be handed the key.
+void Relay::release_output() {
+  if (is_asking()) return;
+  held_bytes_ = 0;
+  for (const Output& output : std::exchange(held_, {})) write_output(output);
+}
+
 void Relay::wait() {
-  // While a question is on the terminal, the command can neither paint over it nor be handed the key.
-  const bool asking = approver_ != nullptr && approver_->is_asking();
-  std::vector<pollfd> sources{{asking ? -1 : client_.fd(), POLLIN, 0},
+  constexpr std::size_t most_held = std::size_t{1} << 20U;
+  release_output();
+  std::vector<pollfd> sources{{held_bytes_ < most_held ? client_.fd() : -1, POLLIN, 0},
                               {signals_.fd(), POLLIN, 0},
-                              {wants_input_ && !asking ? STDIN_FILENO : -1, POLLIN, 0}};
+                              {wants_input_ && !is_asking() ? STDIN_FILENO : -1, POLLIN, 0}};
   if (approver_ != nullptr) append(sources, approver_->sources());
   if (::poll(sources.data(), sources.size(), -1) < 0) return;
   if (sources[1].revents != 0) forward_signals();
   if (sources[2].revents != 0) forward_input();
-  if (sources[0].revents != 0) return client_.fill();
-  if (approver_ != nullptr && !approver_->serve({sources.begin() + 3, sources.end()})) {
-    approver_->detach();
-    approver_ = nullptr;
-  }
+  if (sources[0].revents != 0) client_.fill();
+  if (approver_ != nullptr && !approver_->serve({sources.begin() + 3, sources.end()})) stop_asking();
 }
 
 void Relay::forward_signals() {

@@ -23,6 +23,9 @@ class Relay {
  private:
   std::optional<RunResult> handle(RunEvent event);
   void wait();
+  [[nodiscard]] bool is_asking() const { return approver_ != nullptr && approver_->is_asking(); }
+  void stop_asking();
+  void release_output();
   void forward_signals();
   void forward_input();
   void write_output(const Output& output);
@@ -34,6 +37,8 @@ class Relay {
   SignalPipe signals_;
   RemoteRun run_;
   std::vector<int> sent_;
+  std::vector<Output> held_;  ///< While a question is on the terminal.
+  std::size_t held_bytes_ = 0;
   std::int64_t input_read_ = 0;
   bool input_ended_ = false;
   std::array<bool, 2> closed_{};

@@ -41,6 +41,12 @@ std::size_t columns_of(const Fd& terminal) {
 TerminalDialog::TerminalDialog(Use use)
     : use_(use), terminal_(open_terminal()), styled_(variable(current_environment(), "NO_COLOR").empty()) {}
 
+TerminalDialog::~TerminalDialog() {
+  // Ends the prompt's line. The terminal may have gone.
+  [[maybe_unused]] const ssize_t written = question_ ? ::write(terminal_.get(), "\n", 1) : 0;
+  restore();
+}
+
 void TerminalDialog::write(const std::string& text) const { write_all(terminal_.get(), text); }
 std::string TerminalDialog::bold(const std::string& text) const {
   return styled_ ? "\x1b[1m" + text + "\x1b[0m" : text;

@@ -18,7 +18,7 @@ class TerminalDialog final : public Dialog {
   explicit TerminalDialog(Use use);
   TerminalDialog(const TerminalDialog&) = delete;
   TerminalDialog& operator=(const TerminalDialog&) = delete;
-  ~TerminalDialog() override { restore(); }
+  ~TerminalDialog() override;
 
   void show(const json::object& event) override;
   [[nodiscard]] int fd() const override { return question_ || use_ == Use::alone ? terminal_.get() : -1; }

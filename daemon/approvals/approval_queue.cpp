@@ -28,18 +28,23 @@ std::string ApprovalQueue::ask(Asking asking, WaiterId waiter) {
     equal->waiters.push_back(waiter);
     return equal->asking.question.id;
   }
-  const auto of_family = std::ranges::count_if(
-      open_, [&](const Open& open) { return open.asking.lineage.back() == asking.lineage.back(); });
+  const bool full = is_full(asking.lineage);
   std::string id = asking.question.id;
   const State state = asking.reviewable ? State::with_reviewer : State::queued;
   const auto added = open_.insert(open_.end(), {std::move(asking), state, {waiter}});
-  if (static_cast<std::size_t>(of_family) >= max_questions_per_session) {
+  if (full) {
     withdraw(added, Withdrawal::too_many);
   } else if (state == State::with_reviewer) {
     effects_.emplace_back(Review{added->asking.question});
   }
   advance();
   return id;
+}
+
+bool ApprovalQueue::is_full(const std::vector<std::string>& lineage) const {
+  const auto of_family = std::ranges::count_if(
+      open_, [&](const Open& open) { return open.asking.lineage.back() == lineage.back(); });
+  return static_cast<std::size_t>(of_family) >= max_questions_per_session;
 }
 
 void ApprovalQueue::leave(WaiterId waiter, Withdrawal reason) {

@@ -91,6 +91,7 @@ class ApprovalQueue {
   [[nodiscard]] bool has_approver(const std::vector<std::string>& lineage) const {
     return !approvers_for(lineage).empty();
   }
+  [[nodiscard]] bool is_full(const std::vector<std::string>& lineage) const;
   /// Null if no such question is open.
   [[nodiscard]] const Question* find(const std::string& id) const;
   /// Null if none is.

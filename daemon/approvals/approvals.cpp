@@ -6,6 +6,8 @@
 #include "daemon/broker.hpp"
 #include "daemon/connection.hpp"
 #include "daemon/log.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "policy/reviewer_files.hpp"
 #include "protocol/grant_json.hpp"
 #include "protocol/message.hpp"
 #include "protocol/wall_time.hpp"
@@ -39,6 +41,8 @@ Approvals::Approvals(Broker& broker) : broker_(broker), deadline_(broker.loop) {
 
 std::optional<Approval> Approvals::obstruction(const Session& session, bool reviewable) const {
   if (!session.policy().approvals.asks()) return Approval::non_interactive;
+  // Else a flood of refusals would become a flood of questions that are withdrawn at once.
+  if (queue_.is_full(session.lineage())) return Approval::withdrawn;
   if (queue_.has_approver(session.lineage()) || (reviewable && has_reviewer(session))) return std::nullopt;
   return Approval::no_approver;
 }
@@ -57,7 +61,7 @@ Approvals::Waiting Approvals::ask(const Session& session, Question question, boo
        reviewable && has_reviewer(session)},
       waiter);
   schedule();
-  return {waiter, std::move(id)};
+  return {waiter, std::move(id), queue_.has_approver(session.lineage())};
 }
 
 void Approvals::leave(WaiterId waiter, Withdrawal reason) {
@@ -181,8 +185,10 @@ void Approvals::carry_out(const ApprovalQueue::Review& review) {
   question.grant = question.target;
   question.choices = {Choice::once};
   try {
-    reviews_.try_emplace(id, broker_.loop, broker_.children, *session->policy().approvals.reviewer,
-                         broker_.site.environment, question, reviewed);
+    reviews_.try_emplace(
+        id, broker_.loop, broker_.children, *session->policy().approvals.reviewer,
+        reviewer_environment(session->source().environment(), session->policy(), host_disk()), question,
+        reviewed);
   } catch (const std::exception& error) {
     log_error(std::string("the reviewer: ") + error.what());
     reviewed(false);
@@ -228,7 +234,7 @@ void Approvals::conclude(const ApprovalQueue::Answered& answered, const ChangeOu
   const Question& question = answered.asking.question;
   const bool by_person = answered.decider == Decider::person;
   const auto session = broker_.sessions.named(question.session);
-  Ruling ruling{Approval::granted, answered.answer.retry, std::nullopt, change.identity};
+  Ruling ruling{Approval::granted, answered.answer.retry, std::nullopt, change.identity, answered.decider};
   if (answered.answer.choice == Choice::deny) ruling.approval = Approval::refused;
   // Nothing was granted, so the waiters are judged afresh and ask again.
   if (failure || !session) ruling.approval = Approval::stale;

@@ -21,6 +21,7 @@ struct Ruling {
   std::optional<Grant> once{};
   /// The identity under which a yes holds. Whoever acts on it checks that this is still the session's.
   std::string policy{};
+  Decider decider = Decider::person;
 };
 
 /// Drives the approval queue: shows its questions, consults the reviewer, and turns answers into grants.
@@ -30,6 +31,7 @@ class Approvals {
   struct Waiting {
     WaiterId waiter;
     std::string question;
+    bool has_approver;
   };
 
   explicit Approvals(Broker& broker);

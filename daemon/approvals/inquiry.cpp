@@ -4,13 +4,14 @@
 
 #include "daemon/approvals/proposal.hpp"
 #include "daemon/broker.hpp"
+#include "platform/posix/host_disk.hpp"
 #include "policy/lists.hpp"
 
 namespace sbx {
 namespace {
 
 /// Each widens the rules that the run's warden is sent, so a reviewer that approves all must meet a bound.
-constexpr std::size_t max_reviewed_grants = 1000;
+constexpr std::size_t max_reviews = 1000;
 constexpr std::size_t max_remembered_refusals = 4096;
 
 }  // namespace
@@ -25,12 +26,20 @@ Inquiry::Inquiry(Broker& broker, const Session& session, std::string run, const 
 
 bool Inquiry::is_reviewable(const Violation& violation, Moment when, bool retry) const {
   if (violation.obstacle == Obstacle::guard || (when != Moment::in_place && !retry)) return false;
-  // If the reviewer's yes did not help the first time, it would be asked for ever.
-  const std::vector<Grant> granted = once_grants();
-  const Permission exact =
-      narrowest_permission(name_of(violation.kind), violation.operation, violation.target);
-  return granted.size() < max_reviewed_grants &&
-         std::ranges::find(granted, exact, &Grant::permission) == granted.end();
+  // A grant covers all below its target, and a write includes reading. Neither may give more than was asked.
+  const bool is_file = violation.kind == Kind::file;
+  if (is_file && (host_disk().is_directory(violation.target) ||
+                  (violation.operation != "read" &&
+                   !session_.policy().files.decide(violation.target, Access::read).allowed))) {
+    return false;
+  }
+  return reviewed_.size() < max_reviews &&
+         !reviewed_.contains(
+             narrowest_permission(name_of(violation.kind), violation.operation, violation.target));
+}
+
+bool Inquiry::waits_for_a_person() const {
+  return std::ranges::any_of(pending_, [](const auto& entry) { return entry.second.waiting.has_approver; });
 }
 
 Question Inquiry::compose(const Violation& violation, const Permission& permission, Moment when,
@@ -68,8 +77,18 @@ Inquiry::Ticket Inquiry::ask(const Violation& violation, Moment when, bool retry
   }
   const Ticket ticket = ++last_ticket_;
   Question question = compose(violation, *permission, when, retry);
-  auto waiting = broker_.approvals.ask(session_, question, reviewable,
-                                       [this, ticket](const Ruling& ruling) { settle(ticket, ruling); });
+  auto waiting =
+      broker_.approvals.ask(session_, question, reviewable,
+                            [this, ticket, reviewable,
+                             exact = narrowest_permission(name_of(violation.kind), violation.operation,
+                                                          violation.target)](const Ruling& ruling) {
+                              // A shared question was about another target, and a stale one must be asked
+                              // afresh.
+                              const bool heard = ruling.once ? ruling.once->permission == exact
+                                                             : ruling.approval != Approval::stale;
+                              if (reviewable && heard) reviewed_.insert(exact);
+                              settle(ticket, ruling);
+                            });
   question.id = waiting.question;
   const bool is_news = !waits_on(question.id);
   pending_[ticket] = {std::move(waiting), *permission, ruled};

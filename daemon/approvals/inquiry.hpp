@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "daemon/approvals/approvals.hpp"
@@ -33,6 +34,9 @@ class Inquiry {
   void stop_asking() { asking_ = false; }
 
   [[nodiscard]] bool is_waiting() const { return !pending_.empty(); }
+  [[nodiscard]] bool waits_for_a_person() const;
+  /// Returns whether there were any.
+  bool drop_once_grants() { return !std::exchange(once_, {}).in_force(session_.identity()).empty(); }
   [[nodiscard]] std::vector<Grant> once_grants() const { return once_.in_force(session_.identity()); }
   /// Records a yes that came under an identity which is no longer the session's.
   void record_stale(const Ruling& ruling) const;
@@ -57,6 +61,7 @@ class Inquiry {
   Observer observer_;
   OnceGrants once_;
   std::map<Permission, Approval> refused_;
+  std::set<Permission> reviewed_;  ///< The reviewer hears of each target once.
   std::map<Ticket, Pending> pending_;
   Ticket last_ticket_ = 0;
   bool asking_ = true;

@@ -55,6 +55,10 @@ Ledger::Ledger(EventLoop& loop, const Site& site)
 }
 
 void Ledger::open(const std::string& daemon) {
+  if (FileStatus status{};
+      host_disk().exists(denials_marker_) && ::stat(file_.c_str(), &status) == 0 && status.st_size == 0) {
+    throw std::runtime_error("it has been emptied");
+  }
   store_.emplace(file_, daemon);
   saved_grants_ = store_->grants();
   if (std::ranges::find(saved_grants_, Effect::deny, &Grant::effect) == saved_grants_.end())
