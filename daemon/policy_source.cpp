@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <algorithm>
 
+#include "daemon/network/proxy_variables.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/amendment.hpp"
@@ -123,8 +124,9 @@ void PolicySource::add_places(const Places& places) {
 }
 
 bool PolicySource::agrees_with(const PolicySource& other, const Policy& policy) const {
-  return options_ == other.options_ && setting_.homes == other.setting_.homes &&
-         user_policies_ == other.user_policies_ && std::ranges::all_of(policy.inputs, [&](const auto& input) {
+  return options_ == other.options_ && proxy_settings(environment()) == proxy_settings(other.environment()) &&
+         setting_.homes == other.setting_.homes && user_policies_ == other.user_policies_ &&
+         std::ranges::all_of(policy.inputs, [&](const auto& input) {
            return variable(other.setting_.environment, input.first) == input.second;
          });
 }

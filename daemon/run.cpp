@@ -47,8 +47,8 @@ Run::Run(Broker& broker, std::string id, std::shared_ptr<Session> session, RunRe
                       record_.resumed(question, approval);
                     },
                 .widened = [this] { follow_policy(); }}),
-      network_(std::make_shared<RunNetwork>(broker.loop, *session_, inquiry_, record_,
-                                            request_.session.environment)) {}
+      network_(std::make_shared<RunNetwork>(broker.loop, *session_, inquiry_, record_)),
+      settling_(broker.loop) {}
 
 void Run::start() {
   if (!request_.has_input) input_.abandon();
@@ -89,10 +89,11 @@ void Run::launch() {
               },
           .connected = [this](const Handover& handover,
                               Fd socket) { network_->accept(handover, std::move(socket)); },
-          .ended = [this](const Ending& ending) { on_ending(ending); },
+          .ended = [this](const Ending& ending) { await_proxy(ending, 0); },
           .gone = [this] { on_gone(); }});
   stage_ = Stage::running;
   launched_under_ = session_->identity();
+  network_->processes_started();
   follow_policy();
   attempt_->send(plan);
   keep_time();
@@ -149,6 +150,13 @@ void Run::on_refusal(const report::Refused& refused) {
     held_[ticket] = asked;
 }
 
+/// A command may send the proxy a request and exit at once. Its refusal still belongs in the result.
+void Run::await_proxy(const Ending& ending, int round) {
+  constexpr int most_rounds = 50;
+  if (round == most_rounds || !network_->has_unread_request()) return on_ending(ending);
+  settling_.start(std::chrono::milliseconds(1), [this, ending, round] { await_proxy(ending, round + 1); });
+}
+
 void Run::on_ending(const Ending& ending) {
   ending_ = ending;
   const auto* exited = std::get_if<report::Exited>(&ending);
@@ -200,8 +208,9 @@ bool Run::still_holds(const Ruling& ruling) {
 
 void Run::on_gone() {
   network_->processes_gone();
+  inquiry_.withdraw_in_place();
   if (stage_ == Stage::retrying) return broker_.loop.post([self = shared_from_this()] { self->retry(); });
-  for (const auto& [ticket, asked] : std::map(held_)) inquiry_.withdraw(asked, Withdrawal::run_ended);
+
   leave_if_done();
 }
 

@@ -55,6 +55,7 @@ class Run : public std::enable_shared_from_this<Run> {
   order::Launch plan_launch();
   bool pass_output(Stream stream, std::string_view bytes);
   void on_refusal(const report::Refused& refused);
+  void await_proxy(const Ending& ending, int round);
   void on_ending(const Ending& ending);
   void on_gone();
   void ask_after_failure();
@@ -74,6 +75,7 @@ class Run : public std::enable_shared_from_this<Run> {
   TimeLimit time_limit_;
   Inquiry inquiry_;
   std::shared_ptr<RunNetwork> network_;
+  Timer settling_;
   std::unique_ptr<Attempt> attempt_;
   Stage stage_ = Stage::running;
   std::string launched_under_;

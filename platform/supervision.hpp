@@ -61,7 +61,7 @@ struct End {};
 struct Release {
   std::int64_t ticket;
   bool judge_again;
-  int error = 0;  ///< For a dial: why there is no connection.
+  int error = 0;  ///< For a dial: why there is no connection. After EINPROGRESS a second release follows.
 };
 }  // namespace order
 

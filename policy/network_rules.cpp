@@ -57,8 +57,8 @@ NetworkDecision NetworkRules::decide_socket(std::string_view socket) const {
           rule->rank != Rank::locked};
 }
 
-bool NetworkRules::is_unfiltered() const {
-  return mode == NetworkMode::open && pinned.empty() &&
+bool NetworkRules::allows_everything() const {
+  return mode == NetworkMode::open &&
          std::ranges::find(hosts, Effect::deny, &HostRule::effect) == hosts.end();
 }
 

@@ -48,7 +48,9 @@ struct NetworkRules {
   /// For a real path, or `@` and an abstract name.
   [[nodiscard]] NetworkDecision decide_socket(std::string_view socket) const;
   /// Whether no connection needs judging, so that commands may use the machine's own resolver and routes.
-  [[nodiscard]] bool is_unfiltered() const;
+  [[nodiscard]] bool is_unfiltered() const { return allows_everything() && pinned.empty(); }
+  /// Open, and with no denial. Only then may datagrams leave, since where they go cannot be judged.
+  [[nodiscard]] bool allows_everything() const;
 };
 
 /// Gives abstract names a place among paths.

@@ -91,7 +91,7 @@ Inquiry::Ticket Inquiry::ask(const Violation& violation, Moment when, bool retry
                             });
   question.id = waiting.question;
   const bool is_news = !waits_on(question.id);
-  pending_[ticket] = {std::move(waiting), *permission, ruled};
+  pending_[ticket] = {std::move(waiting), *permission, when, ruled};
   if (is_news) observer_.waiting(question);
   return ticket;
 }
@@ -126,6 +126,12 @@ void Inquiry::withdraw(Ticket ticket, Withdrawal reason) {
   if (pending == pending_.end()) return;
   broker_.approvals.leave(pending->second.waiting.waiter, reason);
   settle(ticket, {Approval::withdrawn});
+}
+
+void Inquiry::withdraw_in_place() {
+  for (const auto& [ticket, pending] : std::map(pending_)) {
+    if (pending.when == Moment::in_place) withdraw(ticket, Withdrawal::run_ended);
+  }
 }
 
 void Inquiry::withdraw_all(Withdrawal reason) {

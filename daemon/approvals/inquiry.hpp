@@ -30,6 +30,8 @@ class Inquiry {
   /// The callback hears that the question was withdrawn.
   void withdraw(Ticket ticket, Withdrawal reason);
   void withdraw_all(Withdrawal reason);
+  /// The processes that waited are gone.
+  void withdraw_in_place();
   /// The run is being ended, so later questions count as withdrawn.
   void stop_asking() { asking_ = false; }
 
@@ -45,6 +47,7 @@ class Inquiry {
   struct Pending {
     Approvals::Waiting waiting;
     Permission permission;
+    Moment when;
     Approvals::Callback ruled;
   };
 

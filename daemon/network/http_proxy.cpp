@@ -183,8 +183,12 @@ Task<bool> forward(Passage* passage, std::shared_ptr<Parser<true>> request) {
   co_await passage->send(&passage->server, request_head(*request, url, upstream));
   if (!request->is_done()) passage->fork(pass_request_body(passage, request));
 
+  // A client may close its sending half and still wait, but most that close have given up.
+  if (passage->is_joined())
+    passage->watch_client([passage] { passage->set_deadline(Passage::time_between_requests, true); });
   const auto response =
       co_await await_response(passage, url.destination, header.method() == http::verb::head);
+  passage->stop_watching_client();
   if (upstream && response->get().result_int() == 407)
     throw Unreached(EACCES, "your upstream proxy did not accept its credentials");
   if (response->get().result_int() == 101 && request->upgrade() && passage->is_joined()) {

@@ -37,6 +37,8 @@ class Link {
   virtual void adopt(Fd client) = 0;
   /// Whether these rules would still allow where it leads.
   [[nodiscard]] virtual bool is_allowed_under(const NetworkRules& rules) const = 0;
+  /// Whether the command has sent something that has not been judged yet.
+  [[nodiscard]] virtual bool has_unread_request() = 0;
   /// Resets both ends, so that neither takes what it has for the whole.
   virtual void abort() = 0;
   /// The command has gone. What it has sent is still delivered, for a few seconds.
@@ -57,7 +59,7 @@ std::shared_ptr<Link> serve_proxy(LinkOrigin origin, Fd client);
 /// Serves DNS over TCP from the session's table of names.
 std::shared_ptr<Link> serve_names(LinkOrigin origin, Fd client);
 /// Connects for a command's own `connect`, and calls `ready` with its errno, or with 0 before `adopt`.
-/// For a caller that does not block, that is soon after the host is allowed, connected or not.
+/// A caller that does not block is first told EINPROGRESS if connecting takes a while.
 std::shared_ptr<Link> serve_tunnel(LinkOrigin origin, const Destination& destination, bool blocks,
                                    std::function<void(int)> ready);
 

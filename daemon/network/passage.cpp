@@ -108,7 +108,29 @@ bool Passage::is_allowed_under(const NetworkRules& rules) const {
          (!reached_ || permitted_.empty() || rules.decide_address(permitted_.front(), *reached_).allowed);
 }
 
+bool Passage::has_unread_request() {
+  return permitted_.empty() && question_ == 0 && client.socket.is_open() &&
+         bytes_waiting(client.socket.native_handle()) != 0;
+}
+
+void Passage::withdraw_question() {
+  if (const auto run = origin_.network.lock()) run->withdraw(std::exchange(question_, 0));
+}
+
+void Passage::watch_client(Action hung_up) {
+  if (!client.socket.is_open()) return;
+  on_hang_up_ = std::move(hung_up);
+  client.socket.async_wait(
+      Descriptor::wait_read, [self = shared_from_this()](const boost::system::error_code& failure) {
+        char byte = 0;
+        if (failure || !self->on_hang_up_) return;
+        const ssize_t size = ::recv(self->client.socket.native_handle(), &byte, 1, MSG_PEEK);
+        if (size == 0 || (size < 0 && errno != EAGAIN)) std::exchange(self->on_hang_up_, {})();
+      });
+}
+
 void Passage::abort() {
+  withdraw_question();
   aborted_ = true;
   reset(client);
   reset(server);
@@ -204,12 +226,16 @@ Task<Destination> Passage::permit(Destination destination, std::string remark) {
   while (!network()->rules().decide(destination).allowed) {
     const auto verdict = std::make_shared<std::optional<std::optional<Violation>>>();
     if (!winding_down_) deadline_.stop();
-    network()->permit(destination, origin_.caller, remark,
-                      [verdict, self = shared_from_this()](const std::optional<Violation>& refusal) {
-                        *verdict = refusal;
-                        self->wake_.cancel();
-                      });
+    watch_client([this] { withdraw_question(); });
+    question_ =
+        network()->permit(destination, origin_.caller, remark,
+                          [verdict, self = shared_from_this()](const std::optional<Violation>& refusal) {
+                            *verdict = refusal;
+                            self->wake_.cancel();
+                          });
     while (!*verdict) co_await sleep();
+    question_ = 0;
+    stop_watching_client();
     set_deadline(time_without_traffic, true);
     if (**verdict) throw Unreached(EACCES, refusal_text(***verdict), true);
   }
@@ -342,7 +368,8 @@ Task<> Passage::pass_up(std::optional<Destination> destination) {
           origin_.caller);
       throw SystemError(EPROTO, "TLS");
     }
-    if (greeting.server_name) {
+    // A local service is known by its port, whatever name its certificate has.
+    if (greeting.server_name && !destination->host.is_local()) {
       Destination named{*greeting.server_name, destination->port};
       co_await permit(std::move(named), "the TLS server name is ");
     }

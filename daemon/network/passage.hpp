@@ -54,10 +54,14 @@ class Passage final : public Link, public std::enable_shared_from_this<Passage> 
   void adopt(Fd socket) override;
   [[nodiscard]] bool is_allowed_under(const NetworkRules& rules) const override;
   void abort() override;
+  [[nodiscard]] bool has_unread_request() override;
   void wind_down() override;
 
   /// The passage is aborted after so long; with `renewed`, counted from the last byte that passed.
   void set_deadline(Clock::duration limit, bool renewed = false);
+  /// Calls back if the client closes its end before it sends more, and before `stop_watching_client`.
+  void watch_client(Action hung_up);
+  void stop_watching_client() { on_hang_up_ = {}; }
   /// Throws if the run has gone.
   [[nodiscard]] std::shared_ptr<RunNetwork> network() const;
   Task<> await_client();
@@ -86,6 +90,7 @@ class Passage final : public Link, public std::enable_shared_from_this<Passage> 
   Task<> sleep();
   void count(const End* to, std::size_t bytes);
   void watch_deadline();
+  void withdraw_question();
   Task<> pass_up(std::optional<Destination> destination);
   Task<std::vector<IpAddress>> look_up(Host host);
   Task<> connect(Destination destination, std::vector<IpAddress> addresses);
@@ -105,6 +110,8 @@ class Passage final : public Link, public std::enable_shared_from_this<Passage> 
   bool forked_ = false;
   bool fork_failed_ = false;
   std::vector<Destination> permitted_;
+  std::uint64_t question_ = 0;
+  Action on_hang_up_;
   std::optional<IpAddress> reached_;
   std::shared_ptr<Traffic> traffic_;
 };

@@ -1,18 +1,19 @@
 #include "daemon/network/run_network.hpp"
 
+#include <algorithm>
 #include "daemon/network/proxy_variables.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/amendment.hpp"
 
 namespace sbx {
 
-RunNetwork::RunNetwork(EventLoop& loop, Session& session, Inquiry& inquiry, RunRecord& record,
-                       const Environment& environment)
+RunNetwork::RunNetwork(EventLoop& loop, Session& session, Inquiry& inquiry, RunRecord& record)
     : loop_(loop),
       session_(session),
       inquiry_(inquiry),
       record_(record),
-      proxy_settings_(sbx::proxy_settings(environment)) {}
+      // The session's and not the run's, or any run could send all its traffic where it liked.
+      proxy_settings_(sbx::proxy_settings(session.source().environment())) {}
 
 bool RunNetwork::has_room() {
   std::erase_if(links_, [](const auto& link) { return link.expired(); });
@@ -58,26 +59,30 @@ void RunNetwork::follow_policy() {
 }
 
 void RunNetwork::processes_gone() {
-  attempt_ = std::make_shared<bool>();
-  while (!dialled_.empty()) abandon(dialled_.begin()->first);
+  attempt_.reset();
+  dialled_.clear();
   for (const auto& weak : links_) {
     if (const auto link = weak.lock()) link->wind_down();
   }
 }
 
-void RunNetwork::permit(const Destination& destination, const Caller& caller, const std::string& remark,
-                        const Permitted& then) {
-  const NetworkDecision decision = rules_.decide(destination);
-  if (decision.allowed) return then(std::nullopt);
-  Violation violation = host_violation(destination, decision);
+bool RunNetwork::has_unread_request() const {
+  return std::ranges::any_of(
+      links_, [](const auto& weak) { return !weak.expired() && weak.lock()->has_unread_request(); });
+}
+
+Inquiry::Ticket RunNetwork::permit(const Destination& destination, const Caller& caller,
+                                   const std::string& remark, const Permitted& then) {
+  Violation violation = host_violation(destination, rules_.decide(destination));
   violation.rule.insert(0, remark);
   violation.program = caller.program;
-  if (record_.ignores(violation)) return then(refuse(violation, caller, Approval::not_asked));
-  inquiry_.ask(violation, Moment::in_place, false, [=, this](const Ruling& ruling) {
-    if (ruling.approval == Approval::granted || ruling.approval == Approval::stale)
-      return permit(destination, caller, remark, then);
-    then(refuse(violation, caller, ruling.approval));
-  });
+  const auto ruled = [=, this](const Ruling& ruling) {
+    const bool again = ruling.approval == Approval::granted || ruling.approval == Approval::stale;
+    then(again ? std::nullopt : std::optional(refuse(violation, caller, ruling.approval)));
+  };
+  if (attempt_ && !record_.ignores(violation)) return inquiry_.ask(violation, Moment::in_place, false, ruled);
+  ruled({attempt_ ? Approval::not_asked : Approval::withdrawn});
+  return 0;
 }
 
 Violation RunNetwork::refuse(Violation violation, const Caller& caller, Approval approval) {

@@ -18,8 +18,7 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
   /// Nothing if it is allowed; otherwise the violation, which has been reported.
   using Permitted = std::function<void(const std::optional<Violation>&)>;
 
-  RunNetwork(EventLoop& loop, Session& session, Inquiry& inquiry, RunRecord& record,
-             const Environment& environment);
+  RunNetwork(EventLoop& loop, Session& session, Inquiry& inquiry, RunRecord& record);
 
   // For the run.
   void accept(const Handover& handover, Fd socket);
@@ -27,7 +26,9 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
   void abandon(std::int64_t ticket);
   /// Takes the run's present rules, and closes what they no longer allow.
   void follow_policy();
+  void processes_started() { attempt_ = std::make_shared<bool>(); }
   void processes_gone();
+  [[nodiscard]] bool has_unread_request() const;
   /// Writes what has passed since the last time to the ledger.
   void record_traffic();
 
@@ -35,9 +36,12 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
   [[nodiscard]] const NetworkRules& rules() const { return rules_; }
   [[nodiscard]] const Environment& proxy_settings() const { return proxy_settings_; }
   [[nodiscard]] NameTable& names() const { return session_.names(); }
-  /// Decides, and asks the user if need be. `remark` goes before the rule in the report.
-  void permit(const Destination& destination, const Caller& caller, const std::string& remark,
-              const Permitted& then);
+  /// For a destination that the rules refuse: asks the user. `remark` goes before the rule in the report. The
+  /// callback also
+  /// gets nothing where the policy has changed, and is then to be asked again.
+  Inquiry::Ticket permit(const Destination& destination, const Caller& caller, const std::string& remark,
+                         const Permitted& then);
+  void withdraw(Inquiry::Ticket ticket) { inquiry_.withdraw(ticket, Withdrawal::run_ended); }
   Violation refuse(Violation violation, const Caller& caller, Approval approval = Approval::never);
   void note_failure(const std::string& sentence) { record_.network_failure(sentence); }
   std::shared_ptr<Traffic> traffic_to(const Destination& destination);
@@ -55,7 +59,7 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
   std::map<std::int64_t, std::weak_ptr<Link>> dialled_;  ///< By the supervisor's ticket.
   std::map<std::string, std::shared_ptr<Traffic>> traffic_;
   /// Goes when the attempt's processes have, and with it the right to answer their calls.
-  std::shared_ptr<bool> attempt_ = std::make_shared<bool>();
+  std::shared_ptr<bool> attempt_;
 };
 
 }  // namespace sbx

@@ -99,25 +99,22 @@ Task<> answer_queries(std::shared_ptr<Passage> passage) {
 Task<> connect_for_command(std::shared_ptr<Passage> passage, EventLoop* loop, Destination destination,
                            bool blocks, std::function<void(int)> ready) {
   // Long enough to hear a nearby refusal, and too short to hold up the caller's event loop.
-  constexpr std::chrono::milliseconds time_to_fail{25};
-  const auto tell = [&ready](int error) {
-    if (ready) std::exchange(ready, {})(error);
-  };
+  constexpr std::chrono::milliseconds time_to_fail{5};
   Timer impatience(*loop);
   int error = 0;
   try {
     destination = co_await passage->permit(destination);
-    if (!blocks) impatience.start(time_to_fail, [tell] { tell(0); });
+    if (!blocks) impatience.start(time_to_fail, [&ready] { ready(EINPROGRESS); });
     co_await passage->reach(destination, false);
   } catch (const Unreached& failure) {
     error = failure.error;
   } catch (const std::exception&) {
     error = ECONNABORTED;
   }
-  if (ready && error != 0) co_return tell(error);
-  tell(0);
+  impatience.stop();
+  ready(error);
+  if (error != 0) co_return;
   co_await passage->await_client();
-  if (error != 0) throw SystemError(error, "connect");
   co_await passage->tunnel(destination);
 }
 

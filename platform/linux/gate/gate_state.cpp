@@ -55,7 +55,7 @@ bool GateState::confine(const Confinement& confinement) {
   judgement_ = std::move(next);
   const NetworkRules& network = confinement.network;
   return (!used_open_network || network.mode == NetworkMode::open) &&
-         (!went_direct || network.is_unfiltered());
+         (!went_direct || network.allows_everything());
 }
 
 bool GateState::is_in_run(pid_t id) {

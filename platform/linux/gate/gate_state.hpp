@@ -46,8 +46,8 @@ class GateState {
   std::atomic<bool> umask_changed = false;
   const Dialler dial;
   ProxyDoor door;
-  /// What the gate cannot take back: a datagram socket or a server on the machine's own network, and a
-  /// connection that does not pass the proxy.
+  /// What the gate cannot take back: a server on the machine's own network, and a socket that does not
+  /// pass the proxy.
   std::atomic<bool> used_open_network = false;
   std::atomic<bool> went_direct = false;
 

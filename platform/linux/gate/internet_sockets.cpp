@@ -35,27 +35,29 @@ bool is_under_way(const CallersSocket& socket) {
   return facts.tcpi_state != TCP_CLOSE;
 }
 
-Reply connect_locally(Call& call, const CallersSocket& socket, const SocketAddress& address,
-                      const Endpoint& target) {
-  const Destination destination{Host::of(target.address), target.port};
-  const NetworkDecision decision = call.network().decide(destination);
-  if (decision.allowed) return socket.connect(call, address);
-  // Where an unspecified address leads depends on how the socket is bound, so all listeners count.
-  const auto listeners = tcp_listeners(
-      target.address.is_unspecified() ? std::nullopt : std::optional(target.address), target.port);
-  if (listeners.empty()) return call.state().door.lead_nowhere(call, socket);
-  if (!all_ours(call, listeners)) throw Refusal(host_violation(destination, decision));
-  return socket.connect(call, address);
-}
-
 /// The daemon judges the host, since only it knows which name an address of its resolver stands for.
 Reply connect_outward(Call& call, const CallersSocket& socket, const Endpoint& target) {
   call.confirm();
   const auto release = call.state().dial(call, {Host::of(target.address), target.port}, socket.blocks());
   if (!release) return Reply::error(ENETUNREACH);
+  if (release->error == EINPROGRESS) return call.state().door.park(call, socket, release->ticket);
   if (release->error == ECONNREFUSED) return call.state().door.lead_nowhere(call, socket);
   if (release->error != 0) return Reply::error(release->error);
   return call.state().door.lead(call, socket, Service::tunnel, release->ticket);
+}
+
+Reply connect_locally(Call& call, const CallersSocket& socket, const SocketAddress& address,
+                      const Endpoint& target) {
+  // Where an unspecified address leads depends on how the socket is bound, so all listeners count.
+  const auto listeners = tcp_listeners(
+      target.address.is_unspecified() ? std::nullopt : std::optional(target.address), target.port);
+  if (!listeners.empty() && all_ours(call, listeners)) return socket.connect(call, address);
+  // Through the daemon, which can close the connection when the port is revoked.
+  const Destination destination{Host::of(target.address), target.port};
+  const NetworkDecision decision = call.network().decide(destination);
+  if (decision.allowed) return connect_outward(call, socket, target);
+  if (listeners.empty()) return call.state().door.lead_nowhere(call, socket);
+  throw Refusal(host_violation(destination, decision));
 }
 
 Reply connect_stream(Call& call, const CallersSocket& socket, const SocketAddress& address,
@@ -65,7 +67,7 @@ Reply connect_stream(Call& call, const CallersSocket& socket, const SocketAddres
   if (target.port == proxy_port && target.address.is_loopback())
     return door.lead(call, socket, Service::proxy);
   if (call.network().is_unfiltered()) {
-    if (!is_local(target.address)) call.commit(call.state().went_direct);
+    call.commit(call.state().went_direct);
     return socket.connect(call, address);
   }
   if (target.port == name_service_port) return door.lead(call, socket, Service::names);
@@ -112,16 +114,12 @@ Reply connect_internet(Call& call, const CallersSocket& socket, const SocketAddr
 }
 
 void check_datagram_target(Call& call, const Endpoint& target) {
-  if (is_open(call)) {
-    const Destination destination{Host::of(target.address), target.port};
-    if (const NetworkDecision decision = call.network().decide(destination); !decision.allowed)
-      throw Refusal(host_violation(destination, decision));
-    return;
-  }
+  if (call.network().allows_everything()) return;
   if (target.port == name_service_port)
     refuse("connect", target, "names are looked up only over TCP, or by the proxy in HTTPS_PROXY");
   if (!is_local(target.address))
-    refuse("connect", target, "datagrams stay in the session unless the network is open", ENETUNREACH);
+    refuse("connect", target, "datagrams stay in the session unless the network is open and denies no host",
+           ENETUNREACH);
 }
 
 }  // namespace sbx::gated

@@ -1,5 +1,6 @@
 #include "platform/linux/gate/proxy_door.hpp"
 
+#include <linux/filter.h>
 #include <netinet/in.h>
 #include <poll.h>
 
@@ -10,10 +11,27 @@
 namespace sbx {
 namespace {
 
-Fd loopback_socket() {
+/// With `shared`, a second socket of ours may take the same port.
+Fd loopback_socket(bool shared = false, std::uint16_t port = 0) {
   Fd socket(check(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "socket"));
-  const SocketAddress any_port = SocketAddress::of({*IpAddress::parse("127.0.0.1"), 0}, AF_INET);
-  check(::bind(socket.get(), any_port.get(), any_port.size()), "bind");
+  const auto share = [&] {
+    constexpr int on = 1;
+    if (shared) check(::setsockopt(socket.get(), SOL_SOCKET, SO_REUSEPORT, &on, sizeof on), "SO_REUSEPORT");
+  };
+  // Asked for any port, a sharing socket could be given one that is in use.
+  if (port != 0) share();
+  const SocketAddress address = SocketAddress::of({*IpAddress::parse("127.0.0.1"), port}, AF_INET);
+  check(::bind(socket.get(), address.get(), address.size()), "bind");
+  share();
+  return socket;
+}
+
+Fd silent_port() {
+  Fd socket = loopback_socket(true);
+  sock_filter drop{BPF_RET | BPF_K, 0, 0, 0};
+  const sock_fprog filter{1, &drop};
+  check(::setsockopt(socket.get(), SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter), "SO_ATTACH_FILTER");
+  check(::listen(socket.get(), 1), "listen");
   return socket;
 }
 
@@ -60,6 +78,42 @@ Reply ProxyDoor::lead(const Call& call, const CallersSocket& socket, Service ser
   if (accepted && send_packet(warden_fd::connections, label, accepted.get())) return reply;
   ::shutdown(socket.fd.get(), SHUT_RDWR);
   return Reply::error(ENETUNREACH);
+}
+
+Reply ProxyDoor::park(const Call& call, const CallersSocket& socket, std::int64_t ticket) {
+  Fd port = silent_port();
+  Reply reply = socket.connect(call, address_for(socket, port));
+  const std::scoped_lock lock(mutex_);
+  Parked& parked = parked_[ticket];
+  parked = {std::move(port), SocketAddress::local(socket.fd.get()).endpoint(),
+            handover_label({Service::tunnel, ticket, call.program(), call.process()}), parked.error};
+  if (reply.result != -EINPROGRESS) parked.caller.reset();
+  if (parked.error) complete(ticket);
+  return reply;
+}
+
+bool ProxyDoor::settle(const order::Release& release) {
+  const std::scoped_lock lock(mutex_);
+  if (release.error == EINPROGRESS) parked_.try_emplace(release.ticket);
+  const auto parked = parked_.find(release.ticket);
+  if (release.error == EINPROGRESS || parked == parked_.end()) return false;
+  parked->second.error = release.error;
+  if (parked->second.port) complete(release.ticket);
+  return true;
+}
+
+void ProxyDoor::complete(std::int64_t ticket) {
+  const Parked parked = std::move(parked_.extract(ticket).mapped());
+  if (parked.error != 0 || !parked.caller) return;
+  try {
+    const Fd ours = loopback_socket(true, SocketAddress::local(parked.port.get()).endpoint()->port);
+    const SocketAddress caller = SocketAddress::of(*parked.caller, AF_INET);
+    if (::connect(ours.get(), caller.get(), caller.size()) == 0 || errno == EINPROGRESS)
+      send_packet(warden_fd::connections, parked.label, ours.get());
+  } catch (const SystemError&) {
+    // The port closes, so the caller is refused.
+    return;
+  }
 }
 
 Reply ProxyDoor::lead_nowhere(const Call& call, const CallersSocket& socket) {

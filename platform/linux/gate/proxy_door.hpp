@@ -1,8 +1,11 @@
 #pragma once
 
+#include <map>
 #include <mutex>
+#include <optional>
 
 #include "platform/posix/fd.hpp"
+#include "platform/posix/internet.hpp"
 #include "platform/supervision.hpp"
 
 namespace sbx {
@@ -22,10 +25,26 @@ class ProxyDoor {
   /// One that is connecting or connected already gets the kernel's answer about that.
   Reply lead_nowhere(const Call& call, const CallersSocket& socket);
 
+  // For a non-blocking socket while the daemon is still connecting. The socket is left to knock at a port
+  // that drops its SYN, so it waits as it would for a slow peer. Then we connect to it from that port, which
+  // TCP allows; or close the port, and its next try is refused.
+  Reply park(const Call& call, const CallersSocket& socket, std::int64_t ticket);
+  /// Takes every release. Returns whether it was the last word on a socket that is or will be parked.
+  bool settle(const order::Release& release);
+
  private:
+  struct Parked {
+    Fd port;
+    std::optional<Endpoint> caller;
+    std::string label;
+    std::optional<int> error;
+  };
+
   void open();
+  void complete(std::int64_t ticket);
 
   std::mutex mutex_;
+  std::map<std::int64_t, Parked> parked_;
   Fd listener_;
   Fd deaf_;  ///< Holds a port on which nothing listens.
 };

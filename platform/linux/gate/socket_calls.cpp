@@ -31,8 +31,8 @@ bool is_unix_datagram(int family, int type) {
 }
 
 Reply make_datagram_socket(Call& call) {
-  if (call.network().mode == NetworkMode::open) {
-    call.commit(call.state().used_open_network);
+  if (call.network().allows_everything()) {
+    call.commit(call.state().went_direct);
     return Reply::proceed();
   }
   call.confirm();

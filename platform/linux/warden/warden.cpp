@@ -83,7 +83,9 @@ void Warden::obey(const order::Confine& confine) {
   link_.send(report::Confined{state_.confine(confine.confinement)});
 }
 
-void Warden::obey(const order::Release& release) { held_.release(release); }
+void Warden::obey(const order::Release& release) {
+  if (!state_.door.settle(release)) held_.release(release);
+}
 
 void Warden::obey(const order::Launch&) { obey(order::End{}); }
 
