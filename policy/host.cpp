@@ -106,7 +106,9 @@ HostPattern HostPattern::parse(std::string_view text, bool may_be_everything) {
   const auto host = pattern.form_ == Form::range ? Host{"", IpAddress::parse(text)} : Host::parse(text);
   if (pattern.form_ == Form::range) {
     const unsigned offset = text.find(':') == std::string_view::npos ? mapped_bits : 0;
-    if (!host->address || !bits || *bits > 128 - offset)
+    // `192.168/16` would be the range around 192.0.0.168, which nobody means.
+    const bool shortened = offset != 0 && std::ranges::count(text, '.') != 3;
+    if (!host->address || shortened || !bits || *bits > 128 - offset)
       fail("is no range; write one as in 10.0.0.0/8, and a host without a path");
     pattern.prefix_bits_ = *bits + offset;
   }
