@@ -26,6 +26,11 @@ std::string take_name(ByteReader& reader) {
   return plain ? name : "";
 }
 
+/// Not all of `.arpa`, since `home.arpa` holds ordinary names.
+bool is_reverse(const std::string& name) {
+  return name.ends_with(".in-addr.arpa") || name.ends_with(".ip6.arpa");
+}
+
 }  // namespace
 
 std::optional<IpAddress> NameTable::address_for(const std::string& name) {
@@ -61,7 +66,7 @@ std::optional<std::string> answer_query(std::string_view query, NameTable& names
            two_bytes(0) + std::string(question) + answer;
   };
   if (!one_question || reader.failed()) return reply(Status::malformed, "");
-  if (!host || host->address || host->name.ends_with(".arpa")) return reply(Status::no_such_name, "");
+  if (!host || host->address || is_reverse(host->name)) return reply(Status::no_such_name, "");
   if (!wants_address || !internet) return reply(Status::fine, "");
   const auto address = host->is_local() ? IpAddress::parse("127.0.0.1") : names.address_for(host->name);
   if (!address) return reply(Status::failure, "");
