@@ -30,8 +30,12 @@ struct Benchmark {
 };
 
 Measure start_up, compile, idle_memory, output, approval, ledger_cost, ledger_search;
+Measure download, new_connection, open_connections;
 
 constexpr Standing standing_of(bool met) { return met ? Standing::met : Standing::missed; }
+
+/// A field of /proc/PID/status, in millions of bytes.
+double megabytes(pid_t process, const std::string& field);
 
 /// As in `1.25 ms`.
 std::string quantity(double value, int decimals, std::string_view unit);

@@ -7,6 +7,7 @@
 #include "platform/posix/process.hpp"
 #include "policy/path.hpp"
 #include "tests/bench/benchmark.hpp"
+#include "tests/bench/network_client.hpp"
 
 namespace sbx::bench {
 namespace {
@@ -19,6 +20,9 @@ constexpr auto benchmarks = std::to_array<Benchmark>({
     {"approval", approval},
     {"ledger", ledger_cost},
     {"log", ledger_search},
+    {"net-download", download},
+    {"net-connect", new_connection},
+    {"net-open", open_connections},
 });
 
 bool picks(const std::string& word, const Benchmark& benchmark) {
@@ -79,6 +83,8 @@ std::string quantity(double value, int decimals, std::string_view unit) {
 
 int main(int count, char** words) {
   try {
+    if (count > 1 && std::string_view(words[1]) == sbx::bench::client_option)
+      return sbx::bench::network_client({words + 2, words + count});
     return sbx::bench::measure_all({words + 1, words + count});
   } catch (const std::exception& error) {
     std::cerr << "sbx-bench: " << error.what() << '\n';

@@ -15,14 +15,6 @@ namespace {
 
 constexpr std::size_t gibibyte = std::size_t{1} << 30U;
 
-/// A field of /proc/PID/status, in millions of bytes.
-double megabytes(pid_t process, const std::string& field) {
-  const std::string status = try_read_file("/proc/" + std::to_string(process) + "/status").value_or("");
-  const std::size_t at = status.find("\n" + field + ":");
-  if (at == std::string::npos) throw std::runtime_error("process " + std::to_string(process) + " has gone");
-  return std::stod(status.substr(at + field.size() + 2)) * 1024 / 1e6;
-}
-
 void discard(const Fd& pipe, std::size_t bytes) {
   std::string chunk(std::size_t{1} << 17U, '\0');
   while (bytes > 0) {
@@ -87,6 +79,13 @@ void add_output_figures(std::vector<Figure>& figures, const Stage& stage, const 
 }
 
 }  // namespace
+
+double megabytes(pid_t process, const std::string& field) {
+  const std::string status = try_read_file("/proc/" + std::to_string(process) + "/status").value_or("");
+  const std::size_t at = status.find("\n" + field + ":");
+  if (at == std::string::npos) throw std::runtime_error("process " + std::to_string(process) + " has gone");
+  return std::stod(status.substr(at + field.size() + 2)) * 1024 / 1e6;
+}
 
 std::vector<Figure> idle_memory(const Stage& stage) {
   const double held = megabytes(stage.daemon(), "VmRSS");
