@@ -73,8 +73,14 @@ TEST_CASE("the pages on approvals and the ledger name each field and value", "[d
   check_values_named<EntryType, Withdrawal>(project_file("docs/ledger.md"));
 }
 
-TEST_CASE_METHOD(FakeAccount, "the examples of the policy page are valid", "[docs]") {
-  const std::vector<std::string> examples = examples_in(project_file("docs/policy.md"), "jsonc");
+TEST_CASE("the network page names each mode", "[docs]") {
+  check_values_named<NetworkMode>(project_file("docs/network.md"));
+}
+
+TEST_CASE_METHOD(FakeAccount, "the examples of policies are valid", "[docs]") {
+  setting.environment = {{"SSH_AUTH_SOCK", "/run/agent"}};
+  const std::string page = GENERATE("docs/policy.md", "docs/network.md");
+  const std::vector<std::string> examples = examples_in(project_file(page), "jsonc");
   REQUIRE_FALSE(examples.empty());
   for (const std::string& example : examples) CHECK(resolve(example).warnings.empty());
 }
