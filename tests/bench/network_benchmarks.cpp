@@ -49,7 +49,7 @@ class Server {
     std::vector<Fd> held(held_connections);
     std::size_t holds = 0;
     while (Fd client{::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
-      Request request{};
+      Request request = Request::echo;
       if (::read(client.get(), &request, 1) != 1) continue;
       for (std::size_t left = request == Request::download ? download_bytes : 1; left != 0;) {
         const ssize_t sent = ::send(client.get(), chunk.data(), std::min(left, chunk.size()), MSG_NOSIGNAL);

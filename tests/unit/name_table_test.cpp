@@ -96,7 +96,7 @@ TEST_CASE_METHOD(Stub, "a query cut at any length gets no address", "[network]")
 TEST_CASE_METHOD(Stub, "the stub takes only a query with one plain question", "[network]") {
   const std::string asked = question({"a", "test"});
   for (const std::string& query :
-       {header(0x100, 0), header(0x100, 2) + asked + asked, header(0x8100, 1) + asked,
+       {header(0x100, 0), header(0x100, 2).append(asked).append(asked), header(0x8100, 1) + asked,
         header(0x2900, 1) + asked, header(0x100, 1) + number_bytes(0xc00c, 2) + number_bytes(0x10001, 4)})
     CHECK(answer_query(query, names).value() == header(0x8581, 0));
 }
