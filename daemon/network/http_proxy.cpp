@@ -209,7 +209,7 @@ Task<> open_tunnel(Passage* passage, std::string target) {
   if (!destination || destination->port == 0) reject("CONNECT takes a valid host and port");
   destination = co_await passage->permit(*destination);
   co_await passage->reach(*destination, false);
-  co_await passage->send(&passage->client, "HTTP/1.1 200 Connection established\r\n\r\n");
+  co_await passage->acknowledge("HTTP/1.1 200 Connection established\r\n\r\n");
   co_await passage->tunnel(destination);
 }
 

@@ -178,6 +178,12 @@ Task<> Passage::send(End* to, std::string bytes) {
   }
 }
 
+Task<> Passage::acknowledge(std::string bytes) {
+  auto traffic = std::exchange(traffic_, nullptr);
+  co_await send(&client, std::move(bytes));
+  traffic_ = std::move(traffic);
+}
+
 Task<> Passage::pump(End* from, End* to, std::uint64_t size) {
   const bool whole_stream = size == until_the_end;
   std::string early = from->unread.substr(0, size);

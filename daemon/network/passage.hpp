@@ -67,6 +67,8 @@ class Passage final : public Link, public std::enable_shared_from_this<Passage> 
   /// Takes exactly so many bytes.
   Task<std::string> take(End* from, std::size_t size);
   Task<> send(End* to, std::string bytes);
+  /// Tells the client that its tunnel is open, in words of our own that are no traffic with the host.
+  Task<> acknowledge(std::string bytes);
   /// Passes on so many bytes, or all and then the end of the stream.
   Task<> pump(End* from, End* to, std::uint64_t size);
 

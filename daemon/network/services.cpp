@@ -65,7 +65,7 @@ Task<> serve_socks(Passage* passage) {
     reply = failure.error == ECONNREFUSED ? SocksReply::refused : SocksReply::unreachable;
     if (failure.refused) reply = SocksReply::not_allowed;
   }
-  co_await passage->send(&passage->client, socks_reply(reply));
+  co_await passage->acknowledge(socks_reply(reply));
   if (reply == SocksReply::connected) co_await passage->tunnel(destination);
 }
 
