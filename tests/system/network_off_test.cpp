@@ -1,5 +1,6 @@
 #include "tests/support/checks.hpp"
 
+// What holds while no rule names anything: in the default mode, `allowlist`, as with the network off.
 namespace sbx::test {
 namespace {
 
@@ -31,6 +32,19 @@ TEST_CASE("a session's server is reached by its other runs and by the user, but 
   const std::string client = server.read_line() + expect_greeting;
   check_allowed(box, client);
   check_refused(box, client, "EACCES", {"--session", "other"});
+}
+
+TEST_CASE("with the network off a session still reaches its own servers, and no port that a rule names",
+          "[promise-2][promise-3]") {
+  const std::string binder = GENERATE(from_range(stream_binders()));
+  Sandbox box;
+  const Words off = box.policy(R"({"network": {"mode": "off", "allowedDomains": ["127.0.0.1"]}})");
+  Child own = box.start_run(greeter(binder), off);
+  check_allowed(box, own.read_line() + expect_greeting, off);
+  Child outside = box.start_bare(greeter(stream_binders()[0]));
+  const std::string client = outside.read_line() + expect_greeting;
+  check_refused(box, client, "EACCES", off);
+  check_allowed(box, client, box.policy(R"({"network": {"allowedDomains": ["127.0.0.1"]}})"));
 }
 
 TEST_CASE("a server outside the session is refused", "[promise-2]") {
