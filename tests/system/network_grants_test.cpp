@@ -89,6 +89,16 @@ print(is_closed(granted), echoes(kept)); route(b'other.test', ECHO)
   CHECK(run.finish().out == "True True\nEACCES\n");
 }
 
+TEST_CASE_METHOD(Scene, "a connection to a local port does not outlast its grant", "[promise-1]") {
+  const Json grant = administer(box, Words{"allow", "host", site.fill("127.0.0.1:$ECHO")} + session);
+  Child run = box.start_run(
+      client("s = by_name('127.0.0.1', ECHO); print(echoes(s)); hold(); print(echoes(s))"), session);
+  REQUIRE(run.read_line() == "True");
+  administer(box, {"revoke", grant["id"].text()});
+  // Closing the connection and ending the run would both do.
+  CHECK_THAT(run.finish().out, !mentions("True"));
+}
+
 TEST_CASE_METHOD(Scene, "denying a host reaches a connection that is kept alive", "[promise-1]") {
   Child run = box.start_run(client(R"(
 s = proxy(get(b'app.test')); print(status(s)); until(s, b'\n'); hold()
