@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "policy/percent.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 
@@ -74,8 +75,8 @@ std::string socket_key(std::string_view socket) {
 }
 
 std::string socket_of_key(std::string_view key) {
-  return key.starts_with(abstract_tree) ? std::string(key.substr(abstract_tree.size() - 1))
-                                        : std::string(key);
+  if (!key.starts_with(abstract_tree)) return std::string(key);
+  return join(split(percent_decoded(key.substr(abstract_tree.size() - 1)), '\0'), "@");
 }
 
 }  // namespace sbx

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "platform/supervision.hpp"
+#include "policy/percent.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
@@ -17,18 +18,6 @@ std::string first_of(const Environment& settings, std::initializer_list<const ch
       return std::string(trim(value));
   }
   return "";
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  while (!text.empty()) {
-    const auto byte = text.front() == '%' && text.size() >= 3
-                          ? parse_number<std::uint8_t>(text.substr(1, 2), 16)
-                          : std::nullopt;
-    decoded += byte ? static_cast<char>(*byte) : text.front();
-    text.remove_prefix(byte ? 3 : 1);
-  }
-  return decoded;
 }
 
 /// In NO_PROXY a name also stands for all below it.

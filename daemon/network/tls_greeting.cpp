@@ -40,7 +40,13 @@ TlsGreeting read_tls_greeting(std::string_view bytes) {
   // Some servers skip an alert before the greeting, so any kind of record counts as TLS.
   const bool may_be_record =
       bytes.empty() || (bytes[0] >= 20 && bytes[0] <= 24 && (bytes.size() < 2 || bytes[1] == 3));
-  if (!may_be_record) return {State::not_tls};
+  // Some also take any version. Then only a ClientHello counts, since other protocols begin with such bytes
+  // too.
+  ByteReader start(bytes);
+  const bool handshakes = start.number(1) == handshake_record && start.number(1) < 16;
+  start.take(1);
+  const bool greets = start.number(2) != 0 && start.number(1) == client_hello;
+  if (!may_be_record && (!handshakes || (!greets && !start.failed()))) return {State::not_tls};
   std::string handshake;
   for (ByteReader records(bytes);;) {
     const std::size_t type = records.number(1);
