@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <algorithm>
 
+#include "daemon/network/proxy_variables.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/amendment.hpp"
@@ -123,8 +124,9 @@ void PolicySource::add_places(const Places& places) {
 }
 
 bool PolicySource::agrees_with(const PolicySource& other, const Policy& policy) const {
-  return options_ == other.options_ && setting_.homes == other.setting_.homes &&
-         user_policies_ == other.user_policies_ && std::ranges::all_of(policy.inputs, [&](const auto& input) {
+  return options_ == other.options_ && proxy_settings(environment()) == proxy_settings(other.environment()) &&
+         setting_.homes == other.setting_.homes && user_policies_ == other.user_policies_ &&
+         std::ranges::all_of(policy.inputs, [&](const auto& input) {
            return variable(other.setting_.environment, input.first) == input.second;
          });
 }
@@ -163,10 +165,16 @@ LoadedPolicy PolicySource::resolve(LoadedPolicy loaded) const {
   return loaded;
 }
 
-Policy PolicySource::load_narrowing(const SessionOptions& child) const {
-  const auto document = given_document(child, Layer::child);
-  if (document) require_narrowing(*document);
-  return resolve_narrowing(document.value_or(Document()), setting_, host_disk());
+LoadedPolicy PolicySource::load_narrowing(const SessionOptions& child) const {
+  LoadedPolicy loaded;
+  require_narrowing(loaded.documents.emplace_back(given_document(child, Layer::child).value_or(Document())));
+  return resolve_narrowing(std::move(loaded));
+}
+
+LoadedPolicy PolicySource::resolve_narrowing(LoadedPolicy loaded) const {
+  loaded.links.clear();
+  loaded.policy = sbx::resolve_narrowing(loaded.documents.front(), setting_, RecordingDisk(loaded.links));
+  return loaded;
 }
 
 }  // namespace sbx

@@ -47,8 +47,8 @@ Run::Run(Broker& broker, std::string id, std::shared_ptr<Session> session, RunRe
                       record_.resumed(question, approval);
                     },
                 .widened = [this] { follow_policy(); }}),
-      network_(std::make_shared<RunNetwork>(broker.loop, *session_, inquiry_, record_,
-                                            request_.session.environment)) {}
+      network_(std::make_shared<RunNetwork>(broker.loop, *session_, inquiry_, record_)),
+      settling_(broker.loop) {}
 
 void Run::start() {
   if (!request_.has_input) input_.abandon();
@@ -89,10 +89,11 @@ void Run::launch() {
               },
           .connected = [this](const Handover& handover,
                               Fd socket) { network_->accept(handover, std::move(socket)); },
-          .ended = [this](const Ending& ending) { on_ending(ending); },
+          .ended = [this](const Ending& ending) { await_proxy(ending, 0); },
           .gone = [this] { on_gone(); }});
   stage_ = Stage::running;
   launched_under_ = session_->identity();
+  network_->processes_started();
   follow_policy();
   attempt_->send(plan);
   keep_time();
@@ -103,7 +104,7 @@ void Run::follow_policy(std::function<void(bool)> then) {
   attempt_->confine(session_->confine_order(inquiry_.once_grants()), std::move(then));
 }
 
-void Run::keep_time() { time_limit_.set_running(stage_ == Stage::running && !inquiry_.is_waiting()); }
+void Run::keep_time() { time_limit_.set_running(stage_ == Stage::running && !inquiry_.waits_for_a_person()); }
 
 void Run::signal(int number) {
   attempt_->send(order::Signal{number});
@@ -149,6 +150,13 @@ void Run::on_refusal(const report::Refused& refused) {
     held_[ticket] = asked;
 }
 
+/// A command may send the proxy a request and exit at once. Its refusal still belongs in the result.
+void Run::await_proxy(const Ending& ending, int round) {
+  constexpr int most_rounds = 50;
+  if (round == most_rounds || !network_->has_unread_request()) return on_ending(ending);
+  settling_.start(std::chrono::milliseconds(1), [this, ending, round] { await_proxy(ending, round + 1); });
+}
+
 void Run::on_ending(const Ending& ending) {
   ending_ = ending;
   const auto* exited = std::get_if<report::Exited>(&ending);
@@ -180,7 +188,8 @@ void Run::ask_after_failure() {
 void Run::on_ruling_after_failure(const Ruling& ruling) {
   if (ruling.approval == Approval::stale && !cause_) return ask_after_failure();
   // A once grant ends with the run, so without a retry it has allowed nothing.
-  record_.answer_unasked(ruling.once && !ruling.retry ? Approval::withdrawn : ruling.approval);
+  record_.answer_unasked(ruling.once && !ruling.retry ? Approval::withdrawn : ruling.approval,
+                         ruling.decider);
   if (ruling.approval != Approval::granted || !ruling.retry || !still_holds(ruling)) return finish();
   stage_ = Stage::retrying;
   retry_ruling_ = ruling;
@@ -199,12 +208,15 @@ bool Run::still_holds(const Ruling& ruling) {
 
 void Run::on_gone() {
   network_->processes_gone();
+  inquiry_.withdraw_in_place();
   if (stage_ == Stage::retrying) return broker_.loop.post([self = shared_from_this()] { self->retry(); });
-  for (const auto& [ticket, asked] : std::map(held_)) inquiry_.withdraw(asked, Withdrawal::run_ended);
+
   leave_if_done();
 }
 
 void Run::retry() {
+  // The answer and the end of the first attempt may both have led here.
+  if (stage_ != Stage::retrying) return;
   if (auto* exited = std::get_if<report::Exited>(&ending_)) exited->left_running = 0;
   if (cause_ || interrupted_ || !still_holds(*retry_ruling_)) return finish();
   try {
@@ -223,6 +235,8 @@ void Run::finish() {
   network_->record_traffic();
   record_.finish(ending_, cause_, input_.consumed());
   on_client_close_.reset();
+  // A job has no share in what was granted for the run.
+  if (inquiry_.drop_once_grants()) follow_policy();
   attempt_->resume_output();
   leave_if_done();
 }
