@@ -68,6 +68,8 @@ std::vector<CommandSpec> make_table() {
       {"policy show", "Print every rule, with its origin", show_policy, any_session},
       {"policy validate", "Check the policy files without running anything", validate_policy,
        Options{{"file", "FILE", "The same as --policy"}} + any_session},
+      {"policy import", "Convert another sandbox's settings, and say what differs", import_settings,
+       Options{{"file", "FILE", "The settings", true}} + as_json},
       {"policy reload", "Apply the policy files to the open sessions", reload_policy, only_session + as_json},
       {"events", "Follow runs, refusals and questions as they happen", follow_events, only_session + as_json},
       {"status", "Show the daemon, its sessions and what they run", show_status, as_json},

@@ -17,5 +17,6 @@ CommandFunction follow_events, show_status, shut_down;
 CommandFunction approve, request_access;
 CommandFunction allow, deny, list_grants, revoke, reload_policy, set_profile;
 CommandFunction show_log;
+CommandFunction import_settings;
 
 }  // namespace sbx::ctl

@@ -1,0 +1,121 @@
+#include "policy/import/draft.hpp"
+
+#include <utility>
+
+#include "policy/text.hpp"
+
+namespace sbx::importing {
+namespace {
+
+std::string json_escape(char32_t code) {
+  if (code < 0x10000) return "\\u" + hexadecimal(code, 4);
+  code -= 0x10000;
+  return "\\u" + hexadecimal(0xd800 + (code >> 10U), 4) + "\\u" + hexadecimal(0xdc00 + (code & 0x3ffU), 4);
+}
+
+/// Invisible characters are escaped, so that what a person reviews is what the policy says.
+std::string json_string(std::string_view text) {
+  std::string result = "\"";
+  while (!text.empty()) {
+    const Character next = first_character(text);
+    if (next.code == '"' || next.code == '\\') result += '\\';
+    const bool hidden = next.code < ' ' || is_invisible(next.code);
+    result += hidden ? json_escape(next.code) : std::string(text.substr(0, next.size));
+    text.remove_prefix(next.size);
+  }
+  return result + '"';
+}
+
+std::string json_list(const std::vector<std::string>& items) {
+  constexpr std::size_t longest_on_one_line = 70;
+  const std::string line = join(items, ", ");
+  if (line.size() <= longest_on_one_line) return "[" + line + "]";
+  return "[\n      " + join(items, ",\n      ") + "\n    ]";
+}
+
+/// Notes become comments, which a line break in a key or a path must not end.
+std::string note(const std::string& kind, const std::string& subject, const std::string& text) {
+  return kind + ": " + printable(subject, 200) + ": " + printable(text);
+}
+
+}  // namespace
+
+Draft::Draft(std::string format, std::string profile, Review review)
+    : format_(std::move(format)), profile_(std::move(profile)), review_(review) {}
+
+Draft::Value& Draft::value_of(const std::string& setting) {
+  const std::size_t dot = setting.find('.');
+  return sections_[setting.substr(0, dot)][setting.substr(dot + 1)];
+}
+
+void Draft::add(const std::string& setting, const std::string& item) {
+  Value& list = value_of(setting);
+  if (list.seen.insert(item).second) list.items.push_back(json_string(item));
+}
+
+void Draft::set_text(const std::string& setting, const std::string& text) {
+  value_of(setting).scalar = json_string(text);
+}
+
+void Draft::set_flag(const std::string& setting, bool flag) {
+  value_of(setting).scalar = flag ? "true" : "false";
+}
+
+void Draft::wider(const std::string& subject, const std::string& how) {
+  widenings_.push_back(note("wider", subject, how));
+}
+
+void Draft::narrower(const std::string& subject, const std::string& how) {
+  other_notes_.push_back(note("narrower", subject, how));
+}
+
+void Draft::no_equivalent(const std::string& subject, const std::string& why) {
+  other_notes_.push_back(note("no equivalent", subject, why));
+}
+
+void Draft::remark(const std::string& subject, const std::string& text) {
+  other_notes_.push_back(note("note", subject, text));
+}
+
+void Draft::cannot_enforce(const JsonNode& node, const std::string& why) {
+  if (review_ == Review::none) {
+    node.fail("sbx cannot enforce this, and will not ignore it: " + printable(why) +
+              "; change it, or convert the file with `sbxctl policy import`");
+  }
+  wider(node.path, "not enforced: " + why);
+}
+
+void Draft::unknown_key(const JsonNode& node, const std::vector<std::string>& known) {
+  const std::string hint = "the nearest valid one is " + nearest(node.key, known);
+  if (review_ == Review::none) {
+    node.fail("unknown key in settings of " + format_ + "; " + hint +
+              R"(. Add "version": 1 if this is a policy of sbx, or convert it with `sbxctl policy import`)");
+  }
+  wider(node.path, "unknown key, left out with any restriction that it makes; " + hint);
+}
+
+std::string Draft::written(const Section& section) {
+  std::vector<std::string> members;
+  for (const auto& [key, value] : section) {
+    members.push_back(json_string(key) + ": " +
+                      (value.scalar.empty() ? json_list(value.items) : value.scalar));
+  }
+  return "{\n    " + join(members, ",\n    ") + "\n  }";
+}
+
+Imported Draft::finish() const {
+  Imported imported{format_, "// Imported from the settings of " + format_ + ".\n", widenings_};
+  imported.notes.insert(imported.notes.end(), other_notes_.begin(), other_notes_.end());
+  imported.notes.push_back(note("narrower", "sbx's guards",
+                                "credentials, code that runs later, git's hooks and configuration, Unix "
+                                "sockets and secret variables stay guarded unless a rule names them"));
+  for (const std::string& line : imported.notes) imported.policy += "// " + line + "\n";
+  imported.policy += "{\n  \"version\": 1,\n  \"extends\": " + json_string(profile_);
+  for (const auto& [name, section] : sections_) {
+    imported.policy += ",\n  " + json_string(name) + ": " + written(section);
+  }
+  imported.policy += "\n}\n";
+  return imported;
+}
+
+}  // namespace sbx::importing

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "policy/import/draft.hpp"
+
+// Paths and hosts in other tools' spelling. What sbx cannot spell is left out of an allow list, so that no
+// mistake here gives access.
+namespace sbx::importing {
+
+enum class PathSyntax : std::uint8_t {
+  literal,  ///< Only a leading `~` is special.
+  globs,    ///< sandbox-runtime's: `$`, `\` and braces are plain, and any `**` crosses directories.
+  globs_and_variables  ///< The same, trimmed, with `$VAR` and `${VAR}`.
+};
+
+/// Adds `path` to the list `setting`. Errors and notes name `source`.
+void add_path(Draft& draft, const std::string& setting, const JsonNode& source, std::string path,
+              PathSyntax syntax);
+void add_paths(Draft& draft, const std::string& setting, const JsonNode& list, PathSyntax syntax);
+void add_host(Draft& draft, const std::string& setting, const JsonNode& source, const std::string& host);
+
+}  // namespace sbx::importing

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/json_node.hpp"
+
+// Other sandboxes' settings as a version-1 policy. Nothing here looks at the disk.
+namespace sbx {
+
+struct Imported {
+  std::string format;  ///< The tool whose settings these were.
+  std::string policy;  ///< Commented JSON text.
+  /// Each setting with no equivalent, and each place where ours is wider or narrower. One printable line
+  /// each.
+  std::vector<std::string> notes;
+};
+
+/// Recognises the format. Throws a PolicyError for an unknown format or a wrong type.
+Imported import_policy(const JsonNode& root);
+
+/// Whether it has no `version`, and all the keys that sandbox-runtime requires.
+bool is_srt_settings(const JsonNode& root);
+
+/// For a file that is used as it is, so that nobody reviews the outcome: an unknown key, or a restriction
+/// that sbx cannot enforce, is a PolicyError and not a note.
+Imported import_srt_settings(const JsonNode& root);
+
+}  // namespace sbx

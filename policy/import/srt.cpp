@@ -1,0 +1,216 @@
+#include "policy/import/srt.hpp"
+
+#include <array>
+
+#include "policy/import/formats.hpp"
+
+namespace sbx::importing {
+namespace {
+
+void read_section(const JsonNode& node, const std::string& prefix, SrtReader& reader);
+
+void read_subsection(const JsonNode& node, SrtReader& reader) { read_section(node, node.key + ".", reader); }
+
+void read_paths(const JsonNode& node, SrtReader& reader) {
+  add_paths(reader.draft, "filesystem." + node.key, node, reader.syntax);
+}
+
+void read_domains(const JsonNode& node, SrtReader& reader) {
+  for (const JsonNode& item : node.as_list())
+    add_host(reader.draft, "network." + node.key, item, item.as_string());
+  if (node.key == "allowedDomains" && !node.children.empty())
+    reader.draft.narrower(node.path, "a name that leads to a private address needs that address allowed too");
+}
+
+void read_denied_addresses(const JsonNode& node, SrtReader& reader) {
+  for (const JsonNode& item : node.as_list())
+    add_host(reader.draft, "network.deniedDomains", item, item.as_string());
+  if (!node.children.empty())
+    reader.draft.narrower(node.path, "as deniedDomains, these are also refused when allowed by address");
+}
+
+void read_sockets(const JsonNode& node, SrtReader& reader) {
+  const bool plain = reader.syntax == PathSyntax::globs;
+  add_paths(reader.draft, "network.allowUnixSockets", node, plain ? PathSyntax::literal : reader.syntax);
+  if (!node.children.empty())
+    reader.draft.wider(node.path, "sbx opens these sockets on Linux too, where sandbox-runtime ignores them");
+}
+
+void read_strict_allowlist(const JsonNode& node, SrtReader& reader) {
+  if (!node.as_boolean()) return;
+  reader.draft.set_text("approvals.mode", "non-interactive");
+  reader.draft.narrower(node.path, "sbx then asks about nothing, files included");
+}
+
+void read_ignored(const JsonNode& node, SrtReader& reader) {
+  for (const JsonNode& command : node.as_object()) {
+    for (const std::string& target : command.as_strings())
+      reader.draft.add("ignoreViolations." + command.key, target);
+  }
+}
+
+/// The member `key` of one entry under `credentials`, which is hidden whatever its mode.
+const JsonNode& hidden_credential(const JsonNode& entry, const std::string& key, Draft& draft) {
+  static_cast<void>(entry.as_object());
+  const JsonNode* subject = entry.find(key);
+  const JsonNode* mode = entry.find("mode");
+  if (subject == nullptr || mode == nullptr) entry.fail("must have the keys " + key + " and mode");
+  if (mode->as_string() != "deny" && mode->string != "mask") mode->fail("must be one of deny, mask");
+  if (mode->string == "mask") draft.narrower(entry.path, "hidden, because sbx puts no stand-in in its place");
+  if (subject->as_string().empty()) subject->fail("must not be empty");
+  return *subject;
+}
+
+void read_credential_files(const JsonNode& node, SrtReader& reader) {
+  for (const JsonNode& entry : node.as_list()) {
+    const JsonNode& path = hidden_credential(entry, "path", reader.draft);
+    add_path(reader.draft, "filesystem.denyRead", path, path.string, reader.syntax);
+  }
+}
+
+void read_credential_variables(const JsonNode& node, SrtReader& reader) {
+  for (const JsonNode& entry : node.as_list())
+    reader.draft.add("env.deny", hidden_credential(entry, "name", reader.draft).string);
+}
+
+void drop_allowance(const JsonNode& node, SrtReader& reader) {
+  if (node.as_boolean()) reader.draft.no_equivalent(node.path, "left out; sbx has no such exception");
+}
+
+void drop_allowances(const JsonNode& node, SrtReader& reader) {
+  if (!node.as_strings().empty())
+    reader.draft.no_equivalent(node.path, "left out; sbx has no such exception");
+}
+
+void drop_local_binding(const JsonNode& node, SrtReader& reader) {
+  if (node.as_boolean())
+    reader.draft.no_equivalent(node.path, "name the host's ports in network.allowLocalPorts to reach them");
+}
+
+void drop_mechanism(const JsonNode& node, SrtReader& reader) {
+  reader.draft.no_equivalent(node.path, "left out; it sets up a part that sbx does not have");
+}
+
+void refuse_proxy(const JsonNode& node, SrtReader& reader) {
+  reader.draft.cannot_enforce(node, "traffic does not pass this proxy or filter");
+}
+
+constexpr auto srt_keys = std::to_array<SrtKey>({
+    {"$schema", [](const JsonNode& node, SrtReader&) { static_cast<void>(node.as_string()); }},
+    {"filesystem", read_subsection},
+    {"filesystem.allowRead", read_paths},
+    {"filesystem.allowWrite", read_paths},
+    {"filesystem.denyRead", read_paths},
+    {"filesystem.denyWrite", read_paths},
+    {"filesystem.allowGitConfig", drop_allowance},
+    {"filesystem.disabled", drop_allowance},
+    {"network", read_subsection},
+    {"network.allowedDomains", read_domains},
+    {"network.deniedDomains", read_domains},
+    {"network.deniedResolvedAddresses", read_denied_addresses},
+    {"network.deniedDomainReasons", drop_mechanism},
+    {"network.strictAllowlist", read_strict_allowlist},
+    {"network.allowUnixSockets", read_sockets},
+    {"network.allowAllUnixSockets", drop_allowance},
+    {"network.allowLocalBinding", drop_local_binding},
+    {"network.allowMachLookup", drop_allowances},
+    {"network.httpProxyPort", refuse_proxy},
+    {"network.socksProxyPort", refuse_proxy},
+    {"network.mitmProxy", refuse_proxy},
+    {"network.parentProxy", refuse_proxy},
+    {"network.filterRequest", refuse_proxy},
+    {"network.tlsTerminate", drop_mechanism},
+    {"credentials", read_subsection},
+    {"credentials.files", read_credential_files},
+    {"credentials.envVars", read_credential_variables},
+    {"credentials.allowPlaintextInject", drop_allowance},
+    {"credentials.awsPairs", drop_mechanism},
+    {"credentials.sigv4", drop_mechanism},
+    {"ignoreViolations", read_ignored},
+    {"enableWeakerNestedSandbox", drop_allowance},
+    {"enableWeakerNetworkIsolation", drop_allowance},
+    {"allowAppleEvents", drop_allowance},
+    {"allowPty", drop_mechanism},
+    {"mandatoryDenySearchDepth", drop_mechanism},
+    {"ripgrep", drop_mechanism},
+    {"seccomp", drop_mechanism},
+    {"bwrapPath", drop_mechanism},
+    {"socatPath", drop_mechanism},
+    {"javaAgentJarPath", drop_mechanism},
+    {"windows", drop_mechanism},
+    {"git", drop_mechanism},
+});
+
+void read_section(const JsonNode& node, const std::string& prefix, SrtReader& reader) {
+  std::vector<SrtKey> keys(srt_keys.begin(), srt_keys.end());
+  keys.insert(keys.end(), reader.extra_keys.begin(), reader.extra_keys.end());
+  std::vector<std::string> names;
+  for (const SrtKey& key : keys) {
+    if (key.path.starts_with(prefix) && key.path.find('.', prefix.size()) == std::string_view::npos)
+      names.emplace_back(key.path.substr(prefix.size()));
+  }
+  for (const JsonNode& child : node.as_object()) {
+    if (std::ranges::find(names, child.key) == names.end()) {
+      reader.draft.unknown_key(child, names);
+    } else {
+      std::ranges::find(keys, prefix + child.key, &SrtKey::path)->read(child, reader);
+    }
+  }
+}
+
+/// Whether two rules overlap depends on the workspace and on links, so this goes by the lists alone.
+void note_precedence(const JsonNode& settings, Draft& draft) {
+  const auto filled = [&](const char* key) {
+    const JsonNode* list = find_in(settings, "filesystem", key);
+    return list != nullptr && !list->children.empty();
+  };
+  if (!filled("denyRead")) return;
+  if (filled("allowWrite"))
+    draft.wider("allowWrite", "inside a denyRead path it gives reading too, unlike on macOS there");
+  if (filled("allowRead")) draft.narrower("allowRead", "it beats a denyRead only if it lies deeper");
+}
+
+Imported convert(const JsonNode& root, Review review) {
+  SrtReader reader{Draft("sandbox-runtime", "read-only", review), PathSyntax::globs, {}};
+  reader.read(root);
+  return reader.draft.finish();
+}
+
+}  // namespace
+
+void SrtReader::read(const JsonNode& settings) {
+  draft.set_flag("filesystem.denyWriteWins", true);
+  draft.set_text("network.mode", "allowlist");
+  read_section(settings, "", *this);
+  note_precedence(settings, draft);
+  draft.wider("built-in guards",
+              "sandbox-runtime keeps .gitmodules, .ripgreprc, .gitconfig, shell start-up files, .mcp.json, "
+              ".vscode and .idea read-only throughout the project, sbx only the last three at its root; "
+              "name the others in denyWrite");
+  draft.remark("relative paths", "they start at the workspace, wherever the command runs");
+}
+
+void read_enabled(const JsonNode& node, SrtReader& reader) {
+  if (!node.as_boolean()) reader.draft.narrower(node.path, "the sandbox is off there; sbx always confines");
+}
+
+Imported import_srt(const JsonNode& root) { return convert(root, Review::follows); }
+
+}  // namespace sbx::importing
+
+namespace sbx {
+
+bool is_srt_settings(const JsonNode& root) {
+  const auto has = [&](const char* section, const char* key) {
+    return importing::find_in(root, section, key) != nullptr;
+  };
+  return root.find("version") == nullptr && has("network", "allowedDomains") &&
+         has("network", "deniedDomains") && has("filesystem", "denyRead") &&
+         has("filesystem", "allowWrite") && has("filesystem", "denyWrite");
+}
+
+Imported import_srt_settings(const JsonNode& root) {
+  return importing::convert(root, importing::Review::none);
+}
+
+}  // namespace sbx
