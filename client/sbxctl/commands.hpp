@@ -18,5 +18,6 @@ CommandFunction approve, request_access;
 CommandFunction allow, deny, list_grants, revoke, reload_policy, set_profile;
 CommandFunction show_log;
 CommandFunction init_policy, suggest_policy;
+CommandFunction import_settings;
 
 }  // namespace sbx::ctl
