@@ -91,7 +91,9 @@ void write_notice(RunResult& result, const NoticeFacts& facts) {
     lines.emplace_back("The sandbox refused nothing in this run.");
   if (denied || (failed && result.outcome != Outcome::failed_to_start))
     lines.push_back(describe_profile(result, facts.writable));
-  if (failed && denied) lines.push_back(advice(result));
+  if (denied && facts.only_walked) {
+    lines.emplace_back("The command walked past those, so its output is complete but for them. Nothing needs to be retried.");
+  } else if (failed && denied) { lines.push_back(advice(result)); }
   result.notice = join(lines, "\n");
 }
 

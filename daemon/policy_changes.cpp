@@ -26,7 +26,7 @@ void PolicyChanges::reload(const std::shared_ptr<Session>& session, const std::o
 void PolicyChanges::relink(const std::shared_ptr<Session>& session, const Changed& then) {
   if (session->parent()) return relink(session->parent(), then);
   session->take_turn([=, this] {
-    if (!session->loaded().links_have_changed()) return skip(*session, then);
+    if (!session->source().has_drifted(session->loaded())) return skip(*session, then);
     replace(
         session, session->source(),
         [source = session->source(), old = session->loaded()] { return source.resolve(old); }, then);

@@ -30,7 +30,7 @@ class PolicyChanges {
               const Changed& then);
   /// Reloads if a policy file has changed.
   void follow_files(const std::shared_ptr<Session>& session, const Changed& then);
-  /// Resolves the same rules again if a link on the way to one of them has changed.
+  /// Resolves the same rules again if a link on the way to one of them has changed, or the project's policy.
   void relink(const std::shared_ptr<Session>& session, const Changed& then);
   /// Gives these sessions and their descendants the grants that are now theirs, and a new identity.
   void spread(const std::vector<std::shared_ptr<Session>>& changed, const Changed& then);

@@ -14,6 +14,7 @@
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 #include "protocol/rpc_error.hpp"
+#include "policy/profiles.hpp"
 
 namespace sbx {
 namespace {
@@ -21,15 +22,6 @@ namespace {
 void add_once(std::vector<std::string>& list, const std::string& item) {
   if (!contains(list, item)) list.push_back(item);
 }
-
-std::string stamp_of(const std::string& file) {
-  FileStatus status{};
-  if (::stat(file.c_str(), &status) != 0) return "none;";
-  return std::to_string(status.st_ino) + " " + std::to_string(status.st_size) + " " +
-         std::to_string(status.st_ctim.tv_sec) + "." + std::to_string(status.st_ctim.tv_nsec) + ";";
-}
-
-std::string project_policy(const std::string& workspace) { return child_path(workspace, ".sbx/policy.json"); }
 
 std::optional<Document> read_document(const std::string& file, Layer layer) {
   const auto text = host_disk().read(file, max_policy_bytes + 1);
@@ -65,7 +57,9 @@ class RecordingDisk final : public Disk {
     return host_disk().subdirectories(path, limit);
   }
 
- private:
+ [[nodiscard]] std::vector<std::string> links(const std::string& path, std::size_t limit) const override { return host_disk().links(path, limit); }
+
+private:
   decltype(LoadedPolicy::links)& links_;
 };
 
@@ -74,7 +68,9 @@ class RecordingDisk final : public Disk {
 std::vector<std::string> LoadedPolicy::files() const {
   std::vector<std::string> names(documents.size());
   std::ranges::transform(documents, names.begin(), &Document::file);
-  return names;
+  append(names, policy.profile_files);
+if (!project_file.empty()) names.push_back(project_file);
+return names;
 }
 
 bool LoadedPolicy::links_have_changed() const {
@@ -107,6 +103,7 @@ PolicySource::PolicySource(const Site& site, const SessionRequest& request)
     throw RpcError(Fault::invalid_params, "the workspace " + setting_.workspace + " is not a directory");
   }
   options_.workspace = setting_.workspace;
+project_ = {site.places.state, setting_.workspace};
   setting_.other_temporary_directories = escape_wildcards(site.temporary_prefix) + "*";
   setting_.broker_sockets = {site.runtime_directory, fallback_runtime_directory()};
   setting_.broker_files = {site.runtime_directory, fallback_runtime_directory(), site.programs + "/sbxd",
@@ -119,6 +116,7 @@ PolicySource::PolicySource(const Site& site, const SessionRequest& request)
 void PolicySource::add_places(const Places& places) {
   add_once(setting_.homes, real_path(places.home));
   add_once(user_policies_, places.user_policy());
+add_once(setting_.profile_folders, places.config + "/profiles");
   for (const std::string& directory : {places.config, places.state, places.data})
     add_once(setting_.broker_secrets, directory);
 }
@@ -131,37 +129,44 @@ bool PolicySource::agrees_with(const PolicySource& other, const Policy& policy) 
          });
 }
 
-std::string PolicySource::stamp() const {
-  std::string stamp =
-      stamp_of(project_policy(workspace())) + (options_.policy_file ? stamp_of(*options_.policy_file) : "");
+void PolicySource::require_profile(const std::string& name) const { find_profile(name, setting_.profile_folders, host_disk()); }
+
+std::string PolicySource::stamp(const Policy& policy) const {
+  std::string stamp = options_.policy_file ? stamp_of(*options_.policy_file) : "";
   for (const std::string& file : user_policies_) stamp += stamp_of(file);
-  return stamp;
+for (const std::string& file : policy.profile_files) stamp += stamp_of(file);
+return stamp;
 }
 
 LoadedPolicy PolicySource::load() const {
   LoadedPolicy loaded;
-  loaded.stamp = stamp();
+  // Taken before the files are read, so that an edit meanwhile is seen the next time.
+const std::string stamp_before = stamp({});
   const auto add = [&](std::optional<Document> document) {
     if (document) loaded.documents.push_back(std::move(*document));
   };
   std::for_each(user_policies_.rbegin(), user_policies_.rend(),
                 [&](const std::string& file) { add(read_document(file, Layer::user)); });
   add(given_document(options_, Layer::option));
-  // Until it can be trusted or not, a project's policy can be neither followed nor passed over.
-  if (const std::string project = project_policy(workspace()); host_disk().exists(project)) {
-    throw PolicyError(printable(project) +
-                      ": this release of sbx does not read projects' policies, and will not " +
-                      "ignore one; move it away and give it with --policy");
-  }
   loaded.git = find_git_layout(host_disk(), workspace());
-  return resolve(std::move(loaded));
+  loaded = resolve(std::move(loaded));
+  loaded.stamp = stamp_before;
+  for (const std::string& file : loaded.policy.profile_files) loaded.stamp += stamp_of(file);
+  return loaded;
 }
 
 LoadedPolicy PolicySource::resolve(LoadedPolicy loaded) const {
   Setting setting = setting_;
   setting.git = loaded.git;
   loaded.links.clear();
-  loaded.policy = resolve_policy(profile_, loaded.documents, setting, RecordingDisk(loaded.links));
+  loaded.project_stamp = project_.stamp();
+  auto project = project_.read();
+  loaded.project_file = project ? project_.file() : "";
+  loaded.untrusted = project && !project->trusted ? project->widening : std::vector<std::string>();
+  std::vector<Document> documents = loaded.documents;
+  if (project) documents.push_back(std::move(project->document));
+  std::ranges::stable_sort(documents, {}, &Document::layer);
+  loaded.policy = resolve_policy(profile_, documents, setting, RecordingDisk(loaded.links));
   return loaded;
 }
 

@@ -10,6 +10,8 @@
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "policy/text.hpp"
+#include "daemon/private_home.hpp"
+#include "daemon/walks.hpp"
 
 namespace sbx {
 namespace {
@@ -62,6 +64,7 @@ order::Launch Run::plan_launch() {
   if (!host_disk().exists(temporary)) make_private_directory(temporary);
   Environment callers = request_.session.environment;
   callers["TMPDIR"] = temporary;
+if (const std::string& home = session_->policy().private_home; !home.empty()) move_into_private_home(callers, home, session_->source().home());
   lead_to_proxy(callers, session_->policy().network);
   FilteredEnvironment environment = filter_environment(callers, session_->policy().environment);
   record_.begin_attempt(std::move(environment.withheld));
@@ -143,7 +146,7 @@ void Run::on_refusal(const report::Refused& refused) {
   // It was judged under rules that a later order, already on its way, replaces.
   if (ticket != 0 && refused.generation < attempt_->generation()) return settle({Approval::stale});
   if (refused.violation.obstacle == Obstacle::fixed) return settle({Approval::never});
-  if (ticket == 0 || record_.ignores(refused.violation)) return settle({Approval::not_asked});
+  if (ticket == 0 || record_.ignores(refused.violation) || is_passed_by_a_walk(refused.violation, command())) return settle({Approval::not_asked});
 
   if (const Inquiry::Ticket asked = inquiry_.ask(refused.violation, Moment::in_place, false, settle);
       asked != 0)
@@ -171,7 +174,7 @@ void Run::on_ending(const Ending& ending) {
 
 void Run::ask_after_failure() {
   Violation* violation = record_.first_unasked();
-  if (violation == nullptr) return finish();
+  if (violation == nullptr || record_.only_walked()) return finish();
   if (!refusal_of(session_->policy(),
                   narrowest_permission(name_of(violation->kind), violation->operation, violation->target))) {
     violation->approval = Approval::granted;

@@ -9,6 +9,7 @@
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
 #include "protocol/message.hpp"
+#include "daemon/walks.hpp"
 
 namespace sbx {
 namespace {
@@ -30,6 +31,8 @@ RunRecord::RunRecord(Broker& broker, const Session& session, std::string id, std
 bool RunRecord::ignores(const Violation& violation) const {
   return relevance_of(violation, command_, session_.policy().ignored) != Relevance::always;
 }
+
+bool RunRecord::only_walked() const { return only_walks(violations_.listed(true), command_); }
 
 void RunRecord::tell_client(std::string_view method, json::object params) {
   params["run"] = id_;
@@ -187,7 +190,11 @@ void RunRecord::finish(const Ending& ending, std::optional<Outcome> cause, std::
            result.verdict == Verdict::denied ? session_.policy().warnings : std::vector<std::string>());
   }
   if (result.exit_code != 0) append(facts.remarks, network_failures_);
-  append(facts.remarks, remarks_on_retry(result));
+  facts.only_walked = result.outcome == Outcome::exited && only_walked();
+  if (const auto& untrusted = session_.loaded().untrusted; !untrusted.empty()) {
+    facts.remarks.push_back("The project's policy is not trusted, so this was left out of it: " + printable(join(untrusted, "; "), 600) + ". The user reviews and accepts it with: sbxctl trust");
+  }
+append(facts.remarks, remarks_on_retry(result));
   if (session_.is_outdated()) {
     facts.remarks.push_back(
         "A policy file has changed since this session read it. The user applies that with: sbxctl policy "

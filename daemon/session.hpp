@@ -40,7 +40,7 @@ class Session {
   [[nodiscard]] Enclosure& enclosure() const { return *enclosure_; }
   NameTable& names() { return names_; }
   /// Whether a policy file has changed since it was read.
-  [[nodiscard]] bool is_outdated() const { return source().stamp() != loaded().stamp; }
+  [[nodiscard]] bool is_outdated() const { return source().stamp(loaded().policy) != loaded().stamp; }
   /// What its `always` grants are saved under.
   [[nodiscard]] const std::string& repository() const;
   /// The policy that these grants would give it.

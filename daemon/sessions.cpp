@@ -13,6 +13,7 @@
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
 #include "protocol/rpc_error.hpp"
+#include "daemon/private_home.hpp"
 
 namespace sbx {
 namespace {
@@ -106,7 +107,7 @@ void Sessions::open(const SessionRequest& request, const Responder& responder, c
   };
   if (session->is_implicit() && session->is_outdated())
     return broker_.policy_changes.follow_files(session, go_on);
-  if (session->loaded().links_have_changed()) return broker_.policy_changes.relink(session, go_on);
+  if (session->source().has_drifted(session->loaded())) return broker_.policy_changes.relink(session, go_on);
   then(session);
 }
 
@@ -141,7 +142,8 @@ void Sessions::load_new(const SessionRequest& request, const Responder& responde
     LoadedPolicy loaded;
   };
   const auto opening = std::make_shared<Opening>(Opening{{broker_.site, request}, {}});
-  opening->source.set_temporary_directory(make_temporary_directory(broker_.site));
+  const std::string temporary = make_temporary_directory(broker_.site);
+opening->source.set_own_directories(temporary, private_home_path(broker_.site, request.name, opening->source.workspace(), temporary));
   ++unsettled_;
   broker_.loop.offload([opening] { opening->loaded = opening->source.load(); },
                        [this, opening, request, responder, then,
@@ -204,7 +206,7 @@ void Sessions::close(const std::shared_ptr<Session>& session, Action then) {
   };
   const Countdown emptied([this, session, closed] {
     if (session->parent()) return closed();
-    broker_.loop.offload([path = session->source().temporary_directory()] { remove_tree(path); },
+    broker_.loop.offload([path = session->source().temporary_directory(), home = session->is_implicit() ? session->source().private_home() : ""] { remove_tree(path); if (!home.empty()) remove_tree(home); },
                          [closed](const std::exception_ptr&) { closed(); });
   });
   for (const auto& child : list()) {

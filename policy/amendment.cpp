@@ -5,6 +5,7 @@
 #include "policy/rule_path.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
+#include "policy/narrowing.hpp"
 
 namespace sbx {
 
@@ -49,26 +50,13 @@ bool is_saved_for(const Grant& grant, const std::string& workspace, const GitLay
 }
 
 void require_narrowing(const Document& document) {
-  const auto forbid = [&](bool widens, const std::string& key) {
-    if (widens)
-      throw PolicyError(printable(document.file) + ": " + key +
-                        ": a child session may only narrow; remove it");
-  };
-  for (const WrittenRule& rule : document.rules) {
-    forbid(rule.effect == Effect::allow, "filesystem." + FileRule{"", rule.effect, rule.access}.key());
-  }
-  for (const HostRule& rule : document.hosts)
-    forbid(rule.effect == Effect::allow, "network.allowedDomains or allowLocalPorts");
-  forbid(document.network_mode == NetworkMode::open, "network.mode");
-  forbid(!document.pinned.empty(), "network.hosts");
-  forbid(!document.sockets.empty(), "network.allowUnixSockets");
-  forbid(document.extends.has_value(), "extends");
-  forbid(document.shared_temp.has_value(), "filesystem.sharedTemp");
-  forbid(!document.environment.allow.empty(), "env.allow");
-  forbid(!document.environment.set.empty(), "env.set");
-  forbid(!document.ignored.empty(), "ignoreViolations");
-  forbid(document.approvals.mode == ApprovalMode::interactive, "approvals.mode");
-  forbid(document.approvals.reviewer.has_value(), "approvals.reviewer");
+  std::vector<std::string> widening = narrowing_part(document).left_out;
+  // A child's policy is laid over its parent's finished rules, where these could have no effect.
+  if (document.shared_temp) widening.emplace_back("filesystem.sharedTemp");
+  if (document.git_common_directory) widening.emplace_back("filesystem.allowGitCommonDir");
+  if (widening.empty()) return;
+  const std::string key = widening.front().substr(0, widening.front().find(' '));
+  throw PolicyError(printable(document.file) + ": " + key + ": a child session may only narrow; remove it");
 }
 
 Policy narrowed(Policy policy, const Policy& narrowing) {

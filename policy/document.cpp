@@ -7,6 +7,7 @@
 #include "policy/json_node.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
+#include "policy/import/import.hpp"
 
 namespace sbx {
 namespace {
@@ -52,6 +53,14 @@ void read_rules(const JsonNode& node, Document& document) {
     check_path(item);
     document.rules.push_back(
         {item.string, Kind, Rung, document.title.empty() ? item.place() : document.title});
+  }
+}
+
+void read_devices(const JsonNode& node, Document& document) {
+  for (const JsonNode& item : node.as_list()) {
+    check_path(item);
+    if (!item.string.starts_with("/dev/") || item.string.find("..") != std::string::npos) item.fail("must be a path below /dev");
+    document.rules.push_back({item.string, Effect::allow, Access::write, item.place(), true});
   }
 }
 
@@ -140,7 +149,10 @@ constexpr auto keys = std::to_array<Key>({
     {"filesystem.denyDelete", read_rules<Effect::deny, Access::remove>},
     {"filesystem.sharedTemp",
      [](const JsonNode& node, Document& into) { into.shared_temp = node.as_boolean(); }},
-    {"network", read_section},
+    {"filesystem.allowGitCommonDir", [](const JsonNode& node, Document& into) { into.git_common_directory = node.as_boolean(); }},
+{"filesystem.denyWriteWins", [](const JsonNode& node, Document& into) { into.deny_write_wins = node.as_boolean(); }},
+{"filesystem.allowDevices", read_devices},
+{"network", read_section},
     {"network.mode",
      [](const JsonNode& node, Document& into) { into.network_mode = read_choice<NetworkMode>(node); }},
     {"network.allowedDomains", read_hosts<Effect::allow>},
@@ -166,7 +178,8 @@ constexpr auto keys = std::to_array<Key>({
     {"include", [](const JsonNode& node, Document& into) { into.includes = node.as_strings(); }, true},
     {"env.default",
      [](const JsonNode& node, Document& into) { into.environment.defaults = read_variables(node); }, true},
-    {"ignoreUnlessFailed", read_ignored<true>, true},
+    {"privateHome", [](const JsonNode& node, Document& into) { into.private_home = node.as_boolean(); }, true},
+{"ignoreUnlessFailed", read_ignored<true>, true},
 });
 
 [[noreturn]] void unknown_key(const JsonNode& node) {
@@ -195,8 +208,17 @@ void read_section(const JsonNode& node, Document& document) {
 
 }  // namespace
 
+std::vector<std::string> policy_keys() {
+  std::vector<std::string> paths;
+  for (const Key& key : keys) {
+    if (!key.built_in_only && key.read != not_built) paths.emplace_back(key.path);
+  }
+  return paths;
+}
+
 Document parse_document(std::string_view bytes, const std::string& file, Layer layer) {
-  const JsonNode root = parse_json_file(bytes, file);
+  JsonNode root = parse_json_file(bytes, file);
+  if (is_srt_settings(root)) root = parse_json_file(import_srt_settings(root).policy, file + " as imported");
   Document document;
   document.file = file;
   document.layer = layer;

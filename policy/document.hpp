@@ -18,6 +18,7 @@ struct WrittenRule {
   Effect effect = Effect::deny;
   Access access = Access::read;
   std::string origin;
+bool is_device = false;
 };
 
 /// Refusals that are not reported: those whose target holds `target`, when `command` is `*`, the
@@ -58,6 +59,9 @@ struct Document {
   std::optional<std::string> extends;
   std::vector<WrittenRule> rules;
   std::optional<bool> shared_temp;
+std::optional<bool> git_common_directory;
+bool deny_write_wins = false;
+bool only_narrows = false;  ///< Its network mode counts only if that is narrower.
   std::optional<NetworkMode> network_mode;
   std::vector<HostRule> hosts;
   std::map<std::string, IpAddress> pinned;
@@ -70,8 +74,13 @@ struct Document {
   std::vector<std::string> includes;
   Rank rank = Rank::ordinary;
   std::string title;
+bool private_home = false;
 };
 
+/// The dotted keys that a user may write.
+std::vector<std::string> policy_keys();
+
+/// Also takes the settings of sandbox-runtime, as they are.
 /// Throws a PolicyError for anything that it does not understand or that this release cannot enforce.
 Document parse_document(std::string_view bytes, const std::string& file, Layer layer);
 

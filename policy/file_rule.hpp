@@ -12,10 +12,11 @@ namespace sbx {
 enum class Access : std::uint8_t { read, write, remove };
 enum class Effect : std::uint8_t { allow, deny };
 /// In order. A child session's denials come last, so that no grant undoes them.
-enum class Layer : std::uint8_t { profile, user, project, option, grant, once, child };
+enum class Layer : std::uint8_t { profile, own_profile, user, project, option, grant, once, child };
 
 enum class Rank : std::uint8_t {
   ordinary,
+  firm,  ///< A deny that beats every allow of its own layer, however deep.
   essential,   ///< An allow that a later layer's deny above it does not cancel.
   credential,  ///< A guard: it yields only to a rule without wildcards at or below it.
   code,        ///< A guard on code that runs later.
@@ -33,11 +34,11 @@ struct Names<Effect> {
 };
 template <>
 struct Names<Layer> {
-  static constexpr std::array list{"profile", "user", "project", "option", "grant", "once", "child"};
+  static constexpr std::array list{"profile", "own-profile", "user", "project", "option", "grant", "once", "child"};
 };
 template <>
 struct Names<Rank> {
-  static constexpr std::array list{"ordinary", "essential", "credential", "code", "device", "locked"};
+  static constexpr std::array list{"ordinary", "firm", "essential", "credential", "code", "device", "locked"};
 };
 
 constexpr bool is_guard(Rank rank) {

@@ -1,11 +1,12 @@
 #include "policy/file_rules.hpp"
 
 #include <algorithm>
-#include <map>
+#include <unordered_map>
 #include <tuple>
 
 #include "policy/path.hpp"
 #include "policy/wildcard.hpp"
+#include "policy/lists.hpp"
 
 namespace sbx {
 namespace {
@@ -16,11 +17,51 @@ std::size_t kind_index(Effect effect, Access access) {
   return (static_cast<std::size_t>(effect) * ladder.size()) + static_cast<std::size_t>(access);
 }
 
-using Children = std::map<std::string, std::uint32_t, std::less<>>;
+struct NameHash : std::hash<std::string_view> {
+  using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name
+};
+template <typename Value>
+using ByName = std::unordered_map<std::string, Value, NameHash, std::equal_to<>>;
+using Children = ByName<std::uint32_t>;
+
+/// Wildcards under the plain text with which they end, or else begin, so that a name is tried against few.
+class WildcardIndex {
+ public:
+  std::uint32_t& operator[](std::string_view pattern) {
+    constexpr std::string_view special = "*?[]\\";
+    const std::string_view tail = pattern.substr(pattern.find_last_of(special) + 1);
+    const std::string_view head = pattern.substr(0, pattern.find_first_of(special));
+    Side& side = sides_.at(tail.size() >= head.size() ? 0 : 1);
+    const std::string_view text = tail.size() >= head.size() ? tail : head;
+    if (!contains(side.sizes, text.size())) side.sizes.push_back(text.size());
+    return side.by_text[std::string(text)][std::string(pattern)];
+  }
+
+  template <typename Visit>
+  void for_each_match(std::string_view name, Visit visit) const {
+    for (const Side& side : sides_) {
+      for (const std::size_t size : side.sizes) {
+        if (size > name.size()) continue;
+        const auto bucket = side.by_text.find(&side == sides_.data() ? name.substr(name.size() - size) : name.substr(0, size));
+        if (bucket == side.by_text.end()) continue;
+        for (const auto& [pattern, child] : bucket->second) {
+          if (wildcard_matches(pattern, name)) visit(child);
+        }
+      }
+    }
+  }
+
+ private:
+  struct Side {
+    std::vector<std::size_t> sizes;
+    ByName<Children> by_text;
+  };
+  std::array<Side, 2> sides_;
+};
 
 struct Node {
   Children literal;
-  Children wildcard;
+  WildcardIndex wildcard;
   std::uint32_t any_depth = 0;  ///< The child for `**`; 0 is the root, so it means none.
   bool repeats = false;         ///< This node is a `**`.
   std::vector<std::uint32_t> rules;
@@ -51,7 +92,7 @@ struct FileRules::Tree {
     Node& node = nodes[from];
     const auto slot = [&]() -> std::uint32_t& {
       if (name == "**") return node.any_depth;
-      return has_wildcard(name) ? node.wildcard[std::string(name)] : node.literal[unescape_wildcards(name)];
+      return has_wildcard(name) ? node.wildcard[name] : node.literal[unescape_wildcards(name)];
     };
     std::uint32_t& child = slot();
     if (child != 0) return child;
@@ -133,10 +174,8 @@ void FileRules::Place::enter(std::string_view name) {
     const Node& node = tree_->nodes[index];
     if (node.repeats) arrive(index);
     if (const auto child = node.literal.find(name); child != node.literal.end()) arrive(child->second);
-    for (const auto& [pattern, child] : node.wildcard) {
-      if (wildcard_matches(pattern, name)) arrive(child);
-    }
-  }
+    node.wildcard.for_each_match(name, [this](std::uint32_t child) { arrive(child); });
+}
 }
 
 FileRules::Place FileRules::Place::child(std::string_view name) const {
@@ -157,14 +196,14 @@ bool FileRules::Place::beats(const Match& allow, const Match& deny) const {
   const Shape& denial = tree_->shapes[deny.rule];
   // A guard's own list may make exceptions: by pattern, as for public keys, and from its own `**`.
   if (is_guard(denying.rank) && allowing.rank == denying.rank)
-    return denial.floating || allow.depth > deny.depth;
+    return denial.floating || allow.depth > deny.depth || (allow.depth == deny.depth && allowing.layer > denying.layer);
   if (is_guard(denying.rank) && !tree_->shapes[allow.rule].literal) return false;
   if (allowing.rank == Rank::essential || allowing.rank == Rank::locked) {
     return allow.depth > deny.first_depth || (allow.depth == deny.first_depth && !denial.literal);
   }
   // Otherwise starting in a folder of keys, which makes that the workspace, would open them.
   if (denying.rank == Rank::credential && allowing.layer == Layer::profile) return false;
-  if (denying.layer > allowing.layer) return false;
+  if (denying.layer > allowing.layer || (denying.layer == allowing.layer && denying.rank == Rank::firm)) return false;
   return allow.depth > deny.depth || (allow.depth == deny.depth && allowing.layer > denying.layer);
 }
 

@@ -38,7 +38,8 @@ void resolve_network(Policy& policy, const std::vector<const Document*>& layers,
   NetworkRules& network = policy.network;
   std::vector<FileRule> sockets;
   for (const Document* document : layers) {
-    network.mode = document->network_mode.value_or(network.mode);
+    const NetworkMode wanted = document->network_mode.value_or(network.mode);
+network.mode = document->only_narrows ? std::min(wanted, network.mode) : wanted;
     append(network.hosts, document->hosts);
     for (const auto& [name, address] : document->pinned) network.pinned[name] = address;
     for (const WrittenRule& rule : document->sockets) {

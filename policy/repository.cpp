@@ -3,10 +3,12 @@
 #include <deque>
 #include <optional>
 #include <utility>
+#include <map>
 
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
+#include "policy/git_config.hpp"
 
 namespace sbx {
 namespace {
@@ -14,7 +16,8 @@ namespace {
 constexpr int search_levels = 3;
 constexpr std::size_t search_directories = 2000;
 constexpr std::size_t pointer_bytes = 4096;
-constexpr std::size_t config_bytes = 65536;
+/// With more linked work trees in one folder, one pattern guards them all, so that they slow no start.
+constexpr std::size_t work_trees_named_singly = 8;
 
 /// The file's text, if it is there to be read. Repositories are found by search, so an odd one is no error.
 std::string text_of(const Disk& disk, const std::string& file, std::size_t limit) {
@@ -42,12 +45,8 @@ bool is_git_directory(const Disk& disk, const std::string& path) {
 /// The values that a file in git's configuration format has for a key, in any section.
 std::vector<std::string> values_in(const Disk& disk, const std::string& file, std::string_view key) {
   std::vector<std::string> values;
-  for (const std::string& line : split(text_of(disk, file, config_bytes), '\n')) {
-    const std::size_t equals = line.find('=');
-    if (equals == std::string::npos || lower_case(trim(line.substr(0, equals))) != key) continue;
-    std::string value(trim(line.substr(equals + 1)));
-    std::erase_if(value, [](char letter) { return letter == '"' || letter == '\0'; });
-    values.push_back(std::move(value));
+  for (const GitSetting& setting : parse_git_config(text_of(disk, file, max_git_config_bytes)).value_or(std::vector<GitSetting>())) {
+    if (setting.key == key && setting.value && !setting.value->empty()) values.push_back(*setting.value);
   }
   return values;
 }
@@ -59,10 +58,21 @@ bool configured_for(const Disk& disk, const std::string& directory, const std::s
 }
 
 void guard_directory(GitLayout& layout, const std::string& directory) {
-  for (const char* entry : {"hooks", "config", "config.worktree", "commondir", "worktrees/*/commondir",
-                            "worktrees/*/gitdir", "worktrees/*/config.worktree", "modules/**/hooks",
-                            "modules/**/config", "modules/**/config.worktree", "modules/**/commondir"}) {
-    layout.guarded.push_back(child_path(escape_wildcards(directory), entry));
+  for (const char* entry : {"hooks", "config", "config.sbx", "config.worktree", "commondir"}) {
+    for (const char* folder : {"", "worktrees/*/", "modules/**/"}) {
+      layout.guarded.push_back(child_path(escape_wildcards(directory), std::string(folder) + entry));
+    }
+  }
+  layout.guarded.push_back(child_path(escape_wildcards(directory), "worktrees/*/gitdir"));
+}
+
+void guard_configured(const Disk& disk, GitLayout& layout, const std::string& directory, const std::string& tree) {
+  for (const auto& [key, base] : {std::pair{"hookspath", &tree}, std::pair{"path", &directory}}) {
+    for (const std::string& value : values_in(disk, directory + "/config", key)) {
+      const std::string path = absolute_path(*base, value);
+      const std::string target = follow_links(disk, path).target;
+      if (!value.starts_with('~') && !is_within(tree, target) && !is_within(target, "/dev")) layout.configured.push_back(escape_wildcards(path));
+    }
   }
 }
 
@@ -73,19 +83,22 @@ std::optional<std::string> guard_repository(const Disk& disk, GitLayout& layout,
   const auto directory = pointer_in(disk, entry, "gitdir:");
   if (!directory) {
     guard_directory(layout, entry);
+guard_configured(disk, layout, entry, tree);
     return disk.link_target(entry) ? std::nullopt : std::optional(entry);
   }
   layout.guarded.push_back(escape_wildcards(entry));
-  guard_directory(layout, *directory);
   const auto common = pointer_in(disk, *directory + "/commondir");
+  const bool in_common = common && parent_path(*directory) == *common + "/worktrees";
+  if (!in_common) guard_directory(layout, *directory);
   if (!common) {
     return is_git_directory(disk, *directory) && configured_for(disk, *directory, tree) ? directory
                                                                                         : std::nullopt;
   }
-  guard_directory(layout, *common);
-  const bool points_back = pointer_in(disk, *directory + "/gitdir") == entry &&
-                           parent_path(*directory) == *common + "/worktrees" &&
-                           is_git_directory(disk, *common);
+  if (*common != layout.common_directory) {
+    guard_directory(layout, *common);
+    guard_configured(disk, layout, *common, tree);
+  }
+  const bool points_back = in_common && pointer_in(disk, *directory + "/gitdir") == entry && is_git_directory(disk, *common);
   return points_back ? common : std::nullopt;
 }
 
@@ -95,7 +108,8 @@ void guard_submodules(const Disk& disk, GitLayout& layout, const std::string& wo
     for (const std::string& path : values_in(disk, child_path(pending.front(), ".gitmodules"), "path")) {
       const std::string tree = follow_links(disk, absolute_path(pending.front(), path)).target;
       if (++seen > search_directories) return;
-      if (tree == pending.front() || !is_within(tree, pending.front())) continue;
+      // One that is not checked out yet is guarded from the next session on, as any new repository is.
+if (tree == pending.front() || !is_within(tree, pending.front()) || !disk.exists(tree + "/.git")) continue;
       const auto directory = guard_repository(disk, layout, tree);
       if (directory && !layout.common_directory.empty() &&
           is_within(*directory, layout.common_directory + "/modules")) {
@@ -121,6 +135,19 @@ void guard_nested_repositories(const Disk& disk, GitLayout& layout, const std::s
   }
 }
 
+void fold_work_trees(GitLayout& layout) {
+  std::map<std::string, std::size_t> in_folder;
+  const auto folder_of = [](const std::string& pattern) { return pattern.ends_with("/.git") ? parent_path(parent_path(pattern)) : ""; };
+  for (const std::string& pattern : layout.guarded) ++in_folder[folder_of(pattern)];
+  for (const std::string& pattern : layout.guarded) {
+    // A whole repository in such a folder would be frozen by the pattern.
+    if (pattern.ends_with("/.git/config")) in_folder.erase(folder_of(parent_path(pattern)));
+  }
+  std::erase_if(in_folder, [](const auto& folder) { return folder.first.empty() || folder.second <= work_trees_named_singly; });
+  std::erase_if(layout.guarded, [&](const std::string& pattern) { return in_folder.contains(folder_of(pattern)); });
+  for (const auto& [folder, count] : in_folder) layout.guarded.push_back(child_path(folder, "*/.git"));
+}
+
 }  // namespace
 
 std::string default_workspace(const Disk& disk, const std::string& directory, const std::string& home) {
@@ -134,10 +161,12 @@ GitLayout find_git_layout(const Disk& disk, const std::string& workspace) {
   GitLayout layout;
   if (const auto common = guard_repository(disk, layout, workspace); common && disk.exists(*common)) {
     layout.common_directory = *common;
+if (const auto own = pointer_in(disk, workspace + "/.git", "gitdir:"); own && own != common) layout.work_tree_directory = *own;
     if (!is_within(*common, workspace)) layout.own_directories.push_back(*common);
   }
   guard_submodules(disk, layout, workspace);
   guard_nested_repositories(disk, layout, workspace);
+fold_work_trees(layout);
   return layout;
 }
 

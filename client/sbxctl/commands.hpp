@@ -19,5 +19,6 @@ CommandFunction allow, deny, list_grants, revoke, reload_policy, set_profile;
 CommandFunction show_log;
 CommandFunction init_policy, suggest_policy;
 CommandFunction import_settings;
+CommandFunction trust_project;
 
 }  // namespace sbx::ctl

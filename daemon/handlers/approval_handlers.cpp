@@ -2,7 +2,7 @@
 #include "daemon/broker.hpp"
 #include "daemon/connection.hpp"
 #include "daemon/handlers/handlers.hpp"
-#include "policy/profiles.hpp"
+
 #include "protocol/message.hpp"
 
 namespace sbx::handle {
@@ -75,7 +75,7 @@ Question question_ahead(const Fields& params, const std::string& directory) {
     question.kind = "profile";
     question.operation = "switch";
     question.target = params.text("target");
-    profile_documents(question.target);
+    
   } else {
     const Permission permission = read_permission(params, directory, Effect::allow);
     question.kind = name_of(kind_of(permission.right));
@@ -94,7 +94,8 @@ void request_access(Broker& broker, const Fields& params, const Responder& respo
   broker.sessions.open(
       request, responder,
       [&broker, question = question_ahead(params, request.directory), responder](const auto& session) {
-        std::make_shared<AccessRequest>(broker, session, question, responder)->ask();
+        if (question.kind == "profile") session->source().require_profile(question.target);
+std::make_shared<AccessRequest>(broker, session, question, responder)->ask();
       });
 }
 

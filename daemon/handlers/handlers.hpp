@@ -24,6 +24,7 @@ Handler show_policy, validate_policy, check_policy;
 Handler request_access, attach_approver, answer_question;
 Handler add_grant, list_grants, revoke_grant, set_profile, reload_policy;
 Handler read_ledger;
+Handler show_project, trust_project;
 }  // namespace handle
 
 json::object describe_session(const Broker& broker, const Session& session);

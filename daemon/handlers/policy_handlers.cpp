@@ -10,6 +10,8 @@
 #include "protocol/bytes.hpp"
 #include "protocol/network_json.hpp"
 #include "protocol/rule_json.hpp"
+#include "policy/policy_advice.hpp"
+#include "policy/lists.hpp"
 
 namespace sbx::handle {
 namespace {
@@ -46,7 +48,13 @@ json::object summary(const PolicySource& source, const LoadedPolicy& loaded, con
   return {{"workspace", encode_bytes(source.workspace())},
           {"profile", policy.profile},
           {"files", encode_bytes(loaded.files())},
-          {"warnings", encode_bytes(policy.warnings)}};
+          {"warnings", encode_bytes(policy.warnings)}, {"untrusted", encode_bytes(loaded.untrusted)}};
+}
+
+json::object summary_with_advice(const PolicySource& source, const LoadedPolicy& loaded, const Policy& policy) {
+  Policy advised = policy;
+  append(advised.warnings, advise_on(policy, host_disk()));
+  return summary(source, loaded, advised);
 }
 
 json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded, const Policy& policy) {
@@ -117,7 +125,7 @@ void validate_policy(Broker& broker, const Fields& params, const Responder& resp
   const SessionRequest request = read_session_request(params);
   answer_from_files(
       broker, request.name ? broker.sessions.require(request)->source() : PolicySource(broker.site, request),
-      responder, summary);
+      responder, summary_with_advice);
 }
 
 void check_policy(Broker& broker, const Fields& params, const Responder& responder) {

@@ -49,7 +49,16 @@ class FakeDisk final : public Disk {
     return names;
   }
 
- private:
+ [[nodiscard]] std::vector<std::string> links(const std::string& path, std::size_t limit) const override {
+    std::vector<std::string> names;
+    for (const auto& [link, target] : links_) {
+      if (parent_path(link) == path && names.size() < limit) names.emplace_back(base_name(link));
+    }
+    return names;
+  }
+
+ 
+private:
   std::set<std::string> directories_{"/"};
   std::map<std::string, std::string> files_;
   std::map<std::string, std::string> links_;

@@ -134,7 +134,6 @@ TEST_CASE("neither the parser nor the schema takes an unknown key", "[schema]") 
   }
 }
 
-#if 0
 TEST_CASE("the schema has exactly the parser's keys", "[schema]") {
   std::set<std::string> in_schema;
   for (const Slot& slot : all_slots()) {
@@ -144,6 +143,5 @@ TEST_CASE("the schema has exactly the parser's keys", "[schema]") {
   for (const std::string& key : policy_keys()) in_parser.insert({key, key.substr(0, key.find('.'))});
   CHECK(in_schema == in_parser);
 }
-#endif
 
 }  // namespace sbx

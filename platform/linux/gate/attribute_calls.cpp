@@ -9,6 +9,7 @@
 
 #include "platform/linux/gate/file_checks.hpp"
 #include "platform/linux/procfs.hpp"
+#include "platform/linux/gate/git_files.hpp"
 
 namespace sbx::gated {
 namespace {
@@ -30,13 +31,12 @@ void check_not_a_device(Call& call, const Pinned& file) {
 }
 
 template <typename Change>
-Reply change(Call& call, Subject subject, Change perform) {
+Reply change(Call& call, Subject subject, Change perform, std::optional<mode_t> mode = std::nullopt) {
   // A rename is judged by listing directories, whose modes must hold still meanwhile.
   const TreeLock lock(call.state());
   const Pinned file = pin_subject(call, std::move(subject));
-  check_attribute_change(call, file);
-  call.confirm();
-  return Reply::of(perform(file));
+  if (!mode || !only_probes_git_configuration(call, file, *mode)) check_attribute_change(call, file);
+call.confirm(); return Reply::of(perform(file));
 }
 
 }  // namespace
@@ -45,8 +45,7 @@ Reply change_mode(Call& call, Subject subject, mode_t mode) {
   return change(call, std::move(subject), [&](const Pinned& file) {
     if (S_ISLNK(file.status.st_mode)) throw SystemError(EOPNOTSUPP, "chmod");
     check_not_a_device(call, file);
-    return ::chmod(file.handle().c_str(), mode);
-  });
+    return ::chmod(file.handle().c_str(), mode); }, mode);
 }
 
 Reply change_owner(Call& call, Subject subject, unsigned first) {

@@ -10,6 +10,7 @@
 
 #include "platform/linux/procfs.hpp"
 #include "policy/path.hpp"
+#include "policy/git_exceptions.hpp"
 
 namespace sbx {
 namespace {
@@ -92,6 +93,18 @@ std::optional<Violation> creation_refusal(const FileRules& rules, const std::str
   return misplacement(place, path, type);
 }
 
+/// Only as a new file of its own: a hard link would leave the command a second name for it.
+bool opens_new_git_file(Call& call, const Entry& entry, mode_t type, bool by_open) {
+  const GitFile sort = guarded_git_file(call.rules(), entry.path, Access::write);
+  if (S_ISDIR(type)) return sort == GitFile::hooks_folder;
+  return by_open && (sort == GitFile::sample_hook || sort == GitFile::back_pointer || sort == GitFile::new_work_tree);
+}
+
+bool is_removable_git_file(Call& call, const Entry& entry) {
+  const GitFile sort = guarded_git_file(call.rules(), entry.path, Access::remove);
+  return sort == GitFile::sample_hook || sort == GitFile::back_pointer || sort == GitFile::common_pointer;
+}
+
 void settle(const Entry& entry, std::optional<Violation> violation) {
   if (!violation) return;
   require_permission(own_fd_path(entry.directory.get()), W_OK | X_OK);
@@ -153,11 +166,12 @@ void check_attribute_change(Call& call, const Pinned& file) {
   throw Refusal(file_violation(file.path, decision));
 }
 
-void check_creation(Call& call, const Entry& entry, mode_t type) {
+void check_creation(Call& call, const Entry& entry, mode_t type, bool by_open) {
   auto violation = creation_refusal(call.rules(), entry.path, type);
   if (!violation) return;
   if (entry.status()) throw SystemError(EEXIST, "create");
-  // A missing parent of a writable tree may be made.
+  if (opens_new_git_file(call, entry, type, by_open)) return;
+// A missing parent of a writable tree may be made.
   if (S_ISDIR(type) && violation->obstacle == Obstacle::no_rule &&
       call.rules().at(entry.path).leads_to(Effect::allow, Access::write) != nullptr) {
     return;
@@ -167,7 +181,7 @@ void check_creation(Call& call, const Entry& entry, mode_t type) {
 
 void check_removal(Call& call, const Entry& entry) {
   const Decision decision = call.rules().decide(entry.path, Access::remove);
-  if (!decision.allowed) settle(entry, file_violation(entry.path, decision));
+  if (!decision.allowed && !is_removable_git_file(call, entry)) settle(entry, file_violation(entry.path, decision));
   // Run by root, a command could otherwise remove /dev/null, which it may write.
   if (parent_path(entry.path) == "/dev")
     settle(entry, Violation{Kind::file, "delete", entry.path, "devices stay as they are"});

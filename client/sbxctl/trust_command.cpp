@@ -1,0 +1,50 @@
+#include <termios.h>
+
+#include <array>
+
+#include "client/sbxctl/commands.hpp"
+#include "client/sbxctl/console.hpp"
+#include "client/sbxctl/requests.hpp"
+#include "policy/text.hpp"
+
+namespace sbx::ctl {
+namespace {
+
+void print_widening(const Fields& project) {
+  const std::vector<std::string> settings = project.texts("widens");
+  print_line(project.text("file") + (settings.empty() ? " widens nothing." : " would widen the sandbox:"));
+  for (const std::string& setting : settings) print_line("  " + setting);
+}
+
+bool user_agrees() {
+  if (::isatty(STDIN_FILENO) != 1) {
+    tell("Nothing was trusted, because there is no terminal to ask on. To accept, run: sbxctl trust --yes");
+    return false;
+  }
+  ::tcflush(STDIN_FILENO, TCIFLUSH);
+  print("Trust this content? Any edit ends the trust. [y/N] ");
+  std::array<char, 64> line{};
+  const ssize_t size = ::read(STDIN_FILENO, line.data(), line.size());
+  const std::string answer = lower_case(trim({line.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))}));
+  return answer == "y" || answer == "yes";
+}
+
+}  // namespace
+
+int trust_project(const Arguments& arguments) {
+  Client client = connect(Socket::admin);
+  json::object params = to_json(session_request(arguments));
+  json::object shown = client.call("project.show", params);
+  const Fields project(shown);
+  if (!project.flag("exists")) throw UsageError("there is no " + project.text("file") + " to trust");
+  if (!arguments.has("--json")) print_widening(project);
+  params["content"] = shown.at("content");
+  shown.erase("content");
+  if (project.flag("trusted") || arguments.has("--yes") || (!arguments.has("--json") && user_agrees())) {
+    for (const auto& field : client.call("project.trust", std::move(params))) shown[field.key()] = field.value();
+  }
+  present(arguments, shown, [](const Fields& outcome) { print_line(outcome.flag("trusted") ? "Trusted." : "Not trusted."); });
+  return project.flag("trusted") ? 0 : exit_no;
+}
+
+}  // namespace sbx::ctl

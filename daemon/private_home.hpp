@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "daemon/site.hpp"
+#include "policy/environment.hpp"
+
+// The home directory of a session whose profile hides the real one.
+namespace sbx {
+
+/// A named session has the same one each time that it is opened in that workspace.
+std::string private_home_path(const Site& site, const std::optional<std::string>& name, const std::string& workspace, const std::string& temporary_directory);
+/// Makes it, with links to the start-up files of the real home, and points the environment at it.
+void move_into_private_home(Environment& environment, const std::string& private_home, const std::string& real_home);
+/// Removes those of unnamed sessions that an earlier life of this daemon left behind.
+void remove_old_private_homes(const Site& site);
+
+}  // namespace sbx

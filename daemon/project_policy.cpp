@@ -1,0 +1,55 @@
+#include "daemon/project_policy.hpp"
+
+#include <fcntl.h>
+
+#include <cstdio>
+
+#include "platform/posix/files.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "platform/posix/system_error.hpp"
+#include "policy/json_node.hpp"
+#include "policy/narrowing.hpp"
+#include "policy/path.hpp"
+#include "policy/text.hpp"
+#include "protocol/rpc_error.hpp"
+
+namespace sbx {
+
+std::string stamp_of(const std::string& file) {
+  FileStatus status{};
+  if (::stat(file.c_str(), &status) != 0) return "none;";
+  return std::to_string(status.st_ino) + " " + std::to_string(status.st_size) + " " + std::to_string(status.st_ctim.tv_sec) + "." +
+         std::to_string(status.st_ctim.tv_nsec) + ";";
+}
+
+ProjectPolicy::ProjectPolicy(const std::string& state_directory, std::string workspace)
+    : workspace_(std::move(workspace)),
+      file_(child_path(workspace_, ".sbx/policy.json")),
+      trust_file_(state_directory + "/trusted/" + hexadecimal(stable_hash(workspace_), 16)) {}
+
+/// The whole content is kept, so trust rests on no hash.
+std::string ProjectPolicy::record_of(const std::string& content) const { return "sbx trust 1\n" + shell_word(workspace_) + "\n" + content; }
+
+std::string ProjectPolicy::stamp() const { return stamp_of(file_) + stamp_of(trust_file_); }
+
+std::optional<ProjectPolicy::Reading> ProjectPolicy::read() const {
+  const auto content = host_disk().read(file_, max_policy_bytes + 1);
+  if (!content) return std::nullopt;
+  Document whole = parse_document(*content, file_, Layer::project);
+  Narrowing part = narrowing_part(whole);
+  const bool trusted = try_read_file(trust_file_) == record_of(*content);
+  return Reading{*content, trusted, std::move(trusted ? whole : part.document), std::move(part.left_out)};
+}
+
+void ProjectPolicy::trust(const std::string& content) const {
+  const auto present = read();
+  if (!present || present->content != content) throw RpcError(Fault::stale_policy, file_ + " has changed since it was shown; run sbxctl trust again");
+  make_private_directory(parent_path(trust_file_));
+  const std::string draft = trust_file_ + ".new";
+  const Fd record = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  write_all(record.get(), record_of(content));
+  check(::fsync(record.get()), "cannot store the trust");
+  check(::rename(draft.c_str(), trust_file_.c_str()), "cannot store the trust");
+}
+
+}  // namespace sbx
