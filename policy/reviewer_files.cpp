@@ -54,6 +54,9 @@ void secure_reviewer(Policy& policy, const Setting& setting, const Disk& disk) {
                          word.starts_with("../") ||
                          (word.starts_with('$') && word.find(' ') == std::string::npos);
     const std::string file = &word == words.data() ? word : expanded(word, policy, setting);
+    // A bare word is never made a path, but one that names a writable file was surely meant as one.
+    if (!is_path && !word.starts_with('-') && disk.exists(file) && !disk.is_directory(file))
+      lock(file, policy, disk);
     if (!is_path || file.empty()) continue;
     if (!word.starts_with('/')) word = file;
     const std::vector<FileRule> locks = lock(file, policy, disk);
