@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 #include <csignal>
+#include <sys/wait.h>
 
 #include "daemon/log.hpp"
 #include "platform/posix/files.hpp"
@@ -11,19 +12,18 @@
 
 namespace sbx {
 
-Attempt::Attempt(EventLoop& loop, Children& children, Enclosure& enclosure, int input, bool merge_output,
-                 Observer observer)
-    : children_(children), observer_(std::move(observer)), patience_(loop) {
+Attempt::Attempt(EventLoop& loop, Children& children, Enclosure& enclosure, int input)
+    : children_(children),  patience_(loop) {
   const auto pumped = [&](Stream stream) {
     Pipe pipe = make_pipe();
     pumps_.at(static_cast<std::size_t>(stream))
         .emplace(loop, std::move(pipe.read),
-                 [this, stream](std::string_view bytes) { return observer_.output(stream, bytes); });
+                 [this, stream](std::string_view bytes) { return !observer_.output || observer_.output(stream, bytes); });
     return std::move(pipe.write);
   };
   const Fd output = pumped(Stream::output);
-  const Fd error = merge_output ? Fd() : pumped(Stream::error);
-  Supervisor supervisor = enclosure.start({input, output.get(), (merge_output ? output : error).get()});
+  const Fd error = pumped(Stream::error);
+  Supervisor supervisor = enclosure.start({input, output.get(), error.get()});
   supervisor_ = supervisor.process;
 
   const auto closed = [this](const std::optional<RpcError>& fault) {
@@ -40,6 +40,11 @@ Attempt::Attempt(EventLoop& loop, Children& children, Enclosure& enclosure, int 
     supervisor_status_ = status;
     settle();
   });
+}
+
+bool Attempt::is_listening() const {
+  siginfo_t ended{};
+  return channel_ && !supervisor_status_ && ::waitid(P_PID, static_cast<id_t>(supervisor_), &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0;
 }
 
 void Attempt::send(std::string order_line) {

@@ -36,8 +36,12 @@ class Attempt {
     Action gone;
   };
 
-  Attempt(EventLoop& loop, Children& children, Enclosure& enclosure, int input, bool merge_output,
-          Observer observer);
+  Attempt(EventLoop& loop, Children& children, Enclosure& enclosure, int input);
+
+  /// Must be called before the loop's next turn. Until a launch, only `ended` and `gone` are needed.
+  void observe(Observer observer) { observer_ = std::move(observer); }
+  /// Whether the supervisor is still there, as far as can be told at this moment.
+  [[nodiscard]] bool is_listening() const;
 
   void send(const Order& order) { send(order_line(order)); }
   /// Calls back with true once the rules are in force. A supervisor that cannot confirm them within 5 s is

@@ -8,7 +8,7 @@ Broker::Broker(Site where, Fd lock, Clock::duration idle_limit)
     : site(std::move(where)),
       children(loop),
       backends(site.programs, site.runtime_directory),
-      ledger(loop, site),
+      spares(loop, children), ledger(loop, site),
       policy_changes(*this),
       grants(*this),
       approvals(*this),

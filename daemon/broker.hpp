@@ -11,6 +11,7 @@
 #include "daemon/server.hpp"
 #include "daemon/sessions.hpp"
 #include "daemon/site.hpp"
+#include "daemon/spare_attempts.hpp"
 
 namespace sbx {
 
@@ -29,6 +30,7 @@ struct Broker {
   EventLoop loop;
   Children children;
   Backends backends;
+SpareAttempts spares;
   Events events;
   Ledger ledger;
   PolicyChanges policy_changes;

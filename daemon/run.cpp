@@ -35,7 +35,7 @@ Run::Run(Broker& broker, std::string id, std::shared_ptr<Session> session, RunRe
       request_(std::move(request)),
       record_(broker, *session_, std::move(id), command_text(request_.command), client),
       on_client_close_(client->on_close([this] { end(Outcome::cancelled); })),
-      input_(broker.loop),
+      
       time_limit_(broker.loop, request_.timeout, [this] { end(Outcome::timed_out); }),
       inquiry_(broker, *session_, record_.id(), record_.command(),
                {.waiting =
@@ -53,9 +53,13 @@ Run::Run(Broker& broker, std::string id, std::shared_ptr<Session> session, RunRe
       settling_(broker.loop) {}
 
 void Run::start() {
-  if (!request_.has_input) input_.abandon();
   launch();
+  if (!request_.has_input) input_->abandon();
   record_.started(request_.session.directory);
+  // Once this run's client has its reply, and while the command runs.
+  broker_.loop.post([&broker = broker_, session = session_] {
+    if (broker.sessions.named(session->name()) == session) broker.spares.prepare(*session);
+  });
 }
 
 order::Launch Run::plan_launch() {
@@ -69,14 +73,20 @@ if (const std::string& home = session_->policy().private_home; !home.empty()) mo
   FilteredEnvironment environment = filter_environment(callers, session_->policy().environment);
   record_.begin_attempt(std::move(environment.withheld));
   std::vector<std::string> words = words_of(request_.command, environment.variables);
-  return {std::move(words), std::move(environment.variables), request_.session.directory, request_.umask};
+  return {std::move(words), std::move(environment.variables), request_.session.directory, request_.umask, request_.merge_output};
 }
 
 void Run::launch() {
   const order::Launch plan = plan_launch();
-  attempt_ = std::make_unique<Attempt>(
-      broker_.loop, broker_.children, session_->enclosure(), input_.read_end(), request_.merge_output,
-      Attempt::Observer{
+  if (input_) {
+    attempt_ = std::make_unique<Attempt>(broker_.loop, broker_.children, session_->enclosure(), input_->read_end());
+    attempt_->confine(session_->confine_order(inquiry_.once_grants()));
+  } else {
+    auto [input, attempt] = broker_.spares.take(*session_);
+    input_ = std::move(input);
+    attempt_ = std::move(attempt);
+  }
+  attempt_->observe(Attempt::Observer{
           .output = [this](Stream stream, std::string_view bytes) { return pass_output(stream, bytes); },
           .refused = [this](const report::Refused& refused) { on_refusal(refused); },
           .abandoned =
@@ -97,8 +107,7 @@ void Run::launch() {
   stage_ = Stage::running;
   launched_under_ = session_->identity();
   network_->processes_started();
-  follow_policy();
-  attempt_->send(plan);
+  network_->follow_policy(); attempt_->send(plan);
   keep_time();
 }
 
@@ -181,7 +190,7 @@ void Run::ask_after_failure() {
     return finish();
   }
   // What the command has read of its input is gone.
-  const bool can_retry = input_.consumed() == 0;
+  const bool can_retry = input_->consumed() == 0;
   inquiry_.ask(
       *violation, Moment::after_failure, can_retry,
       [this](const Ruling& ruling) { on_ruling_after_failure(ruling); },
@@ -234,9 +243,9 @@ void Run::retry() {
 void Run::finish() {
   stage_ = Stage::returned;
   keep_time();
-  input_.abandon();
+  input_->abandon();
   network_->record_traffic();
-  record_.finish(ending_, cause_, input_.consumed());
+  record_.finish(ending_, cause_, input_->consumed());
   on_client_close_.reset();
   // A job has no share in what was granted for the run.
   if (inquiry_.drop_once_grants()) follow_policy();

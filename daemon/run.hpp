@@ -39,7 +39,7 @@ class Run : public std::enable_shared_from_this<Run> {
     return record_.client() == client;
   }
 
-  InputFeed& input() { return input_; }
+  InputFeed& input() { return *input_; }
   void close_output(Stream stream) { attempt_->close_output(stream); }
   void signal(int number);
   /// Ends the whole tree. Of several causes, the first is the outcome.
@@ -71,7 +71,7 @@ class Run : public std::enable_shared_from_this<Run> {
   RunRequest request_;
   RunRecord record_;
   std::shared_ptr<Action> on_client_close_;
-  InputFeed input_;
+  std::unique_ptr<InputFeed> input_;
   TimeLimit time_limit_;
   Inquiry inquiry_;
   std::shared_ptr<RunNetwork> network_;

@@ -213,6 +213,7 @@ void Sessions::close(const std::shared_ptr<Session>& session, Action then) {
     if (child->parent() == session) close(child, emptied.step());
   }
   broker_.runs.end_all(*session, emptied.step());
+broker_.spares.discard(*session, emptied.step());
   broker_.approvals.session_closed(*session);
   broker_.grants.session_closed(*session);
   emptied.start();

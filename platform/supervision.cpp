@@ -33,7 +33,7 @@ std::string line_of(const order::Launch& launch) {
   return notification_line("launch", {{"words", encode_bytes(launch.words)},
                                       {"env", encode_environment(launch.environment)},
                                       {"cwd", encode_bytes(launch.directory)},
-                                      {"umask", launch.umask}});
+                                      {"umask", launch.umask}, {"merge", launch.merge_output}});
 }
 
 std::string line_of(const order::Signal& signal) {
@@ -108,7 +108,7 @@ Order parse_order(std::string_view line) {
     return order::Release{fields.integer("ticket"), fields.flag("again"), fields.small_integer("error")};
   if (message.method != "launch") unknown(message);
   return order::Launch{fields.texts("words"), read_environment(fields, "env"), fields.text("cwd"),
-                       static_cast<unsigned>(fields.integer("umask"))};
+                       static_cast<unsigned>(fields.integer("umask")), fields.flag("merge")};
 }
 
 Report parse_report(std::string_view line) {

@@ -73,7 +73,9 @@ void Wall::visit(int parent, const std::string& name, const std::string& path,
   const Fd entry(::openat(parent, name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
   if (!entry) return;
   const FileStatus status = status_of(entry.get());
-  if (S_ISDIR(status.st_mode) && mixed && !too_wide) return visit_entries(entry.get(), path, place);
+  const bool listed = S_ISDIR(status.st_mode) && mixed && !too_wide;
+  if (listed || (S_ISREG(status.st_mode) && (status.st_mode & 0111U) == 0)) relied_on_.emplace_back(path, status);
+  if (listed) return visit_entries(entry.get(), path, place);
   const landlock_path_beneath_attr rule{rights_for(status, place), entry.get()};
   if (rule.allowed_access == 0 || (!readable && !S_ISDIR(status.st_mode))) return;
   check(::syscall(SYS_landlock_add_rule, ruleset_.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
@@ -95,6 +97,18 @@ void Wall::visit_entries(int directory, const std::string& path, const FileRules
     names.insert("shm");
   }
   for (const std::string& name : names) visit(directory, name, child_path(path, name), place.child(name));
+}
+
+bool Wall::is_current() const {
+  // File times lag by up to one tick of the kernel's clock.
+  constexpr std::chrono::milliseconds tick{20};
+  return std::ranges::all_of(relied_on_, [&](const auto& entry) {
+    const FileStatus& then = entry.second;
+    FileStatus now{};
+    if (::lstat(entry.first.c_str(), &now) != 0 || !same_file(now, then) || now.st_mode != then.st_mode) return false;
+    const auto changed = std::chrono::seconds(now.st_ctim.tv_sec) + std::chrono::nanoseconds(now.st_ctim.tv_nsec);
+    return !S_ISDIR(now.st_mode) || changed + tick < built_.time_since_epoch();
+  });
 }
 
 void Wall::raise() const {

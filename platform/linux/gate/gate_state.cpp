@@ -29,8 +29,8 @@ bool any_ancestor(pid_t id, Test test) {
 
 }  // namespace
 
-GateState::GateState(const Confinement& confinement, unsigned umask, Dialler dialler)
-    : wall(confinement.files),
+GateState::GateState(const Confinement& confinement, Wall built, unsigned umask, Dialler dialler)
+    : wall(std::move(built)),
       claims(warden_fd::claims),
       first_umask(umask),
       dial(std::move(dialler)),

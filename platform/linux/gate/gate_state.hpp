@@ -27,7 +27,7 @@ class GateState {
   /// Holds a call while the daemon connects, and returns its answer; nothing if none came.
   using Dialler = std::function<std::optional<order::Release>(Call&, const Destination&, bool blocks)>;
 
-  GateState(const Confinement& confinement, unsigned umask, Dialler dialler);
+  GateState(const Confinement& confinement, Wall built, unsigned umask, Dialler dialler);
 
   [[nodiscard]] std::shared_ptr<const Judgement> judgement() const;
   /// Returns once no change that was judged under the old rules is still under way.

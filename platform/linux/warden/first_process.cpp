@@ -9,6 +9,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <sys/wait.h>
 
 #include "platform/linux/warden_descriptors.hpp"
 #include "platform/posix/files.hpp"
@@ -55,12 +56,9 @@ void reset_signals() {
   ::_exit(EXIT_FAILURE);
 }
 
-void confine(const order::Launch& launch, const Wall& wall, int socket) {
-  // A process session of its own keeps the warden, and any terminal of the user's, out of reach.
+void confine(const Wall& wall, int socket) {
+// A process session of its own keeps the warden, and any terminal of the user's, out of reach.
   check(::setsid(), "setsid");
-  const std::string entering = "cannot enter " + launch.directory;
-  check(::chdir(launch.directory.c_str()), entering);
-  ::umask(launch.umask);
   reset_signals();
   check(::close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC), "close_range");
   check(::prctl(PR_SET_DUMPABLE, 1), "PR_SET_DUMPABLE");
@@ -69,14 +67,27 @@ void confine(const order::Launch& launch, const Wall& wall, int socket) {
   if (!send_packet(socket, "l", listener.get())) throw SystemError(errno, "cannot pass the listener on");
 }
 
-[[noreturn]] void become_command(const order::Launch& launch, const Wall& wall, int socket) {
-  StringArray words(launch.words);
-  StringArray environment(launch.environment);
+order::Launch await_launch(int orders) {
+  const std::string line = read_all(orders);
+  if (line.empty()) ::_exit(EXIT_SUCCESS);
+  order::Launch launch = std::get<order::Launch>(parse_order(line));
+  const std::string entering = "cannot enter " + launch.directory;
+  check(::chdir(launch.directory.c_str()), entering);
+  ::umask(launch.umask);
+  if (launch.merge_output) check(::dup2(STDOUT_FILENO, STDERR_FILENO), "dup2");
+  return launch;
+}
+
+[[noreturn]] void become_command(const Wall& wall, int socket, int orders) {
+  order::Launch launch;
   try {
-    confine(launch, wall, socket);
+    confine(wall, socket);
+    launch = await_launch(orders);
   } catch (const std::exception& error) {
     fail(socket, 0, error.what());
   }
+  StringArray words(launch.words);
+  StringArray environment(launch.environment);
   environ = environment.get();
   ::execvp(launch.words.front().c_str(), words.get());
   const int error = errno;
@@ -85,20 +96,36 @@ void confine(const order::Launch& launch, const Wall& wall, int socket) {
 
 }  // namespace
 
-FirstProcess::FirstProcess(const order::Launch& launch, const Wall& wall) {
+FirstProcess::FirstProcess(const Wall& wall) {
+Pipe orders = make_pipe();
   auto [ours, theirs] = make_socket_pair(SOCK_SEQPACKET);
   id_ = check(::fork(), "fork");
-  if (id_ == 0) become_command(launch, wall, theirs.get());
+  if (id_ == 0) { orders.write.close(); become_command(wall, theirs.get(), orders.read.get()); }
+orders_ = std::move(orders.write);
   theirs.close();
   socket_ = std::move(ours);
   auto packet = receive_packet(socket_.get());
   if (!packet || !packet->fd) {
-    ::kill(id_, SIGKILL);
-    wait_for(id_);
+    discard();
     throw std::runtime_error(packet ? packet->bytes.substr(1)
                                     : "the command died while it was being confined");
   }
   listener_ = std::move(packet->fd);
+}
+
+void FirstProcess::launch(const order::Launch& launch) {
+  write_all(orders_.get(), order_line(launch));
+  orders_.close();
+}
+
+void FirstProcess::discard() const {
+  ::kill(id_, SIGKILL);
+  wait_for(id_);
+}
+
+bool FirstProcess::is_waiting() const {
+  siginfo_t changed{};
+  return ::waitid(P_PID, static_cast<id_t>(id_), &changed, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) == 0 && changed.si_pid == 0;
 }
 
 std::optional<report::NotStarted> FirstProcess::failure() const {

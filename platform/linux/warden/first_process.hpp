@@ -12,7 +12,13 @@ namespace sbx {
 class FirstProcess {
  public:
   /// Returns once the process is confined, and throws if it could not be. The warden must have one thread.
-  FirstProcess(const order::Launch& launch, const Wall& wall);
+  explicit FirstProcess(const Wall& wall);
+
+  /// Tells the process, which has been waiting, what to become.
+  void launch(const order::Launch& launch);
+  /// Ends a process that was never launched.
+  void discard() const;
+  [[nodiscard]] bool is_waiting() const;
 
   [[nodiscard]] pid_t id() const { return id_; }
   Fd take_listener() { return std::move(listener_); }
@@ -22,6 +28,7 @@ class FirstProcess {
  private:
   pid_t id_;
   Fd socket_;
+Fd orders_;
   Fd listener_;
 };
 

@@ -18,14 +18,21 @@ void start(DaemonLink& link) {
   drop_privileges();
   adopt_orphans();
   for (const int signal : {SIGPIPE, SIGXFSZ}) set_signal_action(signal, SIG_IGN);
-  Confinement confinement;
-  while (link.fill()) {
+  std::optional<Preparation> prepared;
+  for (bool fresh = true; link.fill(); fresh = false) {
     while (const auto order = link.next()) {
-      if (std::holds_alternative<order::End>(*order)) return;
-      if (const auto* confine = std::get_if<order::Confine>(&*order)) confinement = confine->confinement;
+      if (const auto* confine = std::get_if<order::Confine>(&*order)) {
+        prepared.emplace(confine->confinement);
+        continue;
+      }
       const auto* launch = std::get_if<order::Launch>(&*order);
-      if (launch == nullptr) continue;
-      Warden warden(link, confinement, *launch);
+      if (launch == nullptr) return prepared.value().first.discard();
+      // The daemon may have started this warden a while before it had a command for it.
+      if (!prepared.value().first.is_waiting() || (!fresh && !prepared->wall.is_current())) {
+        prepared->first.discard();
+        prepared.emplace(Confinement(prepared->confinement));
+      }
+      Warden warden(link, std::move(*prepared), *launch);
       [&]() noexcept { warden.supervise(); }();
       std::_Exit(EXIT_SUCCESS);
     }

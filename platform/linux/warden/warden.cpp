@@ -55,19 +55,18 @@ void signal_tree(std::initializer_list<int> signals) {
 
 }  // namespace
 
-Warden::Warden(DaemonLink& link, const Confinement& confinement, const order::Launch& launch)
+Warden::Warden(DaemonLink& link, Preparation prepared, const order::Launch& launch)
     : link_(link),
       child_signals_(watch_children()),
-      state_(confinement, launch.umask,
+      state_(prepared.confinement, std::move(prepared.wall), launch.umask,
              [this](Call& call, const Destination& destination, bool blocks) {
                return held_.dial(call, destination, blocks);
              }),
       held_(link),
-      first_(launch, state_.wall),
+      first_(std::move(prepared.first)),
       gate_(state_, first_.take_listener(),
             [this](const Violation& violation, Call& call) { return held_.report(violation, call); }) {
-  release_streams();
-  raise_descriptor_limit();
+  first_.launch(launch); release_streams(); raise_descriptor_limit();
 }
 
 void Warden::supervise() {

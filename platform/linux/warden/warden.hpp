@@ -10,11 +10,20 @@
 
 namespace sbx {
 
+/// All that can be done before the command is known, which is most of a start's time.
+struct Preparation {
+  explicit Preparation(Confinement rules) : confinement(std::move(rules)), wall(confinement.files), first(wall) {}
+
+  Confinement confinement;
+  Wall wall;
+  FirstProcess first;
+};
+
 /// Confines one run, follows the daemon's orders, and reaps the run's processes.
 class Warden {
  public:
   /// Starts the command, or throws.
-  Warden(DaemonLink& link, const Confinement& confinement, const order::Launch& launch);
+  Warden(DaemonLink& link, Preparation prepared, const order::Launch& launch);
 
   /// Returns once no process of the run is left.
   void supervise();
