@@ -99,4 +99,28 @@ TEST_CASE("a password that the upstream proxy rejects is no violation", "[promis
 }
 
 }  // namespace
+TEST_CASE("a non-blocking connect stays in progress until the real one has ended", "[promise-3]") {
+  const auto [reply, outcome] = GENERATE(table<std::string, std::string>({{"200", "0"}, {"502", "111"}}));
+  Sandbox box;
+  if (!may_look_up_names()) return;
+  const Site site(box);
+  Child upstream = box.start_bare(R"py(exec python3 -uc '
+import os, socket, time
+server = socket.create_server(("127.0.0.1", int(os.environ["DEAD"]))); print("up")
+peer = server.accept()[0]; peer.recv(999)
+while not os.path.exists("go"): time.sleep(.01)
+peer.send(b"HTTP/1.0 )py" + reply +
+                                  R"py( x\r\n\r\n"); peer.recv(1)')py");
+  REQUIRE(upstream.read_line() == "up");
+  name_upstream(box, site, "any");
+  const Finished ran = box.run(R"py(python3 -c '
+import select, socket
+s = socket.socket(); s.setblocking(False)
+print(s.connect_ex(("app.test", 80)), select.select([], [s], [], .1)[1])
+open("go", "w"); select.select([], [s], [], 60)
+print(s.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR))')py",
+                               site.policy());
+  CHECK(ran.out == "115 []\n" + outcome + "\n");
+}
+
 }  // namespace sbx::test

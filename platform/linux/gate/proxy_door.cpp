@@ -1,6 +1,5 @@
 #include "platform/linux/gate/proxy_door.hpp"
 
-#include <linux/filter.h>
 #include <netinet/in.h>
 #include <poll.h>
 
@@ -28,9 +27,9 @@ Fd loopback_socket(bool shared = false, std::uint16_t port = 0) {
 
 Fd silent_port() {
   Fd socket = loopback_socket(true);
-  sock_filter drop{BPF_RET | BPF_K, 0, 0, 0};
-  const sock_fprog filter{1, &drop};
-  check(::setsockopt(socket.get(), SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter), "SO_ATTACH_FILTER");
+  // Packets leave with a lower time to live, so all are dropped. A socket filter would need privileges.
+  constexpr int highest = 255;
+  check(::setsockopt(socket.get(), IPPROTO_IP, IP_MINTTL, &highest, sizeof highest), "IP_MINTTL");
   check(::listen(socket.get(), 1), "listen");
   return socket;
 }
