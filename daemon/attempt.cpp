@@ -1,8 +1,8 @@
 #include "daemon/attempt.hpp"
 
 #include <sys/socket.h>
-#include <csignal>
 #include <sys/wait.h>
+#include <csignal>
 
 #include "daemon/log.hpp"
 #include "platform/posix/files.hpp"
@@ -13,12 +13,13 @@
 namespace sbx {
 
 Attempt::Attempt(EventLoop& loop, Children& children, Enclosure& enclosure, int input)
-    : children_(children),  patience_(loop) {
+    : children_(children), patience_(loop) {
   const auto pumped = [&](Stream stream) {
     Pipe pipe = make_pipe();
     pumps_.at(static_cast<std::size_t>(stream))
-        .emplace(loop, std::move(pipe.read),
-                 [this, stream](std::string_view bytes) { return !observer_.output || observer_.output(stream, bytes); });
+        .emplace(loop, std::move(pipe.read), [this, stream](std::string_view bytes) {
+          return !observer_.output || observer_.output(stream, bytes);
+        });
     return std::move(pipe.write);
   };
   const Fd output = pumped(Stream::output);
@@ -44,7 +45,9 @@ Attempt::Attempt(EventLoop& loop, Children& children, Enclosure& enclosure, int 
 
 bool Attempt::is_listening() const {
   siginfo_t ended{};
-  return channel_ && !supervisor_status_ && ::waitid(P_PID, static_cast<id_t>(supervisor_), &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0;
+  return channel_ && !supervisor_status_ &&
+         ::waitid(P_PID, static_cast<id_t>(supervisor_), &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+         ended.si_pid == 0;
 }
 
 void Attempt::send(std::string order_line) {

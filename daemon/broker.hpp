@@ -30,7 +30,7 @@ struct Broker {
   EventLoop loop;
   Children children;
   Backends backends;
-SpareAttempts spares;
+  SpareAttempts spares;
   Events events;
   Ledger ledger;
   PolicyChanges policy_changes;

@@ -7,12 +7,12 @@
 
 #include "daemon/broker.hpp"
 #include "daemon/log.hpp"
+#include "daemon/private_home.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/text.hpp"
-#include "daemon/private_home.hpp"
 
 namespace sbx {
 namespace {
@@ -95,7 +95,7 @@ int serve(const Options& options) {
   make_private_directory(site.places.state);
   open_log(site.places.state + "/sbxd.log", !options.detach);
   remove_old_temporary_directories(site);
-remove_old_private_homes(site);
+  remove_old_private_homes(site);
 
   Broker broker(site, std::move(lock), std::chrono::seconds(options.idle_seconds));
   for (const int signal : {SIGTERM, SIGINT})

@@ -92,8 +92,12 @@ void write_notice(RunResult& result, const NoticeFacts& facts) {
   if (denied || (failed && result.outcome != Outcome::failed_to_start))
     lines.push_back(describe_profile(result, facts.writable));
   if (denied && facts.only_walked) {
-    lines.emplace_back("The command walked past those, so its output is complete but for them. Nothing needs to be retried.");
-  } else if (failed && denied) { lines.push_back(advice(result)); }
+    lines.emplace_back(
+        "The command walked past those, so its output is complete but for them. Nothing needs to be "
+        "retried.");
+  } else if (failed && denied) {
+    lines.push_back(advice(result));
+  }
   result.notice = join(lines, "\n");
 }
 

@@ -13,7 +13,7 @@ struct NoticeFacts {
   std::vector<std::string> remarks;  ///< Whole sentences on how the run went, which come first.
   Policy::Roots writable;
   std::vector<std::string> withheld_variables;
-bool only_walked = false;  ///< Nothing was refused but reads that a walk over a tree went on past.
+  bool only_walked = false;  ///< Nothing was refused but reads that a walk over a tree went on past.
 };
 
 /// Fills in the result's `notice` and `noteworthy`. The notice is for a model, and has under 20 lines.

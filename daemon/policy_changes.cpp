@@ -77,7 +77,7 @@ void PolicyChanges::spread(const std::vector<std::shared_ptr<Session>>& changed,
   const Countdown countdown([outcome, then] { then(*outcome); });
   for (const auto& session : sessions) {
     session->rebuild(broker_.grants.of(*session));
-broker_.spares.discard(*session);
+    broker_.spares.discard(*session);
     for (const auto& run : broker_.runs.of(*session)) {
       run->follow_policy([outcome, id = run->id(), step = countdown.step()](bool followed) {
         if (!followed) outcome->ended_runs.push_back(id);

@@ -11,10 +11,10 @@
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
+#include "policy/profiles.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 #include "protocol/rpc_error.hpp"
-#include "policy/profiles.hpp"
 
 namespace sbx {
 namespace {
@@ -57,9 +57,11 @@ class RecordingDisk final : public Disk {
     return host_disk().subdirectories(path, limit);
   }
 
- [[nodiscard]] std::vector<std::string> links(const std::string& path, std::size_t limit) const override { return host_disk().links(path, limit); }
+  [[nodiscard]] std::vector<std::string> links(const std::string& path, std::size_t limit) const override {
+    return host_disk().links(path, limit);
+  }
 
-private:
+ private:
   decltype(LoadedPolicy::links)& links_;
 };
 
@@ -69,8 +71,8 @@ std::vector<std::string> LoadedPolicy::files() const {
   std::vector<std::string> names(documents.size());
   std::ranges::transform(documents, names.begin(), &Document::file);
   append(names, policy.profile_files);
-if (!project_file.empty()) names.push_back(project_file);
-return names;
+  if (!project_file.empty()) names.push_back(project_file);
+  return names;
 }
 
 bool LoadedPolicy::links_have_changed() const {
@@ -103,7 +105,7 @@ PolicySource::PolicySource(const Site& site, const SessionRequest& request)
     throw RpcError(Fault::invalid_params, "the workspace " + setting_.workspace + " is not a directory");
   }
   options_.workspace = setting_.workspace;
-project_ = {site.places.state, setting_.workspace};
+  project_ = {site.places.state, setting_.workspace};
   setting_.other_temporary_directories = escape_wildcards(site.temporary_prefix) + "*";
   setting_.broker_sockets = {site.runtime_directory, fallback_runtime_directory()};
   setting_.broker_files = {site.runtime_directory, fallback_runtime_directory(), site.programs + "/sbxd",
@@ -116,7 +118,7 @@ project_ = {site.places.state, setting_.workspace};
 void PolicySource::add_places(const Places& places) {
   add_once(setting_.homes, real_path(places.home));
   add_once(user_policies_, places.user_policy());
-add_once(setting_.profile_folders, places.config + "/profiles");
+  add_once(setting_.profile_folders, places.config + "/profiles");
   for (const std::string& directory : {places.config, places.state, places.data})
     add_once(setting_.broker_secrets, directory);
 }
@@ -129,19 +131,21 @@ bool PolicySource::agrees_with(const PolicySource& other, const Policy& policy) 
          });
 }
 
-void PolicySource::require_profile(const std::string& name) const { find_profile(name, setting_.profile_folders, host_disk()); }
+void PolicySource::require_profile(const std::string& name) const {
+  find_profile(name, setting_.profile_folders, host_disk());
+}
 
 std::string PolicySource::stamp(const Policy& policy) const {
   std::string stamp = options_.policy_file ? stamp_of(*options_.policy_file) : "";
   for (const std::string& file : user_policies_) stamp += stamp_of(file);
-for (const std::string& file : policy.profile_files) stamp += stamp_of(file);
-return stamp;
+  for (const std::string& file : policy.profile_files) stamp += stamp_of(file);
+  return stamp;
 }
 
 LoadedPolicy PolicySource::load() const {
   LoadedPolicy loaded;
   // Taken before the files are read, so that an edit meanwhile is seen the next time.
-const std::string stamp_before = stamp({});
+  const std::string stamp_before = stamp({});
   const auto add = [&](std::optional<Document> document) {
     if (document) loaded.documents.push_back(std::move(*document));
   };

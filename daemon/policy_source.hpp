@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "daemon/project_policy.hpp"
 #include "daemon/site.hpp"
 #include "policy/policy.hpp"
 #include "protocol/session_request.hpp"
-#include "daemon/project_policy.hpp"
 
 namespace sbx {
 
@@ -16,9 +16,9 @@ struct LoadedPolicy {
   std::vector<Document> documents;
   GitLayout git;
   std::string stamp;
-std::string project_stamp;
-std::string project_file;  ///< Empty if the project has no policy.
-std::vector<std::string> untrusted;  ///< What was left out of it.
+  std::string project_stamp;
+  std::string project_file;            ///< Empty if the project has no policy.
+  std::vector<std::string> untrusted;  ///< What was left out of it.
   /// Each path on the way to a rule, and where it pointed if it was a link.
   std::map<std::string, std::optional<std::string>> links;
 
@@ -40,13 +40,18 @@ class PolicySource {
   [[nodiscard]] const std::string& home() const { return setting_.homes.front(); }
   [[nodiscard]] const std::string& temporary_directory() const { return setting_.temporary_directory; }
   [[nodiscard]] const std::string& private_home() const { return setting_.private_home; }
-[[nodiscard]] const ProjectPolicy& project() const { return project_; }
-void set_own_directories(std::string temporary, std::string home) { setting_.temporary_directory = std::move(temporary); setting_.private_home = std::move(home); }
-/// Throws a PolicyError if there is no such profile.
-void require_profile(const std::string& name) const;
-/// Whether resolving the same documents again would give another policy: a link on the way to a rule has
-/// changed, or the project's policy has.
-[[nodiscard]] bool has_drifted(const LoadedPolicy& loaded) const { return project_.stamp() != loaded.project_stamp || loaded.links_have_changed(); }
+  [[nodiscard]] const ProjectPolicy& project() const { return project_; }
+  void set_own_directories(std::string temporary, std::string home) {
+    setting_.temporary_directory = std::move(temporary);
+    setting_.private_home = std::move(home);
+  }
+  /// Throws a PolicyError if there is no such profile.
+  void require_profile(const std::string& name) const;
+  /// Whether resolving the same documents again would give another policy: a link on the way to a rule has
+  /// changed, or the project's policy has.
+  [[nodiscard]] bool has_drifted(const LoadedPolicy& loaded) const {
+    return project_.stamp() != loaded.project_stamp || loaded.links_have_changed();
+  }
 
   /// Overrules the profile of the options, which stay as the session was opened.
   void set_profile(std::string profile) { profile_ = std::move(profile); }
@@ -70,7 +75,7 @@ void require_profile(const std::string& name) const;
   SessionOptions options_;
   std::optional<std::string> profile_;
   Setting setting_;
-ProjectPolicy project_;
+  ProjectPolicy project_;
   std::vector<std::string> user_policies_;
 };
 

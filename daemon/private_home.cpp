@@ -26,22 +26,27 @@ void link_into(const std::string& home, std::string_view relative, const std::st
 
 }  // namespace
 
-std::string private_home_path(const Site& site, const std::optional<std::string>& name, const std::string& workspace, const std::string& temporary_directory) {
+std::string private_home_path(const Site& site, const std::optional<std::string>& name,
+                              const std::string& workspace, const std::string& temporary_directory) {
   if (!name) return child_path(unnamed_homes(site), base_name(temporary_directory));
   return real_path(site.places.data) + "/homes/" + *name + "-" + hexadecimal(stable_hash(workspace), 16);
 }
 
-void move_into_private_home(Environment& environment, const std::string& private_home, const std::string& real_home) {
+void move_into_private_home(Environment& environment, const std::string& private_home,
+                            const std::string& real_home) {
   make_private_directory(parent_path(private_home));
   ::mkdir(private_home.c_str(), 0700);
   for (const char* list : {"start-up-files", "toolchains"}) {
     for (const WrittenRule& rule : built_in_list(list).rules) {
       const std::string target = real_home + rule.path.substr(1);
-      if (rule.path.starts_with("~/") && host_disk().exists(target)) link_into(private_home, std::string_view(rule.path).substr(2), target);
+      if (rule.path.starts_with("~/") && host_disk().exists(target))
+        link_into(private_home, std::string_view(rule.path).substr(2), target);
     }
   }
   environment["HOME"] = private_home;
-  for (const char* name : {"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"}) environment.erase(name);
+  for (const char* name :
+       {"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"})
+    environment.erase(name);
 }
 
 void remove_old_private_homes(const Site& site) {

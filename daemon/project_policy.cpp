@@ -18,8 +18,8 @@ namespace sbx {
 std::string stamp_of(const std::string& file) {
   FileStatus status{};
   if (::stat(file.c_str(), &status) != 0) return "none;";
-  return std::to_string(status.st_ino) + " " + std::to_string(status.st_size) + " " + std::to_string(status.st_ctim.tv_sec) + "." +
-         std::to_string(status.st_ctim.tv_nsec) + ";";
+  return std::to_string(status.st_ino) + " " + std::to_string(status.st_size) + " " +
+         std::to_string(status.st_ctim.tv_sec) + "." + std::to_string(status.st_ctim.tv_nsec) + ";";
 }
 
 ProjectPolicy::ProjectPolicy(const std::string& state_directory, std::string workspace)
@@ -28,7 +28,9 @@ ProjectPolicy::ProjectPolicy(const std::string& state_directory, std::string wor
       trust_file_(state_directory + "/trusted/" + hexadecimal(stable_hash(workspace_), 16)) {}
 
 /// The whole content is kept, so trust rests on no hash.
-std::string ProjectPolicy::record_of(const std::string& content) const { return "sbx trust 1\n" + shell_word(workspace_) + "\n" + content; }
+std::string ProjectPolicy::record_of(const std::string& content) const {
+  return "sbx trust 1\n" + shell_word(workspace_) + "\n" + content;
+}
 
 std::string ProjectPolicy::stamp() const { return stamp_of(file_) + stamp_of(trust_file_); }
 
@@ -43,7 +45,8 @@ std::optional<ProjectPolicy::Reading> ProjectPolicy::read() const {
 
 void ProjectPolicy::trust(const std::string& content) const {
   const auto present = read();
-  if (!present || present->content != content) throw RpcError(Fault::stale_policy, file_ + " has changed since it was shown; run sbxctl trust again");
+  if (!present || present->content != content)
+    throw RpcError(Fault::stale_policy, file_ + " has changed since it was shown; run sbxctl trust again");
   make_private_directory(parent_path(trust_file_));
   const std::string draft = trust_file_ + ".new";
   const Fd record = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC, 0600);

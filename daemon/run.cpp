@@ -6,12 +6,12 @@
 #include "daemon/broker.hpp"
 #include "daemon/connection.hpp"
 #include "daemon/network/proxy_variables.hpp"
+#include "daemon/private_home.hpp"
+#include "daemon/walks.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "policy/text.hpp"
-#include "daemon/private_home.hpp"
-#include "daemon/walks.hpp"
 
 namespace sbx {
 namespace {
@@ -35,7 +35,7 @@ Run::Run(Broker& broker, std::string id, std::shared_ptr<Session> session, RunRe
       request_(std::move(request)),
       record_(broker, *session_, std::move(id), command_text(request_.command), client),
       on_client_close_(client->on_close([this] { end(Outcome::cancelled); })),
-      
+
       time_limit_(broker.loop, request_.timeout, [this] { end(Outcome::timed_out); }),
       inquiry_(broker, *session_, record_.id(), record_.command(),
                {.waiting =
@@ -68,18 +68,21 @@ order::Launch Run::plan_launch() {
   if (!host_disk().exists(temporary)) make_private_directory(temporary);
   Environment callers = request_.session.environment;
   callers["TMPDIR"] = temporary;
-if (const std::string& home = session_->policy().private_home; !home.empty()) move_into_private_home(callers, home, session_->source().home());
+  if (const std::string& home = session_->policy().private_home; !home.empty())
+    move_into_private_home(callers, home, session_->source().home());
   lead_to_proxy(callers, session_->policy().network);
   FilteredEnvironment environment = filter_environment(callers, session_->policy().environment);
   record_.begin_attempt(std::move(environment.withheld));
   std::vector<std::string> words = words_of(request_.command, environment.variables);
-  return {std::move(words), std::move(environment.variables), request_.session.directory, request_.umask, request_.merge_output};
+  return {std::move(words), std::move(environment.variables), request_.session.directory, request_.umask,
+          request_.merge_output};
 }
 
 void Run::launch() {
   const order::Launch plan = plan_launch();
   if (input_) {
-    attempt_ = std::make_unique<Attempt>(broker_.loop, broker_.children, session_->enclosure(), input_->read_end());
+    attempt_ =
+        std::make_unique<Attempt>(broker_.loop, broker_.children, session_->enclosure(), input_->read_end());
     attempt_->confine(session_->confine_order(inquiry_.once_grants()));
   } else {
     auto [input, attempt] = broker_.spares.take(*session_);
@@ -87,27 +90,28 @@ void Run::launch() {
     attempt_ = std::move(attempt);
   }
   attempt_->observe(Attempt::Observer{
-          .output = [this](Stream stream, std::string_view bytes) { return pass_output(stream, bytes); },
-          .refused = [this](const report::Refused& refused) { on_refusal(refused); },
-          .abandoned =
-              [this](std::int64_t ticket) {
-                if (held_.contains(ticket)) inquiry_.withdraw(held_.at(ticket), Withdrawal::run_ended);
-                network_->abandon(ticket);
-              },
-          .dial =
-              [this](const report::Dial& dial) {
-                network_->dial(dial, [this, ticket = dial.ticket](int error) {
-                  attempt_->send(order::Release{ticket, false, error});
-                });
-              },
-          .connected = [this](const Handover& handover,
-                              Fd socket) { network_->accept(handover, std::move(socket)); },
-          .ended = [this](const Ending& ending) { await_proxy(ending, 0); },
-          .gone = [this] { on_gone(); }});
+      .output = [this](Stream stream, std::string_view bytes) { return pass_output(stream, bytes); },
+      .refused = [this](const report::Refused& refused) { on_refusal(refused); },
+      .abandoned =
+          [this](std::int64_t ticket) {
+            if (held_.contains(ticket)) inquiry_.withdraw(held_.at(ticket), Withdrawal::run_ended);
+            network_->abandon(ticket);
+          },
+      .dial =
+          [this](const report::Dial& dial) {
+            network_->dial(dial, [this, ticket = dial.ticket](int error) {
+              attempt_->send(order::Release{ticket, false, error});
+            });
+          },
+      .connected = [this](const Handover& handover,
+                          Fd socket) { network_->accept(handover, std::move(socket)); },
+      .ended = [this](const Ending& ending) { await_proxy(ending, 0); },
+      .gone = [this] { on_gone(); }});
   stage_ = Stage::running;
   launched_under_ = session_->identity();
   network_->processes_started();
-  network_->follow_policy(); attempt_->send(plan);
+  network_->follow_policy();
+  attempt_->send(plan);
   keep_time();
 }
 
@@ -155,7 +159,8 @@ void Run::on_refusal(const report::Refused& refused) {
   // It was judged under rules that a later order, already on its way, replaces.
   if (ticket != 0 && refused.generation < attempt_->generation()) return settle({Approval::stale});
   if (refused.violation.obstacle == Obstacle::fixed) return settle({Approval::never});
-  if (ticket == 0 || record_.ignores(refused.violation) || is_passed_by_a_walk(refused.violation, command())) return settle({Approval::not_asked});
+  if (ticket == 0 || record_.ignores(refused.violation) || is_passed_by_a_walk(refused.violation, command()))
+    return settle({Approval::not_asked});
 
   if (const Inquiry::Ticket asked = inquiry_.ask(refused.violation, Moment::in_place, false, settle);
       asked != 0)

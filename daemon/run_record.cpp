@@ -5,11 +5,11 @@
 #include "daemon/connection.hpp"
 #include "daemon/ending.hpp"
 #include "daemon/notice.hpp"
+#include "daemon/walks.hpp"
 #include "policy/lists.hpp"
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
 #include "protocol/message.hpp"
-#include "daemon/walks.hpp"
 
 namespace sbx {
 namespace {
@@ -192,9 +192,11 @@ void RunRecord::finish(const Ending& ending, std::optional<Outcome> cause, std::
   if (result.exit_code != 0) append(facts.remarks, network_failures_);
   facts.only_walked = result.outcome == Outcome::exited && only_walked();
   if (const auto& untrusted = session_.loaded().untrusted; !untrusted.empty()) {
-    facts.remarks.push_back("The project's policy is not trusted, so this was left out of it: " + printable(join(untrusted, "; "), 600) + ". The user reviews and accepts it with: sbxctl trust");
+    facts.remarks.push_back("The project's policy is not trusted, so this was left out of it: " +
+                            printable(join(untrusted, "; "), 600) +
+                            ". The user reviews and accepts it with: sbxctl trust");
   }
-append(facts.remarks, remarks_on_retry(result));
+  append(facts.remarks, remarks_on_retry(result));
   if (session_.is_outdated()) {
     facts.remarks.push_back(
         "A policy file has changed since this session read it. The user applies that with: sbxctl policy "

@@ -29,8 +29,8 @@ class RunRecord {
   [[nodiscard]] int attempts() const { return attempts_; }
   [[nodiscard]] bool left_running() const { return left_running_; }
   [[nodiscard]] bool ignores(const Violation& violation) const;
-/// See `only_walks`.
-[[nodiscard]] bool only_walked() const;
+  /// See `only_walks`.
+  [[nodiscard]] bool only_walked() const;
 
   void begin_attempt(std::vector<std::string> withheld_variables);
   void started(const std::string& directory);

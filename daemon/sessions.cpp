@@ -6,6 +6,7 @@
 #include "daemon/broker.hpp"
 #include "daemon/countdown.hpp"
 #include "daemon/log.hpp"
+#include "daemon/private_home.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/lists.hpp"
@@ -13,7 +14,6 @@
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
 #include "protocol/rpc_error.hpp"
-#include "daemon/private_home.hpp"
 
 namespace sbx {
 namespace {
@@ -143,7 +143,8 @@ void Sessions::load_new(const SessionRequest& request, const Responder& responde
   };
   const auto opening = std::make_shared<Opening>(Opening{{broker_.site, request}, {}});
   const std::string temporary = make_temporary_directory(broker_.site);
-opening->source.set_own_directories(temporary, private_home_path(broker_.site, request.name, opening->source.workspace(), temporary));
+  opening->source.set_own_directories(
+      temporary, private_home_path(broker_.site, request.name, opening->source.workspace(), temporary));
   ++unsettled_;
   broker_.loop.offload([opening] { opening->loaded = opening->source.load(); },
                        [this, opening, request, responder, then,
@@ -206,14 +207,19 @@ void Sessions::close(const std::shared_ptr<Session>& session, Action then) {
   };
   const Countdown emptied([this, session, closed] {
     if (session->parent()) return closed();
-    broker_.loop.offload([path = session->source().temporary_directory(), home = session->is_implicit() ? session->source().private_home() : ""] { remove_tree(path); if (!home.empty()) remove_tree(home); },
-                         [closed](const std::exception_ptr&) { closed(); });
+    broker_.loop.offload(
+        [path = session->source().temporary_directory(),
+         home = session->is_implicit() ? session->source().private_home() : ""] {
+          remove_tree(path);
+          if (!home.empty()) remove_tree(home);
+        },
+        [closed](const std::exception_ptr&) { closed(); });
   });
   for (const auto& child : list()) {
     if (child->parent() == session) close(child, emptied.step());
   }
   broker_.runs.end_all(*session, emptied.step());
-broker_.spares.discard(*session, emptied.step());
+  broker_.spares.discard(*session, emptied.step());
   broker_.approvals.session_closed(*session);
   broker_.grants.session_closed(*session);
   emptied.start();

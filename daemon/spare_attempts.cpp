@@ -24,7 +24,9 @@ PreparedAttempt SpareAttempts::take(const Session& session) {
 
 void SpareAttempts::prepare(const Session& session) {
   constexpr std::size_t max_spares = 16;
-  if (spares_.size() >= max_spares || std::ranges::find(spares_, session.identity(), &Spare::policy) != spares_.end()) return;
+  if (spares_.size() >= max_spares ||
+      std::ranges::find(spares_, session.identity(), &Spare::policy) != spares_.end())
+    return;
   PreparedAttempt prepared = start(session);
   const auto spare = spares_.emplace(spares_.end(), loop_);
   spare->session = &session;

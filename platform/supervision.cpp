@@ -33,7 +33,8 @@ std::string line_of(const order::Launch& launch) {
   return notification_line("launch", {{"words", encode_bytes(launch.words)},
                                       {"env", encode_environment(launch.environment)},
                                       {"cwd", encode_bytes(launch.directory)},
-                                      {"umask", launch.umask}, {"merge", launch.merge_output}});
+                                      {"umask", launch.umask},
+                                      {"merge", launch.merge_output}});
 }
 
 std::string line_of(const order::Signal& signal) {

@@ -50,7 +50,7 @@ struct Launch {
   Environment environment;
   std::string directory;
   unsigned umask = 022;
-bool merge_output = false;
+  bool merge_output = false;
 };
 /// For the first process's group.
 struct Signal {

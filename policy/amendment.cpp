@@ -1,11 +1,11 @@
 #include "policy/amendment.hpp"
 
 #include "policy/lists.hpp"
+#include "policy/narrowing.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/rule_path.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
-#include "policy/narrowing.hpp"
 
 namespace sbx {
 

@@ -25,8 +25,8 @@ class Disk {
   /// The names of the directories, not links, among the first `limit` entries.
   [[nodiscard]] virtual std::vector<std::string> subdirectories(const std::string& path,
                                                                 std::size_t limit) const = 0;
-/// The names of the links among them.
-[[nodiscard]] virtual std::vector<std::string> links(const std::string& path, std::size_t limit) const = 0;
+  /// The names of the links among them.
+  [[nodiscard]] virtual std::vector<std::string> links(const std::string& path, std::size_t limit) const = 0;
 };
 
 struct LinkChain {

@@ -4,10 +4,10 @@
 #include <array>
 #include <cmath>
 
+#include "policy/import/import.hpp"
 #include "policy/json_node.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
-#include "policy/import/import.hpp"
 
 namespace sbx {
 namespace {
@@ -59,7 +59,8 @@ void read_rules(const JsonNode& node, Document& document) {
 void read_devices(const JsonNode& node, Document& document) {
   for (const JsonNode& item : node.as_list()) {
     check_path(item);
-    if (!item.string.starts_with("/dev/") || item.string.find("..") != std::string::npos) item.fail("must be a path below /dev");
+    if (!item.string.starts_with("/dev/") || item.string.find("..") != std::string::npos)
+      item.fail("must be a path below /dev");
     document.rules.push_back({item.string, Effect::allow, Access::write, item.place(), true});
   }
 }
@@ -149,10 +150,12 @@ constexpr auto keys = std::to_array<Key>({
     {"filesystem.denyDelete", read_rules<Effect::deny, Access::remove>},
     {"filesystem.sharedTemp",
      [](const JsonNode& node, Document& into) { into.shared_temp = node.as_boolean(); }},
-    {"filesystem.allowGitCommonDir", [](const JsonNode& node, Document& into) { into.git_common_directory = node.as_boolean(); }},
-{"filesystem.denyWriteWins", [](const JsonNode& node, Document& into) { into.deny_write_wins = node.as_boolean(); }},
-{"filesystem.allowDevices", read_devices},
-{"network", read_section},
+    {"filesystem.allowGitCommonDir",
+     [](const JsonNode& node, Document& into) { into.git_common_directory = node.as_boolean(); }},
+    {"filesystem.denyWriteWins",
+     [](const JsonNode& node, Document& into) { into.deny_write_wins = node.as_boolean(); }},
+    {"filesystem.allowDevices", read_devices},
+    {"network", read_section},
     {"network.mode",
      [](const JsonNode& node, Document& into) { into.network_mode = read_choice<NetworkMode>(node); }},
     {"network.allowedDomains", read_hosts<Effect::allow>},
@@ -178,8 +181,9 @@ constexpr auto keys = std::to_array<Key>({
     {"include", [](const JsonNode& node, Document& into) { into.includes = node.as_strings(); }, true},
     {"env.default",
      [](const JsonNode& node, Document& into) { into.environment.defaults = read_variables(node); }, true},
-    {"privateHome", [](const JsonNode& node, Document& into) { into.private_home = node.as_boolean(); }, true},
-{"ignoreUnlessFailed", read_ignored<true>, true},
+    {"privateHome", [](const JsonNode& node, Document& into) { into.private_home = node.as_boolean(); },
+     true},
+    {"ignoreUnlessFailed", read_ignored<true>, true},
 });
 
 [[noreturn]] void unknown_key(const JsonNode& node) {

@@ -18,7 +18,7 @@ struct WrittenRule {
   Effect effect = Effect::deny;
   Access access = Access::read;
   std::string origin;
-bool is_device = false;
+  bool is_device = false;
 };
 
 /// Refusals that are not reported: those whose target holds `target`, when `command` is `*`, the
@@ -59,9 +59,9 @@ struct Document {
   std::optional<std::string> extends;
   std::vector<WrittenRule> rules;
   std::optional<bool> shared_temp;
-std::optional<bool> git_common_directory;
-bool deny_write_wins = false;
-bool only_narrows = false;  ///< Its network mode counts only if that is narrower.
+  std::optional<bool> git_common_directory;
+  bool deny_write_wins = false;
+  bool only_narrows = false;  ///< Its network mode counts only if that is narrower.
   std::optional<NetworkMode> network_mode;
   std::vector<HostRule> hosts;
   std::map<std::string, IpAddress> pinned;
@@ -74,7 +74,7 @@ bool only_narrows = false;  ///< Its network mode counts only if that is narrowe
   std::vector<std::string> includes;
   Rank rank = Rank::ordinary;
   std::string title;
-bool private_home = false;
+  bool private_home = false;
 };
 
 /// The dotted keys that a user may write.

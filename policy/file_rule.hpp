@@ -16,7 +16,7 @@ enum class Layer : std::uint8_t { profile, own_profile, user, project, option, g
 
 enum class Rank : std::uint8_t {
   ordinary,
-  firm,  ///< A deny that beats every allow of its own layer, however deep.
+  firm,        ///< A deny that beats every allow of its own layer, however deep.
   essential,   ///< An allow that a later layer's deny above it does not cancel.
   credential,  ///< A guard: it yields only to a rule without wildcards at or below it.
   code,        ///< A guard on code that runs later.
@@ -34,7 +34,8 @@ struct Names<Effect> {
 };
 template <>
 struct Names<Layer> {
-  static constexpr std::array list{"profile", "own-profile", "user", "project", "option", "grant", "once", "child"};
+  static constexpr std::array list{"profile", "own-profile", "user", "project",
+                                   "option",  "grant",       "once", "child"};
 };
 template <>
 struct Names<Rank> {

@@ -1,12 +1,12 @@
 #include "policy/file_rules.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 #include <tuple>
+#include <unordered_map>
 
+#include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/wildcard.hpp"
-#include "policy/lists.hpp"
 
 namespace sbx {
 namespace {
@@ -42,7 +42,8 @@ class WildcardIndex {
     for (const Side& side : sides_) {
       for (const std::size_t size : side.sizes) {
         if (size > name.size()) continue;
-        const auto bucket = side.by_text.find(&side == sides_.data() ? name.substr(name.size() - size) : name.substr(0, size));
+        const auto bucket = side.by_text.find(&side == sides_.data() ? name.substr(name.size() - size)
+                                                                     : name.substr(0, size));
         if (bucket == side.by_text.end()) continue;
         for (const auto& [pattern, child] : bucket->second) {
           if (wildcard_matches(pattern, name)) visit(child);
@@ -175,7 +176,7 @@ void FileRules::Place::enter(std::string_view name) {
     if (node.repeats) arrive(index);
     if (const auto child = node.literal.find(name); child != node.literal.end()) arrive(child->second);
     node.wildcard.for_each_match(name, [this](std::uint32_t child) { arrive(child); });
-}
+  }
 }
 
 FileRules::Place FileRules::Place::child(std::string_view name) const {
@@ -196,14 +197,16 @@ bool FileRules::Place::beats(const Match& allow, const Match& deny) const {
   const Shape& denial = tree_->shapes[deny.rule];
   // A guard's own list may make exceptions: by pattern, as for public keys, and from its own `**`.
   if (is_guard(denying.rank) && allowing.rank == denying.rank)
-    return denial.floating || allow.depth > deny.depth || (allow.depth == deny.depth && allowing.layer > denying.layer);
+    return denial.floating || allow.depth > deny.depth ||
+           (allow.depth == deny.depth && allowing.layer > denying.layer);
   if (is_guard(denying.rank) && !tree_->shapes[allow.rule].literal) return false;
   if (allowing.rank == Rank::essential || allowing.rank == Rank::locked) {
     return allow.depth > deny.first_depth || (allow.depth == deny.first_depth && !denial.literal);
   }
   // Otherwise starting in a folder of keys, which makes that the workspace, would open them.
   if (denying.rank == Rank::credential && allowing.layer == Layer::profile) return false;
-  if (denying.layer > allowing.layer || (denying.layer == allowing.layer && denying.rank == Rank::firm)) return false;
+  if (denying.layer > allowing.layer || (denying.layer == allowing.layer && denying.rank == Rank::firm))
+    return false;
   return allow.depth > deny.depth || (allow.depth == deny.depth && allowing.layer > denying.layer);
 }
 

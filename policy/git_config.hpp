@@ -25,7 +25,8 @@ std::optional<std::vector<GitSetting>> parse_git_config(std::string_view text);
 
 /// Why the change could make git run a program or work elsewhere; nothing if only harmless keys differ.
 /// `is_own_work_tree` judges a new `core.worktree`.
-std::optional<std::string> harm_in_git_change(std::string_view before, std::string_view after,
-                                              const std::function<bool(const std::string&)>& is_own_work_tree);
+std::optional<std::string> harm_in_git_change(
+    std::string_view before, std::string_view after,
+    const std::function<bool(const std::string&)>& is_own_work_tree);
 
 }  // namespace sbx

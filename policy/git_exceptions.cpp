@@ -27,7 +27,8 @@ GitFile sort_of(const std::string& path, std::string_view guard) {
 GitFile guarded_git_file(const FileRules& rules, const std::string& path, Access access) {
   const FileRules::Place place = rules.at(path);
   const Decision decision = place.decide(access);
-  if (decision.allowed || decision.rule == nullptr || decision.rule->origin != git_guard_origin) return GitFile::other;
+  if (decision.allowed || decision.rule == nullptr || decision.rule->origin != git_guard_origin)
+    return GitFile::other;
   const GitFile sort = sort_of(path, decision.rule->pattern);
   if (sort == GitFile::other) return sort;
   // Nothing may lie inside something else that is guarded, as a `config` among the hooks would.

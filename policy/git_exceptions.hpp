@@ -20,7 +20,7 @@ enum class GitFile : std::uint8_t {
   sample_hook,     ///< May be made and removed.
   common_pointer,  ///< A work tree's `commondir`. May be removed, and made with the one right content.
   back_pointer,    ///< A work tree's `gitdir`. May be made and removed.
-  new_work_tree,   ///< The `.git` file of a work tree that was not there when the session opened. May be made.
+  new_work_tree,  ///< The `.git` file of a work tree that was not there when the session opened. May be made.
 };
 
 /// `other` unless git's guards alone stand in the way of `access` to this real path.

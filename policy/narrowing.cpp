@@ -1,6 +1,7 @@
 #include "policy/narrowing.hpp"
 
 #include "policy/text.hpp"
+#include <utility>
 
 namespace sbx {
 namespace {
@@ -22,12 +23,15 @@ class Sieve {
 void sift_files(Document& document, Sieve& sieve) {
   std::erase_if(document.rules, [&](const WrittenRule& rule) {
     if (rule.effect == Effect::deny) return false;
-    sieve.note("filesystem." + (rule.is_device ? "allowDevices" : FileRule{"", rule.effect, rule.access}.key()), rule.path);
+    sieve.note(
+        "filesystem." + (rule.is_device ? "allowDevices" : FileRule{"", rule.effect, rule.access}.key()),
+        rule.path);
     return true;
   });
   sieve.drop_if(true, document.extends, "extends", document.extends.value_or(""));
   sieve.drop_if(document.shared_temp == true, document.shared_temp, "filesystem.sharedTemp", "true");
-  sieve.drop_if(document.git_common_directory == true, document.git_common_directory, "filesystem.allowGitCommonDir", "true");
+  sieve.drop_if(document.git_common_directory == true, document.git_common_directory,
+                "filesystem.allowGitCommonDir", "true");
 }
 
 void sift_network(Document& document, Sieve& sieve) {
@@ -35,18 +39,23 @@ void sift_network(Document& document, Sieve& sieve) {
     if (rule.effect == Effect::allow) sieve.note("network.allowedDomains", rule.pattern.text());
     return rule.effect == Effect::allow;
   });
-  for (const auto& [name, address] : std::exchange(document.pinned, {})) sieve.note("network.hosts", name + " " + address.text());
-  for (const WrittenRule& rule : std::exchange(document.sockets, {})) sieve.note("network.allowUnixSockets", rule.path);
+  for (const auto& [name, address] : std::exchange(document.pinned, {}))
+    sieve.note("network.hosts", name + " " + address.text());
+  for (const WrittenRule& rule : std::exchange(document.sockets, {}))
+    sieve.note("network.allowUnixSockets", rule.path);
   sieve.drop_if(document.network_mode == NetworkMode::open, document.network_mode, "network.mode", "open");
 }
 
 void sift_others(Document& document, Sieve& sieve) {
   for (const std::string& name : std::exchange(document.environment.allow, {})) sieve.note("env.allow", name);
-  for (const auto& [name, value] : std::exchange(document.environment.set, {})) sieve.note("env.set", std::string(name).append("=").append(value));
-  for (const IgnoreRule& rule : std::exchange(document.ignored, {})) sieve.note("ignoreViolations", rule.command + " " + rule.target);
+  for (const auto& [name, value] : std::exchange(document.environment.set, {}))
+    sieve.note("env.set", std::string(name).append("=").append(value));
+  for (const IgnoreRule& rule : std::exchange(document.ignored, {}))
+    sieve.note("ignoreViolations", rule.command + " " + rule.target);
   ApprovalRules& approvals = document.approvals;
   sieve.drop_if(approvals.mode == ApprovalMode::interactive, approvals.mode, "approvals.mode", "interactive");
-  sieve.drop_if(true, approvals.reviewer, "approvals.reviewer", shell_line(approvals.reviewer.value_or(std::vector<std::string>())));
+  sieve.drop_if(true, approvals.reviewer, "approvals.reviewer",
+                shell_line(approvals.reviewer.value_or(std::vector<std::string>())));
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ void resolve_network(Policy& policy, const std::vector<const Document*>& layers,
   std::vector<FileRule> sockets;
   for (const Document* document : layers) {
     const NetworkMode wanted = document->network_mode.value_or(network.mode);
-network.mode = document->only_narrows ? std::min(wanted, network.mode) : wanted;
+    network.mode = document->only_narrows ? std::min(wanted, network.mode) : wanted;
     append(network.hosts, document->hosts);
     for (const auto& [name, address] : document->pinned) network.pinned[name] = address;
     for (const WrittenRule& rule : document->sockets) {

@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "policy/git_exceptions.hpp"
 #include "policy/lists.hpp"
 #include "policy/network_layers.hpp"
 #include "policy/path.hpp"
@@ -12,9 +13,8 @@
 #include "policy/reviewer_files.hpp"
 #include "policy/rule_path.hpp"
 #include "policy/text.hpp"
-#include "policy/wildcard.hpp"
-#include "policy/git_exceptions.hpp"
 #include "policy/toolchains.hpp"
+#include "policy/wildcard.hpp"
 
 namespace sbx {
 namespace {
@@ -48,16 +48,16 @@ class RuleResolver {
   }
 
   /// The rules so far, with every link followed.
-[[nodiscard]] FileRules widest() const {
-std::vector<FileRule> all = rules_;
-for (const auto& [rule, links] : linked_allows_) all.push_back(rule);
-return FileRules(std::move(all));
-}
+  [[nodiscard]] FileRules widest() const {
+    std::vector<FileRule> all = rules_;
+    for (const auto& [rule, links] : linked_allows_) all.push_back(rule);
+    return FileRules(std::move(all));
+  }
 
-/// An allow rule is not followed through a link that commands can write: they could point it anywhere.
+  /// An allow rule is not followed through a link that commands can write: they could point it anywhere.
   FileRules finish() {
     const FileRules with_all = widest();
-for (const auto& [rule, links] : linked_allows_) {
+    for (const auto& [rule, links] : linked_allows_) {
       const auto planted = std::ranges::find_if(links, [&](const std::string& link) {
         return with_all.decide(parent_path(link), Access::write).allowed &&
                with_all.decide(link, Access::write).allowed;
@@ -77,9 +77,11 @@ for (const auto& [rule, links] : linked_allows_) {
   void add(const WrittenRule& written, const Document& document, const std::string& home) {
     const ExpandedPath path =
         expand_path(written.path, {setting_.workspace, home, &setting_.environment, &inputs_});
-    FileRule rule{path.pattern,  written.effect, written.access, document.rank, document.layer, written.origin};
+    FileRule rule{path.pattern,  written.effect, written.access,
+                  document.rank, document.layer, written.origin};
     if (written.is_device) rule.rank = Rank::device;
-    if (document.deny_write_wins && rule.effect == Effect::deny && rule.access == Access::write) rule.rank = Rank::firm;
+    if (document.deny_write_wins && rule.effect == Effect::deny && rule.access == Access::write)
+      rule.rank = Rank::firm;
     try {
       if (path.unset_variable.empty()) return add(std::move(rule));
     } catch (const PolicyError& error) {
@@ -106,7 +108,9 @@ for (const auto& [rule, links] : linked_allows_) {
   std::vector<std::pair<FileRule, std::vector<std::string>>> linked_allows_;
 };
 
-ProfileChain choose_profile(Policy& policy, const std::optional<std::string>& chosen, const std::vector<Document>& documents, const Setting& setting, const Disk& disk) {
+ProfileChain choose_profile(Policy& policy, const std::optional<std::string>& chosen,
+                            const std::vector<Document>& documents, const Setting& setting,
+                            const Disk& disk) {
   policy.profile = default_profile;
   for (const Document& document : documents) {
     if (!document.extends) continue;
@@ -134,39 +138,49 @@ bool holds_a_home(const std::string& tree, const Setting& setting) {
 void add_git_directory(RuleResolver& rules, const Setting& setting, bool may_write_common) {
   const GitLayout& git = setting.git;
   const auto add = [&](const std::string& directory, Effect effect, const char* origin) {
-    if (!holds_a_home(directory, setting)) rules.add({escape_wildcards(directory), effect, Access::write, Rank::ordinary, Layer::profile, origin});
+    if (!holds_a_home(directory, setting))
+      rules.add({escape_wildcards(directory), effect, Access::write, Rank::ordinary, Layer::profile, origin});
   };
   const bool shut_out = !may_write_common && !git.work_tree_directory.empty();
   for (const std::string& directory : git.own_directories) {
-    add(directory, shut_out ? Effect::deny : Effect::allow, shut_out ? "allowGitCommonDir is false" : "the workspace's git directory");
+    add(directory, shut_out ? Effect::deny : Effect::allow,
+        shut_out ? "allowGitCommonDir is false" : "the workspace's git directory");
   }
   if (shut_out) return add(git.work_tree_directory, Effect::allow, "the workspace's git directory");
   for (const std::string& folder : git.branch_folders) {
-    rules.add({escape_wildcards(folder), Effect::allow, Access::write, Rank::code, Layer::profile, "a submodule's branches"});
+    rules.add({escape_wildcards(folder), Effect::allow, Access::write, Rank::code, Layer::profile,
+               "a submodule's branches"});
   }
 }
 
 void add_private_home(RuleResolver& rules, Policy& policy, const Setting& setting, const Disk& disk) {
   const std::string& home = setting.homes.front();
   const FileRules so_far = rules.widest();
-  if (const Decision seen = so_far.decide(home, Access::read); seen.allowed && seen.rule->layer == Layer::profile) {
-    rules.add({escape_wildcards(home), Effect::deny, Access::read, Rank::ordinary, Layer::profile, "a home inside a system root"});
+  if (const Decision seen = so_far.decide(home, Access::read);
+      seen.allowed && seen.rule->layer == Layer::profile) {
+    rules.add({escape_wildcards(home), Effect::deny, Access::read, Rank::ordinary, Layer::profile,
+               "a home inside a system root"});
   }
   policy.inputs["PATH"] = variable(setting.environment, "PATH");
   for (const std::string& path : find_toolchains(disk, policy.inputs["PATH"], rules.widest(), home)) {
-    rules.add({escape_wildcards(path), Effect::allow, Access::read, Rank::ordinary, Layer::profile, "a toolchain on PATH"});
+    rules.add({escape_wildcards(path), Effect::allow, Access::read, Rank::ordinary, Layer::profile,
+               "a toolchain on PATH"});
   }
   policy.private_home = setting.private_home;
   if (setting.private_home.empty()) return;
-  rules.add({escape_wildcards(setting.private_home), Effect::allow, Access::write, Rank::locked, Layer::profile, "the session's private home"});
+  rules.add({escape_wildcards(setting.private_home), Effect::allow, Access::write, Rank::locked,
+             Layer::profile, "the session's private home"});
 }
 
-void add_workspace_rules(RuleResolver& rules, const Document& profile, const Setting& setting, bool may_write_common) {
+void add_workspace_rules(RuleResolver& rules, const Document& profile, const Setting& setting,
+                         bool may_write_common) {
   for (const std::string& pattern : setting.git.guarded) {
-    rules.add({pattern, Effect::deny, Access::write, Rank::code, Layer::profile, std::string(git_guard_origin)});
+    rules.add(
+        {pattern, Effect::deny, Access::write, Rank::code, Layer::profile, std::string(git_guard_origin)});
   }
   for (const std::string& pattern : setting.git.configured) {
-    rules.add({pattern, Effect::deny, Access::write, Rank::code, Layer::profile, "named in git's configuration"});
+    rules.add(
+        {pattern, Effect::deny, Access::write, Rank::code, Layer::profile, "named in git's configuration"});
   }
   if (!writes_workspace(profile)) return;
   if (holds_a_home(setting.workspace, setting)) {
@@ -234,20 +248,21 @@ Policy resolve_policy(const std::optional<std::string>& profile, const std::vect
 
   RuleResolver rules(setting, disk, policy);
   bool shared_temp = false;
-bool may_write_common = true;
+  bool may_write_common = true;
   for (const Document* document : layers) {
     rules.add(*document);
     merge_settings(policy, *document);
     shared_temp = document->shared_temp.value_or(shared_temp);
-may_write_common = document->git_common_directory.value_or(may_write_common);
+    may_write_common = document->git_common_directory.value_or(may_write_common);
   }
   add_workspace_rules(rules, base, setting, may_write_common);
   for (const std::string& file : policy.profile_files) {
-    rules.add({escape_wildcards(file), Effect::deny, Access::write, Rank::locked, Layer::profile, "sbx's own files"});
+    rules.add({escape_wildcards(file), Effect::deny, Access::write, Rank::locked, Layer::profile,
+               "sbx's own files"});
   }
   add_broker_rules(rules, setting);
   if (shared_temp) rules.add(built_in_list("shared-temp"));
-if (base.private_home) add_private_home(rules, policy, setting, disk);
+  if (base.private_home) add_private_home(rules, policy, setting, disk);
   policy.files = rules.finish();
   secure_reviewer(policy, setting, disk);
   resolve_network(policy, layers, setting, disk);

@@ -19,8 +19,8 @@ struct Setting {
   Environment environment;
   GitLayout git;
   std::string temporary_directory;
-std::string private_home;  ///< Where it would be, if the profile has one.
-std::vector<std::string> profile_folders;
+  std::string private_home;  ///< Where it would be, if the profile has one.
+  std::vector<std::string> profile_folders;
   std::string other_temporary_directories;  ///< A pattern.
   std::vector<std::string> broker_secrets;  ///< Locked against reading: sbx's configuration and state.
   std::vector<std::string> broker_files;    ///< Locked against change: its programs, sockets and policies.
@@ -30,8 +30,8 @@ std::vector<std::string> profile_folders;
 /// All layers, resolved against the disk.
 struct Policy {
   std::string profile;
-std::vector<std::string> profile_files;  ///< Of the user's own profiles.
-std::string private_home;  ///< Empty unless the profile has one.
+  std::vector<std::string> profile_files;  ///< Of the user's own profiles.
+  std::string private_home;                ///< Empty unless the profile has one.
   FileRules files;
   NetworkRules network;
   EnvironmentRules environment;

@@ -17,7 +17,8 @@ Sample sample_of(std::string_view pattern) {
   for (auto name = take_component(pattern); !name.empty(); name = take_component(pattern)) {
     const bool still_fixed = sample.fixed == sample.match && !has_wildcard(name);
     // A pattern matches its own spelling.
-    sample.match = child_path(sample.match, has_wildcard(name) ? std::string(name) : unescape_wildcards(name));
+    sample.match =
+        child_path(sample.match, has_wildcard(name) ? std::string(name) : unescape_wildcards(name));
     if (still_fixed) sample.fixed = sample.match;
   }
   return sample;
@@ -32,7 +33,9 @@ const FileRule* conqueror_of(const FileRule& rule, const FileRules::Place& place
     if (decision.allowed == (rule.effect == Effect::allow)) return nullptr;
     winner = decision.rule;
   }
-  return rule.effect == Effect::allow && rule.access != Access::read && place.decide(Access::write).allowed ? nullptr : winner;
+  return rule.effect == Effect::allow && rule.access != Access::read && place.decide(Access::write).allowed
+             ? nullptr
+             : winner;
 }
 
 }  // namespace
@@ -46,7 +49,9 @@ std::vector<std::string> advise_on(const Policy& policy, const Disk& disk) {
     if (const FileRule* winner = conqueror_of(rule, policy.files.at(sample.match))) {
       warnings.push_back(printable(start + " can never win, because of " + winner->describe()));
     }
-    if (!disk.exists(sample.fixed)) warnings.push_back(printable(start + ": " + sample.fixed + " does not exist; the rule holds if it is made"));
+    if (!disk.exists(sample.fixed))
+      warnings.push_back(
+          printable(start + ": " + sample.fixed + " does not exist; the rule holds if it is made"));
   }
   return warnings;
 }

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include "policy/json_node.hpp"
+#include "policy/lists.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 
@@ -13,8 +15,6 @@ namespace {
 
 constexpr auto files = std::to_array<std::pair<std::string_view, std::string_view>>({
 #include "profile_files.inc"
-#include "policy/json_node.hpp"
-#include "policy/lists.hpp"
 });
 
 const std::map<std::string, Document>& documents() {
@@ -28,11 +28,14 @@ const std::map<std::string, Document>& documents() {
   return parsed;
 }
 
-std::optional<Document> read_own_profile(const std::string& name, const std::vector<std::string>& folders, const Disk& disk) {
-  if (name.empty() || name.size() > 128 || name.front() == '.' || name.find('/') != std::string::npos) return std::nullopt;
+std::optional<Document> read_own_profile(const std::string& name, const std::vector<std::string>& folders,
+                                         const Disk& disk) {
+  if (name.empty() || name.size() > 128 || name.front() == '.' || name.find('/') != std::string::npos)
+    return std::nullopt;
   for (const std::string& folder : folders) {
     const std::string file = std::string(folder).append("/").append(name).append(".json");
-    if (const auto text = disk.read(file, max_policy_bytes + 1)) return parse_document(*text, file, Layer::own_profile);
+    if (const auto text = disk.read(file, max_policy_bytes + 1))
+      return parse_document(*text, file, Layer::own_profile);
   }
   return std::nullopt;
 }
@@ -61,7 +64,8 @@ std::vector<const Document*> profile_documents(const std::string& name) {
   return chain;
 }
 
-ProfileChain find_profile(const std::string& name, const std::vector<std::string>& folders, const Disk& disk) {
+ProfileChain find_profile(const std::string& name, const std::vector<std::string>& folders,
+                          const Disk& disk) {
   constexpr std::size_t longest_chain = 16;
   ProfileChain chain{name, {}};
   std::vector<std::string> seen;
@@ -70,12 +74,15 @@ ProfileChain find_profile(const std::string& name, const std::vector<std::string
     const bool cycle = contains(seen, chain.built_in);
     seen.push_back(chain.built_in);
     if (cycle || seen.size() > longest_chain) {
-      throw PolicyError(place + (cycle ? "a cycle: " : "more than 16 profiles: ") + printable(join(seen, " -> ")) + "; let one extend a built-in profile");
+      throw PolicyError(place + (cycle ? "a cycle: " : "more than 16 profiles: ") +
+                        printable(join(seen, " -> ")) + "; let one extend a built-in profile");
     }
     std::optional<Document> document = read_own_profile(chain.built_in, folders, disk);
     if (!document) {
-      throw PolicyError(place + "no profile \"" + printable(chain.built_in, 80) + "\"; the profiles are: " + join(profile_names(), ", ") +
-                        (folders.empty() ? "" : ", and your own as NAME.json in " + printable(folders.front())));
+      throw PolicyError(
+          place + "no profile \"" + printable(chain.built_in, 80) +
+          "\"; the profiles are: " + join(profile_names(), ", ") +
+          (folders.empty() ? "" : ", and your own as NAME.json in " + printable(folders.front())));
     }
     chain.built_in = document->extends.value_or(default_profile);
     chain.own.insert(chain.own.begin(), std::move(*document));

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "policy/document.hpp"
 #include "policy/disk.hpp"
+#include "policy/document.hpp"
 
 namespace sbx {
 

@@ -1,14 +1,14 @@
 #include "policy/repository.hpp"
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <utility>
-#include <map>
 
+#include "policy/git_config.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
-#include "policy/git_config.hpp"
 
 namespace sbx {
 namespace {
@@ -45,7 +45,8 @@ bool is_git_directory(const Disk& disk, const std::string& path) {
 /// The values that a file in git's configuration format has for a key, in any section.
 std::vector<std::string> values_in(const Disk& disk, const std::string& file, std::string_view key) {
   std::vector<std::string> values;
-  for (const GitSetting& setting : parse_git_config(text_of(disk, file, max_git_config_bytes)).value_or(std::vector<GitSetting>())) {
+  for (const GitSetting& setting :
+       parse_git_config(text_of(disk, file, max_git_config_bytes)).value_or(std::vector<GitSetting>())) {
     if (setting.key == key && setting.value && !setting.value->empty()) values.push_back(*setting.value);
   }
   return values;
@@ -66,12 +67,14 @@ void guard_directory(GitLayout& layout, const std::string& directory) {
   layout.guarded.push_back(child_path(escape_wildcards(directory), "worktrees/*/gitdir"));
 }
 
-void guard_configured(const Disk& disk, GitLayout& layout, const std::string& directory, const std::string& tree) {
+void guard_configured(const Disk& disk, GitLayout& layout, const std::string& directory,
+                      const std::string& tree) {
   for (const auto& [key, base] : {std::pair{"hookspath", &tree}, std::pair{"path", &directory}}) {
     for (const std::string& value : values_in(disk, directory + "/config", key)) {
       const std::string path = absolute_path(*base, value);
       const std::string target = follow_links(disk, path).target;
-      if (!value.starts_with('~') && !is_within(tree, target) && !is_within(target, "/dev")) layout.configured.push_back(escape_wildcards(path));
+      if (!value.starts_with('~') && !is_within(tree, target) && !is_within(target, "/dev"))
+        layout.configured.push_back(escape_wildcards(path));
     }
   }
 }
@@ -83,7 +86,7 @@ std::optional<std::string> guard_repository(const Disk& disk, GitLayout& layout,
   const auto directory = pointer_in(disk, entry, "gitdir:");
   if (!directory) {
     guard_directory(layout, entry);
-guard_configured(disk, layout, entry, tree);
+    guard_configured(disk, layout, entry, tree);
     return disk.link_target(entry) ? std::nullopt : std::optional(entry);
   }
   layout.guarded.push_back(escape_wildcards(entry));
@@ -98,7 +101,8 @@ guard_configured(disk, layout, entry, tree);
     guard_directory(layout, *common);
     guard_configured(disk, layout, *common, tree);
   }
-  const bool points_back = in_common && pointer_in(disk, *directory + "/gitdir") == entry && is_git_directory(disk, *common);
+  const bool points_back =
+      in_common && pointer_in(disk, *directory + "/gitdir") == entry && is_git_directory(disk, *common);
   return points_back ? common : std::nullopt;
 }
 
@@ -109,7 +113,8 @@ void guard_submodules(const Disk& disk, GitLayout& layout, const std::string& wo
       const std::string tree = follow_links(disk, absolute_path(pending.front(), path)).target;
       if (++seen > search_directories) return;
       // One that is not checked out yet is guarded from the next session on, as any new repository is.
-if (tree == pending.front() || !is_within(tree, pending.front()) || !disk.exists(tree + "/.git")) continue;
+      if (tree == pending.front() || !is_within(tree, pending.front()) || !disk.exists(tree + "/.git"))
+        continue;
       const auto directory = guard_repository(disk, layout, tree);
       if (directory && !layout.common_directory.empty() &&
           is_within(*directory, layout.common_directory + "/modules")) {
@@ -137,14 +142,19 @@ void guard_nested_repositories(const Disk& disk, GitLayout& layout, const std::s
 
 void fold_work_trees(GitLayout& layout) {
   std::map<std::string, std::size_t> in_folder;
-  const auto folder_of = [](const std::string& pattern) { return pattern.ends_with("/.git") ? parent_path(parent_path(pattern)) : ""; };
+  const auto folder_of = [](const std::string& pattern) {
+    return pattern.ends_with("/.git") ? parent_path(parent_path(pattern)) : "";
+  };
   for (const std::string& pattern : layout.guarded) ++in_folder[folder_of(pattern)];
   for (const std::string& pattern : layout.guarded) {
     // A whole repository in such a folder would be frozen by the pattern.
     if (pattern.ends_with("/.git/config")) in_folder.erase(folder_of(parent_path(pattern)));
   }
-  std::erase_if(in_folder, [](const auto& folder) { return folder.first.empty() || folder.second <= work_trees_named_singly; });
-  std::erase_if(layout.guarded, [&](const std::string& pattern) { return in_folder.contains(folder_of(pattern)); });
+  std::erase_if(in_folder, [](const auto& folder) {
+    return folder.first.empty() || folder.second <= work_trees_named_singly;
+  });
+  std::erase_if(layout.guarded,
+                [&](const std::string& pattern) { return in_folder.contains(folder_of(pattern)); });
   for (const auto& [folder, count] : in_folder) layout.guarded.push_back(child_path(folder, "*/.git"));
 }
 
@@ -161,12 +171,13 @@ GitLayout find_git_layout(const Disk& disk, const std::string& workspace) {
   GitLayout layout;
   if (const auto common = guard_repository(disk, layout, workspace); common && disk.exists(*common)) {
     layout.common_directory = *common;
-if (const auto own = pointer_in(disk, workspace + "/.git", "gitdir:"); own && own != common) layout.work_tree_directory = *own;
+    if (const auto own = pointer_in(disk, workspace + "/.git", "gitdir:"); own && own != common)
+      layout.work_tree_directory = *own;
     if (!is_within(*common, workspace)) layout.own_directories.push_back(*common);
   }
   guard_submodules(disk, layout, workspace);
   guard_nested_repositories(disk, layout, workspace);
-fold_work_trees(layout);
+  fold_work_trees(layout);
   return layout;
 }
 

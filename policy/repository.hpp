@@ -18,10 +18,10 @@ struct GitLayout {
   std::vector<std::string> own_directories;
   /// Patterns for the hooks, the configuration and the files that point git at another directory.
   std::vector<std::string> guarded;
-/// Patterns for the hooks' folder and the included files that a configuration names.
-std::vector<std::string> configured;
-/// If the workspace is a linked work tree: its own part of the common directory.
-std::string work_tree_directory;
+  /// Patterns for the hooks' folder and the included files that a configuration names.
+  std::vector<std::string> configured;
+  /// If the workspace is a linked work tree: its own part of the common directory.
+  std::string work_tree_directory;
   /// Folders of submodules' branches, whose names may be `config` or `hooks`.
   std::vector<std::string> branch_folders;
 };

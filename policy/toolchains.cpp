@@ -14,11 +14,13 @@ constexpr std::size_t max_links_in_a_folder = 4000;
 
 class Search {
  public:
-  Search(const Disk& disk, const FileRules& rules, const std::string& home) : disk_(disk), rules_(rules), home_(home) {}
+  Search(const Disk& disk, const FileRules& rules, const std::string& home)
+      : disk_(disk), rules_(rules), home_(home) {}
 
   void add_folder(const std::string& entry) {
     const auto folder = trusted_target(entry);
-    if (!folder || is_shared(*folder) || !disk_.is_directory(*folder) || !seen_.insert(*folder).second) return;
+    if (!folder || is_shared(*folder) || !disk_.is_directory(*folder) || !seen_.insert(*folder).second)
+      return;
     add(installation_of(*folder));
     // The distribution's own links stay within the system.
     if (is_within(*folder, "/usr") && !is_within(*folder, "/usr/local")) return;
@@ -34,14 +36,16 @@ class Search {
     LinkChain chain = follow_links(disk_, path);
     chain.links.push_back(chain.target);
     const bool planted = std::ranges::any_of(chain.links, [&](const std::string& step) {
-      return rules_.decide(step, Access::write).allowed || is_within(step, "/tmp") || is_within(step, "/var/tmp");
+      return rules_.decide(step, Access::write).allowed || is_within(step, "/tmp") ||
+             is_within(step, "/var/tmp");
     });
     return planted ? std::nullopt : std::optional(chain.target);
   }
 
   /// A folder that holds much else of the user's.
   [[nodiscard]] bool is_shared(const std::string& folder) const {
-    return is_within(home_, folder) || is_within(home_ + "/.local/share", folder) || folder == home_ + "/.config";
+    return is_within(home_, folder) || is_within(home_ + "/.local/share", folder) ||
+           folder == home_ + "/.config";
   }
 
   /// A `bin` folder's parent, if that looks like an installation.
@@ -50,14 +54,17 @@ class Search {
     constexpr std::array parts{"lib", "lib64", "libexec", "installs", "versions", "pkg"};
     const std::string parent = parent_path(folder);
     const bool whole = contains(launchers, base_name(folder)) && !is_shared(parent) &&
-                       std::ranges::any_of(parts, [&](const char* part) { return disk_.is_directory(child_path(parent, part)); });
+                       std::ranges::any_of(parts, [&](const char* part) {
+                         return disk_.is_directory(child_path(parent, part));
+                       });
     return whole ? parent : folder;
   }
 
   void add_program(const std::string& program) {
     constexpr std::string_view packages = "/node_modules/";
     if (!disk_.exists(program) || disk_.is_directory(program)) return;
-    if (const std::size_t at = program.find(packages); at != std::string::npos) return add(program.substr(0, at + packages.size() - 1));
+    if (const std::size_t at = program.find(packages); at != std::string::npos)
+      return add(program.substr(0, at + packages.size() - 1));
     const std::string folder = parent_path(program);
     // A script at the top of a project does not open the project.
     add(is_shared(folder) || parent_path(folder) == home_ ? program : installation_of(folder));
@@ -76,7 +83,8 @@ class Search {
 
 }  // namespace
 
-std::vector<std::string> find_toolchains(const Disk& disk, const std::string& search_path, const FileRules& rules, const std::string& home) {
+std::vector<std::string> find_toolchains(const Disk& disk, const std::string& search_path,
+                                         const FileRules& rules, const std::string& home) {
   Search search(disk, rules, home);
   for (const std::string& entry : split(search_path, ':')) {
     if (entry.starts_with('/')) search.add_folder(entry);

@@ -52,8 +52,8 @@ inline constexpr auto methods = std::to_array<Method>({
     {"policy.reload", Socket::admin, "session"},
     {"session.setProfile", Socket::admin, "session cwd env profile"},
     {"ledger.read", Socket::admin, "session run verdict type since until after last"},
-{"project.show", Socket::admin, "session cwd env"},
-{"project.trust", Socket::admin, "session cwd env content"},
+    {"project.show", Socket::admin, "session cwd env"},
+    {"project.trust", Socket::admin, "session cwd env content"},
     {"daemon.shutdown", Socket::admin, "force"},
 });
 

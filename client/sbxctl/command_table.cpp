@@ -47,8 +47,9 @@ std::vector<CommandSpec> make_table() {
        Options{{"id", "ID", "The grant, as in g12", true}} + only_session + as_json},
       {"request", "Ask the user ahead for an access, or with `profile NAME` for another profile",
        request_access, access + Options{{"--reason", "TEXT", "Why it is needed", true}} + any_session},
-      {"trust", "Show what the project's policy would widen, and accept that content", trust_project, Options{{"--yes", "", "Accept without asking"}} + any_session},
-{"check", "Say whether an access is allowed, and by which rule", check_access, access + any_session},
+      {"trust", "Show what the project's policy would widen, and accept that content", trust_project,
+       Options{{"--yes", "", "Accept without asking"}} + any_session},
+      {"check", "Say whether an access is allowed, and by which rule", check_access, access + any_session},
       {"log", "Show past runs, refusals, questions and grants", show_log,
        only_session +
            Options{{"--run", "ID", "Only this run's"},

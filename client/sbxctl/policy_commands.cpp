@@ -15,7 +15,8 @@ void print_summary(const Fields& policy) {
                {"profile", policy.text("profile")},
                {"policy files", files.empty() ? "none" : join(files, ", ")}});
   for (const std::string& warning : policy.texts("warnings")) print_line("warning: " + warning);
-for (const std::string& setting : policy.texts("untrusted")) print_line("left out until sbxctl trust: " + setting);
+  for (const std::string& setting : policy.texts("untrusted"))
+    print_line("left out until sbxctl trust: " + setting);
 }
 
 void print_policy(const Fields& policy) {

@@ -25,7 +25,8 @@ bool user_agrees() {
   print("Trust this content? Any edit ends the trust. [y/N] ");
   std::array<char, 64> line{};
   const ssize_t size = ::read(STDIN_FILENO, line.data(), line.size());
-  const std::string answer = lower_case(trim({line.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))}));
+  const std::string answer =
+      lower_case(trim({line.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))}));
   return answer == "y" || answer == "yes";
 }
 
@@ -41,9 +42,11 @@ int trust_project(const Arguments& arguments) {
   params["content"] = shown.at("content");
   shown.erase("content");
   if (project.flag("trusted") || arguments.has("--yes") || (!arguments.has("--json") && user_agrees())) {
-    for (const auto& field : client.call("project.trust", std::move(params))) shown[field.key()] = field.value();
+    for (const auto& field : client.call("project.trust", std::move(params)))
+      shown[field.key()] = field.value();
   }
-  present(arguments, shown, [](const Fields& outcome) { print_line(outcome.flag("trusted") ? "Trusted." : "Not trusted."); });
+  present(arguments, shown,
+          [](const Fields& outcome) { print_line(outcome.flag("trusted") ? "Trusted." : "Not trusted."); });
   return project.flag("trusted") ? 0 : exit_no;
 }
 

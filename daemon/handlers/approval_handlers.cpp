@@ -75,7 +75,7 @@ Question question_ahead(const Fields& params, const std::string& directory) {
     question.kind = "profile";
     question.operation = "switch";
     question.target = params.text("target");
-    
+
   } else {
     const Permission permission = read_permission(params, directory, Effect::allow);
     question.kind = name_of(kind_of(permission.right));
@@ -95,7 +95,7 @@ void request_access(Broker& broker, const Fields& params, const Responder& respo
       request, responder,
       [&broker, question = question_ahead(params, request.directory), responder](const auto& session) {
         if (question.kind == "profile") session->source().require_profile(question.target);
-std::make_shared<AccessRequest>(broker, session, question, responder)->ask();
+        std::make_shared<AccessRequest>(broker, session, question, responder)->ask();
       });
 }
 

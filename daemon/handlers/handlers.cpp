@@ -36,8 +36,8 @@ constexpr auto handlers = std::to_array<Row>({
     {"policy.reload", handle::reload_policy},
     {"session.setProfile", handle::set_profile},
     {"ledger.read", handle::read_ledger},
-{"project.show", handle::show_project},
-{"project.trust", handle::trust_project},
+    {"project.show", handle::show_project},
+    {"project.trust", handle::trust_project},
     {"daemon.shutdown", handle::shutdown},
 });
 

@@ -6,12 +6,12 @@
 #include "daemon/handlers/handlers.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/amendment.hpp"
+#include "policy/lists.hpp"
 #include "policy/path.hpp"
+#include "policy/policy_advice.hpp"
 #include "protocol/bytes.hpp"
 #include "protocol/network_json.hpp"
 #include "protocol/rule_json.hpp"
-#include "policy/policy_advice.hpp"
-#include "policy/lists.hpp"
 
 namespace sbx::handle {
 namespace {
@@ -48,10 +48,12 @@ json::object summary(const PolicySource& source, const LoadedPolicy& loaded, con
   return {{"workspace", encode_bytes(source.workspace())},
           {"profile", policy.profile},
           {"files", encode_bytes(loaded.files())},
-          {"warnings", encode_bytes(policy.warnings)}, {"untrusted", encode_bytes(loaded.untrusted)}};
+          {"warnings", encode_bytes(policy.warnings)},
+          {"untrusted", encode_bytes(loaded.untrusted)}};
 }
 
-json::object summary_with_advice(const PolicySource& source, const LoadedPolicy& loaded, const Policy& policy) {
+json::object summary_with_advice(const PolicySource& source, const LoadedPolicy& loaded,
+                                 const Policy& policy) {
   Policy advised = policy;
   append(advised.warnings, advise_on(policy, host_disk()));
   return summary(source, loaded, advised);

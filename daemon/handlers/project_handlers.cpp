@@ -17,15 +17,17 @@ void reload_workspace(Broker& broker, const std::string& workspace, const Respon
   const auto reloaded = std::make_shared<std::vector<std::string>>();
   const auto failure = std::make_shared<std::exception_ptr>();
   const Countdown countdown([reloaded, failure, responder] {
-    *failure ? responder.fail(*failure) : responder.reply({{"trusted", true}, {"sessions", encode_bytes(*reloaded)}});
+    *failure ? responder.fail(*failure)
+             : responder.reply({{"trusted", true}, {"sessions", encode_bytes(*reloaded)}});
   });
   for (const auto& session : broker.sessions.list()) {
     if (session->parent() || session->source().workspace() != workspace) continue;
     reloaded->push_back(session->name());
-    broker.policy_changes.reload(session, std::nullopt, [failure, step = countdown.step()](const ChangeOutcome& outcome) {
-      if (outcome.failure) *failure = outcome.failure;
-      step();
-    });
+    broker.policy_changes.reload(session, std::nullopt,
+                                 [failure, step = countdown.step()](const ChangeOutcome& outcome) {
+                                   if (outcome.failure) *failure = outcome.failure;
+                                   step();
+                                 });
   }
   countdown.start();
 }
@@ -50,10 +52,12 @@ void show_project(Broker& broker, const Fields& params, const Responder& respond
 
 void trust_project(Broker& broker, const Fields& params, const Responder& responder) {
   const PolicySource source = source_for(broker, params);
-  broker.loop.offload([project = source.project(), content = params.bytes("content")] { project.trust(content); },
-                      [&broker, workspace = source.workspace(), responder, pause = responder.pause()](const std::exception_ptr& failure) {
-                        failure ? responder.fail(failure) : reload_workspace(broker, workspace, responder);
-                      });
+  broker.loop.offload(
+      [project = source.project(), content = params.bytes("content")] { project.trust(content); },
+      [&broker, workspace = source.workspace(), responder,
+       pause = responder.pause()](const std::exception_ptr& failure) {
+        failure ? responder.fail(failure) : reload_workspace(broker, workspace, responder);
+      });
 }
 
 }  // namespace sbx::handle

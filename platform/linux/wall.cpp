@@ -74,7 +74,8 @@ void Wall::visit(int parent, const std::string& name, const std::string& path,
   if (!entry) return;
   const FileStatus status = status_of(entry.get());
   const bool listed = S_ISDIR(status.st_mode) && mixed && !too_wide;
-  if (listed || (S_ISREG(status.st_mode) && (status.st_mode & 0111U) == 0)) relied_on_.emplace_back(path, status);
+  if (listed || (S_ISREG(status.st_mode) && (status.st_mode & 0111U) == 0))
+    relied_on_.emplace_back(path, status);
   if (listed) return visit_entries(entry.get(), path, place);
   const landlock_path_beneath_attr rule{rights_for(status, place), entry.get()};
   if (rule.allowed_access == 0 || (!readable && !S_ISDIR(status.st_mode))) return;
@@ -105,8 +106,10 @@ bool Wall::is_current() const {
   return std::ranges::all_of(relied_on_, [&](const auto& entry) {
     const FileStatus& then = entry.second;
     FileStatus now{};
-    if (::lstat(entry.first.c_str(), &now) != 0 || !same_file(now, then) || now.st_mode != then.st_mode) return false;
-    const auto changed = std::chrono::seconds(now.st_ctim.tv_sec) + std::chrono::nanoseconds(now.st_ctim.tv_nsec);
+    if (::lstat(entry.first.c_str(), &now) != 0 || !same_file(now, then) || now.st_mode != then.st_mode)
+      return false;
+    const auto changed =
+        std::chrono::seconds(now.st_ctim.tv_sec) + std::chrono::nanoseconds(now.st_ctim.tv_nsec);
     return !S_ISDIR(now.st_mode) || changed + tick < built_.time_since_epoch();
   });
 }

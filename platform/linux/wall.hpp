@@ -2,15 +2,15 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <chrono>
 
 #include "platform/posix/fd.hpp"
-#include "policy/file_rules.hpp"
 #include "platform/posix/files.hpp"
+#include "policy/file_rules.hpp"
 
 namespace sbx {
 
@@ -26,8 +26,8 @@ class Wall {
   void raise() const;
 
   /// Whether building it again now would give the same wall.
-[[nodiscard]] bool is_current() const;
-/// Whether the wall lets a process read this path now.
+  [[nodiscard]] bool is_current() const;
+  /// Whether the wall lets a process read this path now.
   [[nodiscard]] bool covers(std::string_view real_path) const;
   /// Whether it lets a process open this device for writing.
   [[nodiscard]] bool opens_device(std::string_view real_path) const;
@@ -53,9 +53,9 @@ class Wall {
   Fd ruleset_;
   std::map<std::string, Root, std::less<>> roots_;
   bool exact_ = true;
-std::chrono::system_clock::time_point built_ = std::chrono::system_clock::now();
-/// The directories that were listed, and the files that were passed over, as they were then.
-std::vector<std::pair<std::string, FileStatus>> relied_on_;
+  std::chrono::system_clock::time_point built_ = std::chrono::system_clock::now();
+  /// The directories that were listed, and the files that were passed over, as they were then.
+  std::vector<std::pair<std::string, FileStatus>> relied_on_;
 };
 
 }  // namespace sbx

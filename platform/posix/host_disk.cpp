@@ -46,7 +46,8 @@ class HostDisk final : public Disk {
     return read_all(file.get(), limit);
   }
 
-  [[nodiscard]] std::vector<std::string> subdirectories(const std::string& path, std::size_t limit) const override {
+  [[nodiscard]] std::vector<std::string> subdirectories(const std::string& path,
+                                                        std::size_t limit) const override {
     return entries(path, limit, DirectoryEntry::Type::directory);
   }
 
@@ -55,7 +56,8 @@ class HostDisk final : public Disk {
   }
 
  private:
-  static std::vector<std::string> entries(const std::string& path, std::size_t limit, DirectoryEntry::Type type) {
+  static std::vector<std::string> entries(const std::string& path, std::size_t limit,
+                                          DirectoryEntry::Type type) {
     std::vector<std::string> names;
     for (DirectoryEntry& entry : list_directory(AT_FDCWD, path, limit)) {
       if (entry.type == type) names.push_back(std::move(entry.name));

@@ -49,7 +49,7 @@ class FakeDisk final : public Disk {
     return names;
   }
 
- [[nodiscard]] std::vector<std::string> links(const std::string& path, std::size_t limit) const override {
+  [[nodiscard]] std::vector<std::string> links(const std::string& path, std::size_t limit) const override {
     std::vector<std::string> names;
     for (const auto& [link, target] : links_) {
       if (parent_path(link) == path && names.size() < limit) names.emplace_back(base_name(link));
@@ -57,8 +57,7 @@ class FakeDisk final : public Disk {
     return names;
   }
 
- 
-private:
+ private:
   std::set<std::string> directories_{"/"};
   std::map<std::string, std::string> files_;
   std::map<std::string, std::string> links_;

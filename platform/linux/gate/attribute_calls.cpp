@@ -8,8 +8,8 @@
 #include <sys/xattr.h>
 
 #include "platform/linux/gate/file_checks.hpp"
-#include "platform/linux/procfs.hpp"
 #include "platform/linux/gate/git_files.hpp"
+#include "platform/linux/procfs.hpp"
 
 namespace sbx::gated {
 namespace {
@@ -36,16 +36,21 @@ Reply change(Call& call, Subject subject, Change perform, std::optional<mode_t> 
   const TreeLock lock(call.state());
   const Pinned file = pin_subject(call, std::move(subject));
   if (!mode || !only_probes_git_configuration(call, file, *mode)) check_attribute_change(call, file);
-call.confirm(); return Reply::of(perform(file));
+  call.confirm();
+  return Reply::of(perform(file));
 }
 
 }  // namespace
 
 Reply change_mode(Call& call, Subject subject, mode_t mode) {
-  return change(call, std::move(subject), [&](const Pinned& file) {
-    if (S_ISLNK(file.status.st_mode)) throw SystemError(EOPNOTSUPP, "chmod");
-    check_not_a_device(call, file);
-    return ::chmod(file.handle().c_str(), mode); }, mode);
+  return change(
+      call, std::move(subject),
+      [&](const Pinned& file) {
+        if (S_ISLNK(file.status.st_mode)) throw SystemError(EOPNOTSUPP, "chmod");
+        check_not_a_device(call, file);
+        return ::chmod(file.handle().c_str(), mode);
+      },
+      mode);
 }
 
 Reply change_owner(Call& call, Subject subject, unsigned first) {

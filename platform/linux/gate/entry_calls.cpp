@@ -120,8 +120,10 @@ Reply rename(Call& call, Name from, Name to, unsigned flags) {
   const TreeLock lock(call.state(), TreeLock::Mode::exclusive);
   const Entry source = Lookup(call, std::move(from)).entry();
   const Entry target = Lookup(call, std::move(to)).entry();
-  if (auto reply = flags == 0 && !source.is_fixed() ? replace_git_configuration(call, source, target) : std::nullopt) return std::move(*reply);
-if (!source.is_fixed() && !target.is_fixed()) check_rename(call, source, target, flags);
+  if (auto reply =
+          flags == 0 && !source.is_fixed() ? replace_git_configuration(call, source, target) : std::nullopt)
+    return std::move(*reply);
+  if (!source.is_fixed() && !target.is_fixed()) check_rename(call, source, target, flags);
   call.confirm();
   return Reply::of(::renameat2(source.directory.get(), source.spelt().c_str(), target.directory.get(),
                                target.spelt().c_str(), flags));

@@ -9,8 +9,8 @@
 #include <array>
 
 #include "platform/linux/procfs.hpp"
-#include "policy/path.hpp"
 #include "policy/git_exceptions.hpp"
+#include "policy/path.hpp"
 
 namespace sbx {
 namespace {
@@ -97,7 +97,8 @@ std::optional<Violation> creation_refusal(const FileRules& rules, const std::str
 bool opens_new_git_file(Call& call, const Entry& entry, mode_t type, bool by_open) {
   const GitFile sort = guarded_git_file(call.rules(), entry.path, Access::write);
   if (S_ISDIR(type)) return sort == GitFile::hooks_folder;
-  return by_open && (sort == GitFile::sample_hook || sort == GitFile::back_pointer || sort == GitFile::new_work_tree);
+  return by_open &&
+         (sort == GitFile::sample_hook || sort == GitFile::back_pointer || sort == GitFile::new_work_tree);
 }
 
 bool is_removable_git_file(Call& call, const Entry& entry) {
@@ -171,7 +172,7 @@ void check_creation(Call& call, const Entry& entry, mode_t type, bool by_open) {
   if (!violation) return;
   if (entry.status()) throw SystemError(EEXIST, "create");
   if (opens_new_git_file(call, entry, type, by_open)) return;
-// A missing parent of a writable tree may be made.
+  // A missing parent of a writable tree may be made.
   if (S_ISDIR(type) && violation->obstacle == Obstacle::no_rule &&
       call.rules().at(entry.path).leads_to(Effect::allow, Access::write) != nullptr) {
     return;
@@ -181,7 +182,8 @@ void check_creation(Call& call, const Entry& entry, mode_t type, bool by_open) {
 
 void check_removal(Call& call, const Entry& entry) {
   const Decision decision = call.rules().decide(entry.path, Access::remove);
-  if (!decision.allowed && !is_removable_git_file(call, entry)) settle(entry, file_violation(entry.path, decision));
+  if (!decision.allowed && !is_removable_git_file(call, entry))
+    settle(entry, file_violation(entry.path, decision));
   // Run by root, a command could otherwise remove /dev/null, which it may write.
   if (parent_path(entry.path) == "/dev")
     settle(entry, Violation{Kind::file, "delete", entry.path, "devices stay as they are"});

@@ -17,12 +17,15 @@ namespace {
 /// Nothing unless it is a regular file.
 std::optional<std::string> content_of(const Entry& entry, const FileStatus& status) {
   if (!S_ISREG(status.st_mode)) return std::nullopt;
-  const Fd file(check(::openat(entry.directory.get(), entry.name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC), "open"));
+  const Fd file(check(
+      ::openat(entry.directory.get(), entry.name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC),
+      "open"));
   return read_all(file.get(), max_git_config_bytes + 1);
 }
 
 void write_new(const Entry& beside, const std::string& name, std::string_view content, mode_t mode) {
-  const Fd file(check(::openat(beside.directory.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode), "open"));
+  const Fd file(check(
+      ::openat(beside.directory.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode), "open"));
   write_all(file.get(), content);
 }
 
@@ -33,7 +36,8 @@ bool is_submodule_tree(Call& call, const Entry& configuration, const std::string
   try {
     const LinkChain tree = follow_links(host_disk(), absolute_path(parent_path(configuration.path), value));
     const std::string& path = tree.target;
-    return tree.links.empty() && call.rules().decide(path, Access::remove).allowed && call.rules().decide(parent_path(path), Access::write).allowed &&
+    return tree.links.empty() && call.rules().decide(path, Access::remove).allowed &&
+           call.rules().decide(parent_path(path), Access::write).allowed &&
            call.rules().at(path).leads_to(Effect::deny, Access::read) == nullptr;
   } catch (const PolicyError&) {
     return false;
@@ -43,7 +47,8 @@ bool is_submodule_tree(Call& call, const Entry& configuration, const std::string
 }  // namespace
 
 std::optional<Reply> replace_git_configuration(Call& call, const Entry& from, const Entry& to) {
-  if (to.trailing_slash || guarded_git_file(call.rules(), to.path, Access::write) != GitFile::configuration) return std::nullopt;
+  if (to.trailing_slash || guarded_git_file(call.rules(), to.path, Access::write) != GitFile::configuration)
+    return std::nullopt;
   const auto source = from.status();
   if (!source) return Reply::error(ENOENT);
   check_removal(call, from);
@@ -51,7 +56,8 @@ std::optional<Reply> replace_git_configuration(Call& call, const Entry& from, co
   const auto after = content_of(from, *source);
   const auto before = present ? content_of(to, *present) : "";
   if (!before || !after) return std::nullopt;
-  if (const auto harm = harm_in_git_change(*before, *after, [&](const std::string& tree) { return is_submodule_tree(call, to, tree); })) {
+  if (const auto harm = harm_in_git_change(
+          *before, *after, [&](const std::string& tree) { return is_submodule_tree(call, to, tree); })) {
     Violation violation = file_violation(to.path, call.rules().decide(to.path, Access::write));
     violation.rule += ": " + *harm;
     throw Refusal(std::move(violation));
@@ -67,7 +73,9 @@ std::optional<Reply> replace_git_configuration(Call& call, const Entry& from, co
 }
 
 Fd make_common_pointer(Call& call, const Entry& entry, mode_t mode) {
-  if (entry.name != "commondir" || guarded_git_file(call.rules(), entry.path, Access::write) != GitFile::common_pointer) return {};
+  if (entry.name != "commondir" ||
+      guarded_git_file(call.rules(), entry.path, Access::write) != GitFile::common_pointer)
+    return {};
   call.adopt_umask();
   call.confirm();
   write_new(entry, entry.name, "../..\n", mode);
@@ -75,7 +83,8 @@ Fd make_common_pointer(Call& call, const Entry& entry, mode_t mode) {
 }
 
 bool only_probes_git_configuration(Call& call, const Pinned& file, mode_t mode) {
-  return S_ISREG(file.status.st_mode) && ((mode ^ file.status.st_mode) & 07777U & ~static_cast<mode_t>(S_IXUSR)) == 0 &&
+  return S_ISREG(file.status.st_mode) &&
+         ((mode ^ file.status.st_mode) & 07777U & ~static_cast<mode_t>(S_IXUSR)) == 0 &&
          guarded_git_file(call.rules(), file.path, Access::write) == GitFile::configuration;
 }
 

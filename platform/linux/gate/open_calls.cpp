@@ -7,10 +7,10 @@
 #include <sys/sysmacros.h>
 
 #include "platform/linux/gate/file_checks.hpp"
+#include "platform/linux/gate/git_files.hpp"
 #include "platform/linux/procfs.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
-#include "platform/linux/gate/git_files.hpp"
 
 namespace sbx::gated {
 namespace {
@@ -110,7 +110,7 @@ Reply open_or_create(Call& call, const Name& name, const Opening& opening) {
     if (entry.trailing_slash) return Reply::error(EISDIR);
     if (is_within(entry.path, "/proc")) return Reply::error(ENOENT);
     if (Fd sink = make_common_pointer(call, entry, opening.mode)) return opening.hand_over(std::move(sink));
-check_creation(call, entry, S_IFREG, true);
+    check_creation(call, entry, S_IFREG, true);
     call.adopt_umask();
     call.confirm();
     // O_EXCL, so that a link which has appeared since is judged in the next round and not followed.

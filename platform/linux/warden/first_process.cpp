@@ -7,9 +7,9 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include <sys/wait.h>
 #include <csignal>
 #include <cstring>
-#include <sys/wait.h>
 
 #include "platform/linux/warden_descriptors.hpp"
 #include "platform/posix/files.hpp"
@@ -57,7 +57,7 @@ void reset_signals() {
 }
 
 void confine(const Wall& wall, int socket) {
-// A process session of its own keeps the warden, and any terminal of the user's, out of reach.
+  // A process session of its own keeps the warden, and any terminal of the user's, out of reach.
   check(::setsid(), "setsid");
   reset_signals();
   check(::close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC), "close_range");
@@ -97,11 +97,14 @@ order::Launch await_launch(int orders) {
 }  // namespace
 
 FirstProcess::FirstProcess(const Wall& wall) {
-Pipe orders = make_pipe();
+  Pipe orders = make_pipe();
   auto [ours, theirs] = make_socket_pair(SOCK_SEQPACKET);
   id_ = check(::fork(), "fork");
-  if (id_ == 0) { orders.write.close(); become_command(wall, theirs.get(), orders.read.get()); }
-orders_ = std::move(orders.write);
+  if (id_ == 0) {
+    orders.write.close();
+    become_command(wall, theirs.get(), orders.read.get());
+  }
+  orders_ = std::move(orders.write);
   theirs.close();
   socket_ = std::move(ours);
   auto packet = receive_packet(socket_.get());
@@ -125,7 +128,8 @@ void FirstProcess::discard() const {
 
 bool FirstProcess::is_waiting() const {
   siginfo_t changed{};
-  return ::waitid(P_PID, static_cast<id_t>(id_), &changed, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) == 0 && changed.si_pid == 0;
+  return ::waitid(P_PID, static_cast<id_t>(id_), &changed, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+         changed.si_pid == 0;
 }
 
 std::optional<report::NotStarted> FirstProcess::failure() const {

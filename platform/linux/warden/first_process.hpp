@@ -28,7 +28,7 @@ class FirstProcess {
  private:
   pid_t id_;
   Fd socket_;
-Fd orders_;
+  Fd orders_;
   Fd listener_;
 };
 

@@ -66,7 +66,9 @@ Warden::Warden(DaemonLink& link, Preparation prepared, const order::Launch& laun
       first_(std::move(prepared.first)),
       gate_(state_, first_.take_listener(),
             [this](const Violation& violation, Call& call) { return held_.report(violation, call); }) {
-  first_.launch(launch); release_streams(); raise_descriptor_limit();
+  first_.launch(launch);
+  release_streams();
+  raise_descriptor_limit();
 }
 
 void Warden::supervise() {

@@ -12,7 +12,8 @@ namespace sbx {
 
 /// All that can be done before the command is known, which is most of a start's time.
 struct Preparation {
-  explicit Preparation(Confinement rules) : confinement(std::move(rules)), wall(confinement.files), first(wall) {}
+  explicit Preparation(Confinement rules)
+      : confinement(std::move(rules)), wall(confinement.files), first(wall) {}
 
   Confinement confinement;
   Wall wall;
