@@ -56,10 +56,6 @@ void Run::start() {
   launch();
   if (!request_.has_input) input_->abandon();
   record_.started(request_.session.directory);
-  // Once this run's client has its reply, and while the command runs.
-  broker_.loop.post([&broker = broker_, session = session_] {
-    if (broker.sessions.named(session->name()) == session) broker.spares.prepare(*session);
-  });
 }
 
 order::Launch Run::plan_launch() {
@@ -256,6 +252,10 @@ void Run::finish() {
   if (inquiry_.drop_once_grants()) follow_policy();
   attempt_->resume_output();
   leave_if_done();
+  // Not sooner, or it would take its time from this run.
+  broker_.loop.post([&broker = broker_, session = session_] {
+    if (broker.sessions.named(session->name()) == session) broker.spares.prepare(*session);
+  });
 }
 
 void Run::leave_if_done() {
