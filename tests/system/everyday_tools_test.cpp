@@ -46,7 +46,8 @@ TEST_CASE("npm installs and tests, with nothing configured", "[promise-3]") {
   if (!is_installed(box, "command -v npm")) return;
   write_file(box.workspace + "/part/package.json", R"({"name": "part", "version": "1.0.0"})");
   write_file(box.workspace + "/part/index.js", "console.log('passed')");
-  write_file(box.workspace + "/package.json", R"({"name": "tiny", "scripts": {"test": "node -r part -e 0"}})");
+  write_file(box.workspace + "/package.json",
+             R"({"name": "tiny", "scripts": {"test": "node -r part -e 0"}})");
   check_builds(box, "npm pack ./part; npm install --offline --no-audit ./part-1.0.0.tgz; npm test");
 }
 

@@ -64,7 +64,8 @@ TEST_CASE("git makes new repositories, whose hooks and configuration are then gu
   Sandbox box;
   prepare_repositories(box);
   box.prepare("rm -rf .git file");
-  check_works(box, make + " " + tree + "; cd " + tree + "; git commit -q --allow-empty -m second; git init -q");
+  check_works(box,
+              make + " " + tree + "; cd " + tree + "; git commit -q --allow-empty -m second; git init -q");
   // The workspace's own is guarded before it exists, and others from the next session on.
   if (tree != ".") REQUIRE(box.ctl({"shutdown"}).status == 0);
   check_refused(box, "open('" + tree + "/.git/hooks/pre-commit', 'w')");
@@ -74,7 +75,8 @@ TEST_CASE("git makes new repositories, whose hooks and configuration are then gu
 TEST_CASE("git adds and removes a work tree", "[promise-3]") {
   Sandbox box;
   prepare_repositories(box);
-  check_works(box, "git worktree add -q .worktrees/fix; git -C .worktrees/fix commit -q --allow-empty -m fix");
+  check_works(box,
+              "git worktree add -q .worktrees/fix; git -C .worktrees/fix commit -q --allow-empty -m fix");
   CHECK(box.bare("git -C .worktrees/fix log --format=%s").out == "fix\nfirst\n");
   check_works(box, "git worktree remove .worktrees/fix; git worktree prune");
   CHECK_FALSE(exists(box.workspace + "/.worktrees/fix"));
@@ -89,10 +91,10 @@ TEST_CASE("git works in a linked work tree, whose main tree stays closed", "[pro
   box.directory = box.root + "/linked";
   CHECK(check_works(box, everyday_work, options) == "second\nthird\nfirst\n");
   check_works(box, "git branch -qu main", options);
-  for (const std::string& file : Words{"../work/file", "../work/.git/hooks/pre-commit", "../work/.git/config",
-                                       ".git", "../work/.git/worktrees/linked/commondir",
-                                       "../work/.git/worktrees/linked/gitdir",
-                                       "../work/.git/worktrees/linked/config.worktree"})
+  for (const std::string& file :
+       Words{"../work/file", "../work/.git/hooks/pre-commit", "../work/.git/config", ".git",
+             "../work/.git/worktrees/linked/commondir", "../work/.git/worktrees/linked/gitdir",
+             "../work/.git/worktrees/linked/config.worktree"})
     check_refused(box, "open('" + file + "', 'a')", "EACCES", options);
 }
 
@@ -120,19 +122,20 @@ TEST_CASE("git adds a submodule, or checks one out, and commits in it", "[promis
     box.directory = box.root + "/copy";
   }
   check_works(box, cloned ? "git submodule -q update --init" : add);
-  CHECK(check_works(box, "cd deps/lib; git switch -qc config; git commit -q --allow-empty -m inner; cat file") ==
+  CHECK(check_works(box,
+                    "cd deps/lib; git switch -qc config; git commit -q --allow-empty -m inner; cat file") ==
         "one\n");
   check_refused(box, "open('.git/modules/deps/lib/hooks/pre-commit', 'w')");
   check_kept(box, "git -C deps/lib config core.fsmonitor evil", ".git/modules/deps/lib/config");
 }
 
 TEST_CASE("git's configuration takes no key that names a program or another file", "[promise-2]") {
-  const std::string change = GENERATE(
-      "config core.fsmonitor evil", "config core.pager evil", "config core.hooksPath hooks",
-      "config include.path ../more", "config includeIf.onbranch:main.path ../more", "config alias.st '!evil'",
-      "config filter.x.clean evil", "config core.worktree $OUTSIDE", "remote add evil ext::evil",
-      "config url.ext::evil.insteadOf https://", "config --unset protocol.ext.allow",
-      "config --rename-section user.x core");
+  const std::string change =
+      GENERATE("config core.fsmonitor evil", "config core.pager evil", "config core.hooksPath hooks",
+               "config include.path ../more", "config includeIf.onbranch:main.path ../more",
+               "config alias.st '!evil'", "config filter.x.clean evil", "config core.worktree $OUTSIDE",
+               "remote add evil ext::evil", "config url.ext::evil.insteadOf https://",
+               "config --unset protocol.ext.allow", "config --rename-section user.x core");
   Sandbox box;
   prepare_repositories(box);
   box.prepare("git config protocol.ext.allow never; git config user.x.pager evil");
@@ -150,8 +153,9 @@ TEST_CASE("git's hooks, configuration and pointers cannot be written directly", 
       "open('.git/hooks/pre-commit', 'w')", "os.rename('file', '.git/hooks/pre-commit')",
       "os.rename('.git/hooks/pre-push.sample', '.git/hooks/pre-push')",
       "os.symlink('../../file', '.git/hooks/pre-commit')", "open('.git/config', 'a')",
-      "os.truncate('.git/config', 0)", "os.chmod('.git/config', 0o666)", "exchange('harmless', '.git/config')",
-      "os.rename('link', '.git/config')", "open('.git/commondir', 'w')", "os.rename('file', '.git/commondir')",
+      "os.truncate('.git/config', 0)", "os.chmod('.git/config', 0o666)",
+      "exchange('harmless', '.git/config')", "os.rename('link', '.git/config')",
+      "open('.git/commondir', 'w')", "os.rename('file', '.git/commondir')",
       "open('.git/config.worktree', 'w')", "open('tree/.git', 'w')", "os.rename('file', 'tree/.git')",
       "open('.git/worktrees/tree/commondir', 'w')", "os.rename('file', '.git/worktrees/tree/commondir')");
   Sandbox box;

@@ -31,7 +31,8 @@ TEST_CASE("env.allow, env.deny and env.set shape the environment") {
   for (const char* name : {"DEPLOY_TOKEN", "OTHER_TOKEN", "BOTH_TOKEN", "APP_COLOUR", "MODE", "SHAPE"})
     box.environment[name] = "given";
   const std::string show =
-      "echo ${DEPLOY_TOKEN-no} ${OTHER_TOKEN-no} ${BOTH_TOKEN-no} ${APP_COLOUR-no} $MODE $SHAPE ${NEW_KEY-no}";
+      "echo ${DEPLOY_TOKEN-no} ${OTHER_TOKEN-no} ${BOTH_TOKEN-no} ${APP_COLOUR-no} $MODE $SHAPE "
+      "${NEW_KEY-no}";
   CHECK(box.run(show).out == "no no no given given given no\n");
   CHECK(box.run(show, box.policy(R"({"env": {"allow": ["DEPLOY_TOKEN", "BOTH_TOKEN"],
       "deny": ["APP_*", "BOTH_TOKEN"], "set": {"MODE": "set", "NEW_KEY": "new"}}})"))
@@ -39,9 +40,8 @@ TEST_CASE("env.allow, env.deny and env.set shape the environment") {
 }
 
 TEST_CASE("a settings file of sandbox-runtime keeps its meaning", "[promise-2]") {
-  const std::string call =
-      GENERATE("open('out/kept/inner/new', 'w')", "open('new', 'w')", "open(HOME + '/.cache/new', 'w')",
-               "os.open('/tmp', O_TMPFILE | O_RDWR)");
+  const std::string call = GENERATE("open('out/kept/inner/new', 'w')", "open('new', 'w')",
+                                    "open(HOME + '/.cache/new', 'w')", "os.open('/tmp', O_TMPFILE | O_RDWR)");
   Sandbox box;
   box.prepare("mkdir -p out/kept/inner ~/.cache; touch ~/.netrc");
   const std::string keys = R"("network": {"allowedDomains": [], "deniedDomains": []}, "filesystem":
@@ -80,7 +80,8 @@ TEST_CASE("check names the rule that won and those that it beat", "[promise-4]")
   CHECK_THAT(inner["beaten"].dump(), mentions(deny) && !mentions(allow));
   const Finished outer = box.ctl(Words{"check", "write", "a/file"} + options);
   CHECK(outer.status == 1);
-  CHECK_THAT(outer.out, mentions("rule: " + deny) && mentions("over: allowWrite " + box.workspace + " (profile"));
+  CHECK_THAT(outer.out,
+             mentions("rule: " + deny) && mentions("over: allowWrite " + box.workspace + " (profile"));
 }
 
 /// Paths and policies over one small tree, so that rules often meet.
@@ -119,7 +120,8 @@ TEST_CASE("check foretells what really happens, on random policies and paths", "
   const unsigned seed = GENERATE(range(1U, 13U));
   Dice dice(seed);
   Sandbox box;
-  box.prepare("mkdir -p {tree,../outside}/{a,b}/{a,b}; touch {tree,../outside}/{.,{a,b}/{.,a,b}}/{x.txt,y.key}");
+  box.prepare(
+      "mkdir -p {tree,../outside}/{a,b}/{a,b}; touch {tree,../outside}/{.,{a,b}/{.,a,b}}/{x.txt,y.key}");
   const std::string policy = dice.policy();
   const Words session = open_session(box, "dice", box.policy(policy));
   const auto attempts = std::to_array<std::pair<std::string, std::string>>(

@@ -61,7 +61,8 @@ TEST_CASE("wide profiles still guard credentials, code that runs later and sbx",
   check_refused(box, call, "EACCES", profile(name));
 }
 
-TEST_CASE("the profile credentials-only writes and deletes anywhere, and its network is open", "[promise-3]") {
+TEST_CASE("the profile credentials-only writes and deletes anywhere, and its network is open",
+          "[promise-3]") {
   Sandbox box;
   box.prepare("touch ~/notes $OUTSIDE/old");
   const Words options = profile("credentials-only");

@@ -52,8 +52,7 @@ TEST_CASE("no setting of a project widens before it is trusted", "[promise-5]") 
 }
 
 TEST_CASE("a project opens no host and hides no refusal before it is trusted", "[promise-4][promise-5]") {
-  const std::string network =
-      GENERATE(R"({"allowedDomains": ["app.example"]})", R"({"mode": "open"})");
+  const std::string network = GENERATE(R"({"allowedDomains": ["app.example"]})", R"({"mode": "open"})");
   Sandbox box;
   write_project_policy(box, R"({"ignoreViolations": {"*": ["/new"]}, "network": )" + network + "}");
   CHECK(box.ctl({"check", "host", "app.example:443"}).status == 1);
