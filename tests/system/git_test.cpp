@@ -59,7 +59,7 @@ TEST_CASE("git push -u records the upstream", "[promise-3]") {
 }
 
 TEST_CASE("git makes new repositories, whose hooks and configuration are then guarded", "[promise-3]") {
-  const std::string make = GENERATE("git init -q", "git clone -q $OUTSIDE/lib");
+  const std::string make = GENERATE("git init -q", "git clone -q file://$OUTSIDE/lib");
   const std::string tree = GENERATE(".", "nested");
   Sandbox box;
   prepare_repositories(box);
@@ -70,6 +70,12 @@ TEST_CASE("git makes new repositories, whose hooks and configuration are then gu
   if (tree != ".") REQUIRE(box.ctl({"shutdown"}).status == 0);
   check_refused(box, "open('" + tree + "/.git/hooks/pre-commit', 'w')");
   check_kept(box, "git -C " + tree + " config core.pager evil", tree + "/.git/config");
+}
+
+TEST_CASE("git clones from a plain path, where it tries hard links first", "[promise-3]") {
+  Sandbox box;
+  prepare_repositories(box);
+  CHECK(check_works(box, "git clone -q $OUTSIDE/lib copy; cat copy/file") == "one\n");
 }
 
 TEST_CASE("git adds and removes a work tree", "[promise-3]") {
@@ -116,17 +122,23 @@ TEST_CASE("git adds a submodule, or checks one out, and commits in it", "[promis
   const bool cloned = GENERATE(false, true);
   Sandbox box;
   prepare_repositories(box);
-  const std::string add = "git submodule -q add $OUTSIDE/lib deps/lib; git commit -qm second";
+  const std::string add = "git submodule -q add file://$OUTSIDE/lib deps/lib; git commit -qm second";
   if (cloned) {
     box.prepare(add + "; git clone -q . ../copy");
     box.directory = box.root + "/copy";
   }
   check_works(box, cloned ? "git submodule -q update --init" : add);
-  CHECK(check_works(box,
-                    "cd deps/lib; git switch -qc config; git commit -q --allow-empty -m inner; cat file") ==
-        "one\n");
+  CHECK(check_works(box, "cd deps/lib; git commit -q --allow-empty -m inner; cat file") == "one\n");
   check_refused(box, "open('.git/modules/deps/lib/hooks/pre-commit', 'w')");
   check_kept(box, "git -C deps/lib config core.fsmonitor evil", ".git/modules/deps/lib/config");
+}
+
+TEST_CASE("a new submodule's branch may be named like a guarded file", "[promise-3]") {
+  Sandbox box;
+  prepare_repositories(box);
+  const Words session{"--session", "app"};
+  REQUIRE(box.run("git submodule -q add file://$OUTSIDE/lib lib", session).status == 0);
+  check_works(box, "git -C lib switch -qc config", session);
 }
 
 TEST_CASE("git's configuration takes no key that names a program or another file", "[promise-2]") {

@@ -20,8 +20,8 @@ TEST_CASE("allowDevices opens a device with its ioctls, and no other", "[promise
   };
   const Words plain{"--profile", profile};
   const Words options = plain + box.policy(R"({"filesystem": {"allowDevices": [")" + named + R"("]}})");
-  check_refused(box, ask_size(named), "EACCES", plain);
   check_allowed(box, ask_size(named), options);
+  check_refused(box, ask_size(named), "EACCES", plain);
   check_refused(box, ask_size(other), "EACCES", options);
   owner.finish();
 }

@@ -56,7 +56,7 @@ TEST_CASE("wide profiles still guard credentials, code that runs later and sbx",
       "os.mkdir(HOME + '/.config/sbx')", "open('.git/config', 'a')");
   CAPTURE(name);
   Sandbox box;
-  box.prepare("cd; mkdir -p .ssh .local/bin .config; touch .ssh/id .bashrc");
+  box.prepare("cd; mkdir -p .ssh .local/bin .config/git; touch .ssh/id .bashrc");
   check_allowed(box, "open(HOME + '/.bashrc'); open(HOME + '/.config/other', 'w')", profile(name));
   check_refused(box, call, "EACCES", profile(name));
 }
@@ -100,6 +100,7 @@ TEST_CASE("the profile strict opens nothing through a PATH that commands can sha
   Sandbox box;
   box.prepare("mkdir bin ~/papers; touch ~/papers/draft; ln -s ~/papers/draft bin/tool; ln -s ~/papers more");
   box.environment["PATH"] += ":" + box.workspace + "/bin:" + box.workspace + "/more:" + box.home;
+  check_allowed(box, "os.listdir('bin')", profile("strict"));
   check_refused(box, "open('../home/papers/draft')", "EACCES", profile("strict"));
 }
 
