@@ -160,6 +160,12 @@ LoadedPolicy PolicySource::load() const {
 }
 
 LoadedPolicy PolicySource::resolve(LoadedPolicy loaded) const {
+  if (!loaded.project_stamp.empty() && loaded.project_stamp != project_.stamp()) {
+    // Guards are only ever added, since a command may have edited the list of submodules.
+    const GitLayout present = find_git_layout(host_disk(), workspace());
+    for (const std::string& pattern : present.guarded) add_once(loaded.git.guarded, pattern);
+    for (const std::string& folder : present.branch_folders) add_once(loaded.git.branch_folders, folder);
+  }
   Setting setting = setting_;
   setting.git = loaded.git;
   loaded.links.clear();

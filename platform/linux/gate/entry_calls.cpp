@@ -6,6 +6,7 @@
 
 #include "platform/linux/gate/file_checks.hpp"
 #include "platform/linux/gate/git_files.hpp"
+#include "policy/git_exceptions.hpp"
 
 namespace sbx::gated {
 namespace {
@@ -72,8 +73,17 @@ Reply make_node(Call& call, Name name, mode_t mode, dev_t device) {
 Reply make_symlink(Call& call, const std::string& target, Name name) {
   if (target.empty()) return Reply::error(ENOENT);
   const TreeLock lock(call.state());
-  const Entry entry = new_entry(call, std::move(name), S_IFLNK);
-  return Reply::of(::symlinkat(target.c_str(), entry.directory.get(), entry.spelt().c_str()));
+  // Among submodules' git directories a link could stand in for one, and git makes one there to learn whether
+  // it can. That one is made to lead where no directory can be.
+  const auto is_gits_probe = [&] {
+    const Entry entry = Lookup(call, name).entry();
+    const FileRule* guard = call.rules().at(entry.path).floats_below(Effect::deny, Access::remove);
+    return guard != nullptr && guard->origin == git_guard_origin;
+  };
+  const bool probe = target == "testing" && is_gits_probe();
+  const Entry entry = new_entry(call, std::move(name), probe ? S_IFREG : S_IFLNK);
+  return Reply::of(
+      ::symlinkat(probe ? "/dev/null" : target.c_str(), entry.directory.get(), entry.spelt().c_str()));
 }
 
 Reply make_link(Call& call, Name from, Name to, int flags) {
@@ -88,6 +98,12 @@ Reply make_link(Call& call, Name from, Name to, int flags) {
   require_one_mount(file.fd, entry.directory);
   // The kernel links no directory, and knows which error comes first.
   if (!S_ISDIR(file.status.st_mode)) {
+    // A local `git clone` tries to share the objects, and copies them where it cannot.
+    if (file.path.find("/objects/") != std::string::npos &&
+        call.rules().decide(file.path, Access::read).allowed &&
+        !call.rules().decide(file.path, Access::write).allowed) {
+      return Reply::error(EXDEV);
+    }
     // The new name is writable, so the old one must be too.
     check_attribute_change(call, file);
     check_creation(call, entry, file.status.st_mode);
