@@ -14,6 +14,8 @@ namespace {
 
 constexpr auto benchmarks = std::to_array<Benchmark>({
     {"start-up", start_up},
+    {"workspace-size", workspace_size},
+    {"decision", decision},
     {"compile", compile},
     {"idle-memory", idle_memory},
     {"output", output},
@@ -40,7 +42,7 @@ void check_words(const Words& words) {
 
 void print_row(std::string_view name, const Figure& figure) {
   constexpr std::array remarks{"", ": met", ": MISSED"};
-  std::cout << std::left << std::setw(13) << name << std::setw(28) << figure.what << std::setw(13)
+  std::cout << std::left << std::setw(16) << name << std::setw(28) << figure.what << std::setw(13)
             << figure.bare << std::setw(16) << figure.confined << std::setw(17) << figure.result
             << figure.target << remarks.at(static_cast<std::size_t>(figure.standing)) << '\n';
 }

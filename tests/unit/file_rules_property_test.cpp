@@ -63,14 +63,15 @@ bool has_wildcards(const FileRule& rule) { return rule.pattern.find_first_of("*?
 bool sets_aside(const Cover& deny, const Cover& allow) {
   if (deny.rule.rank == Rank::locked) return true;
   const bool guards = deny.rule.rank == Rank::credential || deny.rule.rank == Rank::code;
+  const bool outranks = std::tie(deny.depth, deny.rule.layer) >= std::tie(allow.depth, allow.rule.layer);
   if (guards && allow.rule.rank == deny.rule.rank)
-    return allow.depth <= deny.depth && deny.rule.pattern.find("**") == std::string::npos;
+    return outranks && deny.rule.pattern.find("**") == std::string::npos;
   if (guards && has_wildcards(allow.rule)) return true;
   if (allow.rule.rank == Rank::essential)
     return has_wildcards(deny.rule) ? deny.first_match > allow.depth : deny.first_match >= allow.depth;
   if (deny.rule.rank == Rank::credential && allow.rule.layer == Layer::profile) return true;
-  return deny.rule.layer > allow.rule.layer ||
-         std::tie(deny.depth, deny.rule.layer) >= std::tie(allow.depth, allow.rule.layer);
+  if (deny.rule.rank == Rank::firm && deny.rule.layer == allow.rule.layer) return true;
+  return deny.rule.layer > allow.rule.layer || outranks;
 }
 
 bool reference_allows(const std::vector<Sample>& samples, const Parts& path, Access rung) {
@@ -101,8 +102,9 @@ class Dice {
       rule.access = static_cast<Access>(below(3));
       rule.layer = static_cast<Layer>(below(3));
       const std::array ranks{Rank::credential, Rank::code,
-                             rule.effect == Effect::deny ? Rank::locked : Rank::essential};
-      if (below(5) < 2) rule.rank = ranks.at(below(ranks.size()));
+                             rule.effect == Effect::deny ? Rank::locked : Rank::essential,
+ rule.effect == Effect::deny ? Rank::firm : Rank::ordinary};
+      if (below(2) == 0) rule.rank = ranks.at(below(ranks.size()));
     }
     return samples;
   }

@@ -49,16 +49,6 @@ Conversion claude_files(const std::string& key, const std::string& path) {
   return Conversion(R"({"sandbox": {"filesystem": {")" + key + R"(": [")" + path + R"("]}}})");
 }
 
-/// The file rules alone, over the default profile.
-std::string file_lists(const Conversion& conversion) {
-  std::string members;
-  for (const JsonNode& list : conversion.policy.find("filesystem")->children) {
-    if (list.type == JsonNode::Type::list)
-      members += '"' + list.key + "\": [\"" + join(list.as_strings(), "\", \"") + "\"],";
-  }
-  return members;
-}
-
 }  // namespace
 
 TEST_CASE("sandbox-runtime's settings keep their meaning", "[import]") {
@@ -190,12 +180,14 @@ TEST_CASE_METHOD(FakeAccount, "the deepest of botmux's paths wins", "[import]") 
   CHECK(result["network.mode"] == "open");
   CHECK(result["filesystem.denyWriteWins"].empty());
   CHECK(result["filesystem.denyRead"] == "/a/b/c");
-  const Policy policy = with(file_lists(result));
+  const Policy policy = resolve(result.imported.policy);
   CHECK(rights(policy.files, "/a/f") == "rwd");
   CHECK(rights(policy.files, "/a/b/f") == "r--");
   CHECK(rights(policy.files, "/a/b/c/f") == "---");
   CHECK(rights(policy.files, "/a/b/c/d/f") == "rwd");
   CHECK(rights(policy.files, "/home/u/app/f") == "rwd");
+  CHECK(rights(policy.files, "/srv/f") == "---");
+  CHECK(policy.network.mode == NetworkMode::open);
 }
 
 TEST_CASE("botmux's older keys count without sandboxPaths, and its secrets stay out", "[import]") {
@@ -234,11 +226,57 @@ TEST_CASE_METHOD(FakeAccount, "every combination of pi's permissions is expresse
   CHECK(result["network.mode"] == (network == "true" ? "open" : "off"));
   CHECK(result["commands.mode"] == (commands == "true" ? "" : "off"));
   CHECK((result.notes == Holding{"on Linux pi keeps"}) == (outside == "write"));
-  const Policy policy = with(file_lists(result));
+  if (commands == "false") return;
+  const Policy policy = resolve(result.imported.policy);
+  const std::map<std::string, std::string> elsewhere{{"off", "---"}, {"read", "r--"}, {"write", "rw-"}, {"read-write", "rwd"}};
+  CHECK(rights(policy.files, "/home/u/notes/f") == elsewhere.at(outside));
+  CHECK(policy.network.mode == (network == "true" ? NetworkMode::open : NetworkMode::off));
+  CHECK(policy.warnings.empty());
   CHECK(rights(policy.files, "/home/u/app/src/f") == in_project);
   for (const char* path : {"/home/u/app/.worktrees/a/f", "/home/u/app/sub/x-worktrees/a"})
     CHECK(rights(policy.files, path) == (project == "write" ? "rwd" : in_project));
   CHECK(rights(policy.files, "/home/u/.aws/credentials") == (outside == "write" ? "---" : to_key));
+}
+
+TEST_CASE_METHOD(FakeAccount, "sandbox-runtime's settings decide alike imported and as they are", "[import]") {
+  const std::string settings = R"({"network": {"allowedDomains": ["example.com"], "deniedDomains": []},
+    "filesystem": {"denyRead": ["~/private"], "allowRead": ["~/private/a"], "allowWrite": ["/out", "/out/a/b"],
+                   "denyWrite": ["/out/a"]}})";
+  const Policy policy = resolve("{}", GENERATE(false, true) ? settings : Conversion(settings).imported.policy);
+  CHECK(rights(policy.files, "/out/f") == "rwd");
+  for (const char* path : {"/out/a/b/f", "/home/u/private/a", "/home/u/app/f", "/home/u/.cache/f", "/tmp/f"})
+    CHECK(rights(policy.files, path) == "r--");
+  for (const char* path : {"/home/u/private/b", "/home/u/.ssh/id"}) CHECK(rights(policy.files, path) == "---");
+  CHECK(policy.network.mode == NetworkMode::allowlist);
+  CHECK(policy.network.hosts.size() == 1);
+}
+
+TEST_CASE_METHOD(FakeAccount, "Claude Code's settings decide as they do there", "[import]") {
+  const Conversion result(R"json({"permissions": {"deny": ["Read(.env)", "Edit(/docs/**)"]},
+    "sandbox": {"filesystem": {"allowWrite": ["/out", "docs/api"]}}})json");
+  const FileRules files = resolve(result.imported.policy).files;
+  CHECK(rights(files, "/home/u/app/f") == "rwd");
+  CHECK(rights(files, "/out/f") == "rwd");
+  CHECK(rights(files, "/home/u/app/sub/.env") == "---");
+  CHECK(rights(files, "/home/u/app/docs/api/f") == "r--");
+  CHECK(rights(files, "/home/u/app/.git/hooks/x") == "r--");
+}
+
+TEST_CASE_METHOD(FakeAccount, "tau's settings decide as they do there", "[import]") {
+  const Policy policy = resolve(Conversion(R"({"enabled": true, "mode": "non-interactive"})").imported.policy);
+  for (const char* path : {"/home/u/app/f", "/tmp/f"}) CHECK(rights(policy.files, path) == "rwd");
+  for (const char* path : {"/home/u/app/.env", "/home/u/app/a.pem", "/home/u/f"}) CHECK(rights(policy.files, path) == "r--");
+  CHECK_FALSE(policy.approvals.asks());
+}
+
+TEST_CASE_METHOD(FakeAccount, "tau's allowGitCommonDir lets a work tree write its repository", "[import]") {
+  disk.add_file("/home/u/main/.git/HEAD");
+  disk.add_directory("/home/u/main/.git/objects");
+  disk.add_file("/home/u/app/.git", "gitdir: /home/u/main/.git/worktrees/app\n");
+  disk.add_file("/home/u/main/.git/worktrees/app/commondir", "../..\n");
+  disk.add_file("/home/u/main/.git/worktrees/app/gitdir", "/home/u/app/.git\n");
+  const Conversion result(R"({"enabled": true, "filesystem": {"allowGitCommonDir": true}})");
+  CHECK(rights(resolve(result.imported.policy).files, "/home/u/main/.git/objects/ab") == "rwd");
 }
 
 TEST_CASE("pi's profile is found inside its files", "[import]") {

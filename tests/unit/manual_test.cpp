@@ -2,6 +2,7 @@
 
 #include "daemon/approvals/approval_queue.hpp"
 #include "daemon/ledger/store.hpp"
+#include "policy/profiles.hpp"
 #include "policy/text.hpp"
 #include "protocol/message.hpp"
 #include "protocol/methods.hpp"
@@ -59,7 +60,7 @@ TEST_CASE("the protocol page has a row for each method with all its fields", "[d
 
 TEST_CASE("the protocol page names each error and capability and field of a result", "[docs]") {
   const std::string page = project_file("docs/protocol.md");
-  check_values_named<Fault, Outcome, Verdict, Kind, Evidence, Obstacle, Approval, Stream>(page);
+  check_values_named<Fault, Outcome, Verdict, Kind, Evidence, Obstacle, Approval, Stream, Rank, Layer>(page);
   for (const char* capability : capabilities) check_named(page, capability);
   for (const json::object& object : {to_json(RunResult{}), to_json(Violation{})}) {
     for (const auto& field : object) check_named(page, field.key());
@@ -73,13 +74,23 @@ TEST_CASE("the pages on approvals and the ledger name each field and value", "[d
   check_values_named<EntryType, Withdrawal>(project_file("docs/ledger.md"));
 }
 
+TEST_CASE("the manual has a row for each profile and names each key of a policy", "[docs]") {
+  const std::string profiles = project_file("docs/profiles.md");
+  for (const std::string& name : profile_names()) check_named(row_of(profiles, name), name);
+  const std::string policy = project_file("docs/policy.md");
+  for (const std::string& key : policy_keys()) {
+    CAPTURE(key);
+    CHECK(policy.find(key.substr(key.find('.') + 1)) != std::string::npos);
+  }
+}
+
 TEST_CASE("the network page names each mode", "[docs]") {
   check_values_named<NetworkMode>(project_file("docs/network.md"));
 }
 
 TEST_CASE_METHOD(FakeAccount, "the examples of policies are valid", "[docs]") {
   setting.environment = {{"SSH_AUTH_SOCK", "/run/agent"}};
-  const std::string page = GENERATE("docs/policy.md", "docs/network.md");
+  const std::string page = GENERATE("docs/policy.md", "docs/profiles.md", "docs/network.md");
   const std::vector<std::string> examples = examples_in(project_file(page), "jsonc");
   REQUIRE_FALSE(examples.empty());
   for (const std::string& example : examples) CHECK(resolve(example).warnings.empty());

@@ -1,5 +1,7 @@
 #include "policy/repository.hpp"
 
+#include "policy/git_exceptions.hpp"
+#include "policy/lists.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/fake_account.hpp"
 
@@ -17,6 +19,18 @@ void add_work_tree(FakeDisk& disk, const std::string& recorded) {
   disk.add_file("/home/u/app/.git", "gitdir: /home/u/main/.git/worktrees/app\n");
   disk.add_file("/home/u/main/.git/worktrees/app/commondir", "../..\n");
   disk.add_file("/home/u/main/.git/worktrees/app/gitdir", recorded + "/.git\n");
+}
+
+/// Gives `~/app` so many work trees in its folder `trees`.
+void add_work_trees(FakeDisk& disk, int count) {
+  add_git_directory(disk, "/home/u/app/.git");
+  for (int number = 0; number < count; ++number) {
+    const std::string pointer = "/home/u/app/trees/" + std::to_string(number) + "/.git";
+    const std::string record = "/home/u/app/.git/worktrees/" + std::to_string(number);
+    disk.add_file(pointer, "gitdir: " + record);
+    disk.add_file(record + "/commondir", "../..");
+    disk.add_file(record + "/gitdir", pointer);
+  }
 }
 
 }  // namespace
@@ -71,6 +85,42 @@ TEST_CASE_METHOD(FakeAccount, "a submodule may write the git directory that is c
   const FileRules files = resolve().files;
   CHECK(rights(files, "/home/u/.modules/app/index") == "rwd");
   CHECK(rights(files, "/home/u/.modules/app/config") == "r--");
+}
+
+TEST_CASE_METHOD(FakeAccount, "allowGitCommonDir false leaves a work tree only its own record", "[policy]") {
+  add_work_tree(disk, "/home/u/app");
+  const std::string profile = GENERATE("workspace", "home", "credentials-only");
+  const FileRules files = resolve(R"({"filesystem": {"allowGitCommonDir": false}, "extends": ")" + profile + "\"}").files;
+  CHECK(rights(files, "/home/u/main/.git/objects/ab") == "r--");
+  CHECK(rights(files, "/home/u/main/.git/worktrees/app/index") == "rwd");
+}
+
+TEST_CASE_METHOD(FakeAccount, "many work trees in a folder are guarded by one pattern", "[policy]") {
+  add_work_trees(disk, 1);
+  const std::size_t with_one = resolve().files.list().size();
+  add_work_trees(disk, 100);
+  const FileRules files = resolve().files;
+  CHECK(files.list().size() == with_one);
+  CHECK(contains(setting.git.guarded, "/home/u/app/trees/*/.git"));
+  CHECK(rights(files, "/home/u/app/trees/42/.git") == "r--");
+  CHECK(rights(files, "/home/u/app/trees/42/a.c") == "rwd");
+  CHECK(guarded_git_file(files, "/home/u/app/trees/new/.git", Access::write) == GitFile::new_work_tree);
+}
+
+TEST_CASE_METHOD(FakeAccount, "a repository among many work trees stays writable", "[policy]") {
+  add_work_trees(disk, 20);
+  add_git_directory(disk, "/home/u/app/trees/whole/.git");
+  const FileRules files = resolve().files;
+  CHECK(rights(files, "/home/u/app/trees/whole/.git/index") == "rwd");
+  CHECK(rights(files, "/home/u/app/trees/7/.git") == "r--");
+}
+
+TEST_CASE_METHOD(FakeAccount, "the hooks and files that a configuration names are guarded", "[policy]") {
+  add_git_directory(disk, "/home/u/app/.git");
+  disk.add_file("/home/u/app/.git/config", "[core]\nhooksPath = .githooks\n[include]\npath = ../shared.conf");
+  const FileRules files = resolve().files;
+  CHECK(rights(files, "/home/u/app/.githooks/pre-commit") == "r--");
+  CHECK(rights(files, "/home/u/app/shared.conf") == "r--");
 }
 
 TEST_CASE_METHOD(FakeAccount, "a forged .git opens no other repository", "[policy]") {
