@@ -34,7 +34,8 @@ std::string numbered(std::string_view shape, std::size_t number) {
 class Decisions {
  public:
   explicit Decisions(std::size_t count) {
-    std::vector<FileRule> list{{"/", Effect::allow, Access::read}, {"/home/u/app", Effect::allow, Access::write}};
+    std::vector<FileRule> list{{"/", Effect::allow, Access::read},
+                               {"/home/u/app", Effect::allow, Access::write}};
     for (std::size_t number = 0; number < count; ++number) {
       const auto& [pattern, path] = shapes.at(number % shapes.size());
       list.push_back({numbered(pattern, number), number % 5 < 2 ? Effect::allow : Effect::deny, Access::write,
@@ -90,25 +91,33 @@ std::string with_work_trees(const std::string& tree, int count) {
 std::vector<Figure> decision(const Stage& /*stage*/) {
   const Decisions few(1000);
   const Decisions many(10000);
-  const auto [few_ms, many_ms] = compare(200, [&] { few.make(); }, [&] { many.make(); });
+  const auto [few_ms, many_ms] = compare(
+      200, [&] { few.make(); }, [&] { many.make(); });
   const auto figure = [](const char* what, double milliseconds, double target) {
     const double each = milliseconds * 1000 / sample_paths;
-    return Figure{what, "", "", quantity(each, 2, "us"), quantity(target, 0, "us"), standing_of(each < target)};
+    return Figure{
+        what, "", "", quantity(each, 2, "us"), quantity(target, 0, "us"), standing_of(each < target)};
   };
   return {figure("1,000 rules", few_ms, 2), figure("10,000 rules", many_ms, 4)};
 }
 
 std::vector<Figure> workspace_size(const Stage& stage) {
   const auto start_in = [&](const std::string& tree) {
-    return [&stage, command = stage.sbxctl({"run", "--workspace", tree, "--", "true"})] { stage.run(command); };
+    return
+        [&stage, command = stage.sbxctl({"run", "--workspace", tree, "--", "true"})] { stage.run(command); };
   };
   const std::string tiny = make_repository(stage, "tiny");
   const auto figure = [&](const char* what, const std::string& tree) {
     const auto [small, large] = compare(100, start_in(tiny), start_in(tree));
-    return Figure{what, "", quantity(large, 2, "ms"), quantity(large / small, 2, "x tiny"), "1.2 x",
+    return Figure{what,
+                  "",
+                  quantity(large, 2, "ms"),
+                  quantity(large / small, 2, "x tiny"),
+                  "1.2 x",
                   standing_of(large / small <= 1.2)};
   };
-  const Comparison alone = compare(100, [&] { stage.run({"true"}); }, start_in(tiny));
+  const Comparison alone = compare(
+      100, [&] { stage.run({"true"}); }, start_in(tiny));
   return {{"true, tiny workspace", quantity(alone.bare, 2, "ms"), quantity(alone.confined, 2, "ms"), ""},
           figure("true, 30,000 files", with_files(make_repository(stage, "files"), 30000)),
           figure("true, 300 work trees", with_work_trees(make_repository(stage, "trees"), 300))};

@@ -103,7 +103,7 @@ class Dice {
       rule.layer = static_cast<Layer>(below(3));
       const std::array ranks{Rank::credential, Rank::code,
                              rule.effect == Effect::deny ? Rank::locked : Rank::essential,
- rule.effect == Effect::deny ? Rank::firm : Rank::ordinary};
+                             rule.effect == Effect::deny ? Rank::firm : Rank::ordinary};
       if (below(2) == 0) rule.rank = ranks.at(below(ranks.size()));
     }
     return samples;

@@ -49,8 +49,8 @@ TEST_CASE("a backslash continues a value of git's but not a comment", "[git]") {
 }
 
 TEST_CASE("a configuration that git rejects or could read otherwise is rejected", "[git]") {
-  for (const char* text : {"k = v", "[]", "[a", "[a b]", "[a \"b\nc\"]", "[a \"b\" ]", "[a]\n1k = v", "[a]\nk v",
-                           "[a]\nk = \"v", "[a]\nk = \\q", "[a]\nk = v\r[b]", "[a]\n\vk = v"}) {
+  for (const char* text : {"k = v", "[]", "[a", "[a b]", "[a \"b\nc\"]", "[a \"b\" ]", "[a]\n1k = v",
+                           "[a]\nk v", "[a]\nk = \"v", "[a]\nk = \\q", "[a]\nk = v\r[b]", "[a]\n\vk = v"}) {
     CAPTURE(text);
     CHECK(settings_in(text) == "rejected");
   }
@@ -62,7 +62,8 @@ TEST_CASE("what git writes for everyday work is harmless", "[git]") {
   const std::string own = "[core]\npager = less\n";
   for (const char* added :
        {"[core]\nrepositoryformatversion = 0\nfilemode = true\nbare = false\nlogallrefupdates = true",
-        "[branch \"a/b\"]\nremote = origin\nmerge = refs/heads/a/b", "[user]\nname = U\nemail = u@example.com",
+        "[branch \"a/b\"]\nremote = origin\nmerge = refs/heads/a/b",
+        "[user]\nname = U\nemail = u@example.com",
         "[remote \"origin\"]\nurl = https://example.com/a.git\nfetch = +refs/heads/*:refs/remotes/origin/*",
         "[submodule \"lib\"]\nurl = git@example.com:lib.git\nactive = true", "worktree = ../../../lib"}) {
     CAPTURE(added);
@@ -106,9 +107,10 @@ TEST_CASE_METHOD(FakeAccount, "git's guarded files are told apart", "[git]") {
   CHECK(sort_in(policy, ".git/worktrees/a/commondir") == GitFile::common_pointer);
   CHECK(sort_in(policy, ".git/worktrees/a/gitdir") == GitFile::back_pointer);
   for (const char* entry :
-       {".git/index", ".git/hooks/pre-push", ".git/hooks/config", ".git/hooks/hooks", ".git/hooks/hooks/a.sample",
-        ".git/config/config", ".git/config.sbx", ".git/config.worktree", ".git/commondir", ".git/modules/a/commondir",
-        ".git/modules/a/hooks/config", ".git/worktrees/a/config", ".git/worktrees/a/hooks", ".vscode/config"}) {
+       {".git/index", ".git/hooks/pre-push", ".git/hooks/config", ".git/hooks/hooks",
+        ".git/hooks/hooks/a.sample", ".git/config/config", ".git/config.sbx", ".git/config.worktree",
+        ".git/commondir", ".git/modules/a/commondir", ".git/modules/a/hooks/config",
+        ".git/worktrees/a/config", ".git/worktrees/a/hooks", ".vscode/config"}) {
     CAPTURE(entry);
     CHECK(sort_in(policy, entry) == GitFile::other);
   }

@@ -228,7 +228,8 @@ TEST_CASE_METHOD(FakeAccount, "every combination of pi's permissions is expresse
   CHECK((result.notes == Holding{"on Linux pi keeps"}) == (outside == "write"));
   if (commands == "false") return;
   const Policy policy = resolve(result.imported.policy);
-  const std::map<std::string, std::string> elsewhere{{"off", "---"}, {"read", "r--"}, {"write", "rw-"}, {"read-write", "rwd"}};
+  const std::map<std::string, std::string> elsewhere{
+      {"off", "---"}, {"read", "r--"}, {"write", "rw-"}, {"read-write", "rwd"}};
   CHECK(rights(policy.files, "/home/u/notes/f") == elsewhere.at(outside));
   CHECK(policy.network.mode == (network == "true" ? NetworkMode::open : NetworkMode::off));
   CHECK(policy.warnings.empty());
@@ -238,15 +239,18 @@ TEST_CASE_METHOD(FakeAccount, "every combination of pi's permissions is expresse
   CHECK(rights(policy.files, "/home/u/.aws/credentials") == (outside == "write" ? "---" : to_key));
 }
 
-TEST_CASE_METHOD(FakeAccount, "sandbox-runtime's settings decide alike imported and as they are", "[import]") {
+TEST_CASE_METHOD(FakeAccount, "sandbox-runtime's settings decide alike imported and as they are",
+                 "[import]") {
   const std::string settings = R"({"network": {"allowedDomains": ["example.com"], "deniedDomains": []},
     "filesystem": {"denyRead": ["~/private"], "allowRead": ["~/private/a"], "allowWrite": ["/out", "/out/a/b"],
                    "denyWrite": ["/out/a"]}})";
-  const Policy policy = resolve("{}", GENERATE(false, true) ? settings : Conversion(settings).imported.policy);
+  const Policy policy =
+      resolve("{}", GENERATE(false, true) ? settings : Conversion(settings).imported.policy);
   CHECK(rights(policy.files, "/out/f") == "rwd");
   for (const char* path : {"/out/a/b/f", "/home/u/private/a", "/home/u/app/f", "/home/u/.cache/f", "/tmp/f"})
     CHECK(rights(policy.files, path) == "r--");
-  for (const char* path : {"/home/u/private/b", "/home/u/.ssh/id"}) CHECK(rights(policy.files, path) == "---");
+  for (const char* path : {"/home/u/private/b", "/home/u/.ssh/id"})
+    CHECK(rights(policy.files, path) == "---");
   CHECK(policy.network.mode == NetworkMode::allowlist);
   CHECK(policy.network.hosts.size() == 1);
 }
@@ -263,9 +267,11 @@ TEST_CASE_METHOD(FakeAccount, "Claude Code's settings decide as they do there", 
 }
 
 TEST_CASE_METHOD(FakeAccount, "tau's settings decide as they do there", "[import]") {
-  const Policy policy = resolve(Conversion(R"({"enabled": true, "mode": "non-interactive"})").imported.policy);
+  const Policy policy =
+      resolve(Conversion(R"({"enabled": true, "mode": "non-interactive"})").imported.policy);
   for (const char* path : {"/home/u/app/f", "/tmp/f"}) CHECK(rights(policy.files, path) == "rwd");
-  for (const char* path : {"/home/u/app/.env", "/home/u/app/a.pem", "/home/u/f"}) CHECK(rights(policy.files, path) == "r--");
+  for (const char* path : {"/home/u/app/.env", "/home/u/app/a.pem", "/home/u/f"})
+    CHECK(rights(policy.files, path) == "r--");
   CHECK_FALSE(policy.approvals.asks());
 }
 

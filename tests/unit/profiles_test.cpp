@@ -36,8 +36,8 @@ struct Profiles : FakeAccount {
   Policy under(const std::string& profile) { return resolve(R"({"extends": ")" + profile + R"("})"); }
   Policy with_untrusted(std::string_view user, std::string_view project) {
     return resolve_policy(std::nullopt,
-                          {parse_document(user, "user.json", Layer::user), untrusted(project).document}, setting,
-                          disk);
+                          {parse_document(user, "user.json", Layer::user), untrusted(project).document},
+                          setting, disk);
   }
   Texts toolchains_on(const std::string& path) {
     return find_toolchains(disk, path, under("strict").files, "/home/u");
@@ -53,7 +53,8 @@ TEST_CASE_METHOD(Profiles, "every profile keeps the guards and the essentials", 
     CAPTURE(name);
     const Policy policy = under(name);
     check_rights(policy, "---", {"/home/u/.ssh/id", "/home/u/.config/sbx/policy.json", "/dev/sda"});
-    check_rights(policy, "r--", {"/home/u/.bashrc", "/home/u/app/.git/hooks/x", "/home/u/app/.sbx/policy.json"});
+    check_rights(policy, "r--",
+                 {"/home/u/.bashrc", "/home/u/app/.git/hooks/x", "/home/u/app/.sbx/policy.json"});
     check_rights(policy, "rwd", {"/tmp/sbx-1-mine/x", "/dev/null"});
   }
 }
@@ -61,12 +62,14 @@ TEST_CASE_METHOD(Profiles, "every profile keeps the guards and the essentials", 
 TEST_CASE_METHOD(Profiles, "the profile home deletes only in dot entries and work trees", "[profiles]") {
   const Policy policy = under("home");
   check_rights(policy, "rw-", {"/home/u/notes/a", "/home/u/other/.git/index", "/home/u/other/.worktrees"});
-  check_rights(policy, "rwd",
-               {"/home/u/app/a", "/home/u/.local/state/a", "/home/u/b/.worktrees/a", "/home/u/b-worktrees/a/c"});
+  check_rights(
+      policy, "rwd",
+      {"/home/u/app/a", "/home/u/.local/state/a", "/home/u/b/.worktrees/a", "/home/u/b-worktrees/a/c"});
   check_rights(policy, "r--", {"/srv/a", "/home/u/.local/bin/a"});
 }
 
-TEST_CASE_METHOD(Profiles, "the profile credentials-only writes elsewhere and opens the network", "[profiles]") {
+TEST_CASE_METHOD(Profiles, "the profile credentials-only writes elsewhere and opens the network",
+                 "[profiles]") {
   const Policy policy = under("credentials-only");
   check_rights(policy, "rwd", {"/srv/a", "/home/u/notes/a"});
   CHECK(policy.network.mode == NetworkMode::open);
@@ -126,13 +129,15 @@ TEST_CASE_METHOD(Profiles, "a cycle or a gap among profiles is an error with its
   CHECK(error_of("gap") == Holding{R"(gap.json: extends: no profile "none")"});
   CHECK(error_of("../profiles/a") == Holding{"no profile"});
   for (int step = 0; step < 17; ++step)
-    add_profile(std::to_string(step), step == 16 ? "{}" : R"({"extends": ")" + std::to_string(step + 1) + "\"}");
+    add_profile(std::to_string(step),
+                step == 16 ? "{}" : R"({"extends": ")" + std::to_string(step + 1) + "\"}");
   CHECK(error_of("0") == Holding{"more than 16 profiles"});
   CHECK(error_of("1") == "no error");
 }
 
 TEST_CASE_METHOD(Profiles, "a folder on PATH brings its installation and no shared folder", "[profiles]") {
-  for (const std::string folder : {"node/bin", "node/lib", "tools/bin", ".local/bin", ".local/lib", "bin", "lib"})
+  for (const std::string folder :
+       {"node/bin", "node/lib", "tools/bin", ".local/bin", ".local/lib", "bin", "lib"})
     disk.add_directory("/home/u/" + folder);
   disk.add_directory("/usr/bin");
   CHECK(toolchains_on("/home/u/node/bin:/home/u/tools/bin") == Texts{"/home/u/node", "/home/u/tools/bin"});
@@ -171,11 +176,12 @@ TEST_CASE("what could widen is left out of an untrusted policy and named", "[tru
                 "allowUnixSockets": ["/s"]},
     "env": {"allow": ["A"], "set": {"B": "1"}}, "ignoreViolations": {"*": ["/i"]},
     "approvals": {"mode": "interactive", "reviewer": ["/bin/yes"]}})");
-  CHECK(left_out == Texts{"filesystem.allowRead /r", "filesystem.allowWrite /w", "filesystem.allowDevices /dev/dri",
-                          "extends home", "filesystem.sharedTemp true", "filesystem.allowGitCommonDir true",
-                          "network.allowedDomains example.com", "network.hosts a.test 192.0.2.1",
-                          "network.allowUnixSockets /s", "network.mode open", "env.allow A", "env.set B=1",
-                          "ignoreViolations * /i", "approvals.mode interactive", "approvals.reviewer /bin/yes"});
+  CHECK(left_out == Texts{"filesystem.allowRead /r", "filesystem.allowWrite /w",
+                          "filesystem.allowDevices /dev/dri", "extends home", "filesystem.sharedTemp true",
+                          "filesystem.allowGitCommonDir true", "network.allowedDomains example.com",
+                          "network.hosts a.test 192.0.2.1", "network.allowUnixSockets /s",
+                          "network.mode open", "env.allow A", "env.set B=1", "ignoreViolations * /i",
+                          "approvals.mode interactive", "approvals.reviewer /bin/yes"});
   CHECK(narrowing_part(document).left_out.empty());
 }
 
@@ -194,15 +200,16 @@ TEST_CASE_METHOD(Profiles, "an untrusted policy narrows", "[trust]") {
 }
 
 TEST_CASE_METHOD(Profiles, "an untrusted policy does not switch the network on", "[trust]") {
-  CHECK(with_untrusted(R"({"network": {"mode": "off"}})", R"({"network": {"mode": "allowlist"}})").network.mode ==
-        NetworkMode::off);
+  CHECK(with_untrusted(R"({"network": {"mode": "off"}})", R"({"network": {"mode": "allowlist"}})")
+            .network.mode == NetworkMode::off);
 }
 
 TEST_CASE_METHOD(Profiles, "an untrusted denial does not make a project's link trustworthy", "[trust]") {
   disk.add_directory("/home/u/notes");
   disk.add_link("/home/u/app/out", "/home/u/notes");
   constexpr std::string_view project = R"({"filesystem": {"denyWrite": ["."]}})";
-  check_rights(with_untrusted(R"({"filesystem": {"allowWrite": ["out"]}})", project), "r--", {"/home/u/notes/a"});
+  check_rights(with_untrusted(R"({"filesystem": {"allowWrite": ["out"]}})", project), "r--",
+               {"/home/u/notes/a"});
   setting.environment = {{"PATH", "/home/u/app/out"}};
   check_rights(with_untrusted(R"({"extends": "strict"})", project), "---", {"/home/u/notes/a"});
 }
@@ -215,9 +222,11 @@ TEST_CASE_METHOD(Profiles, "advice names a rule whose path does not exist", "[po
 TEST_CASE_METHOD(Profiles, "advice names a rule that can never win and what beats it", "[policy]") {
   disk.add_file("/home/u/.ssh/id");
   disk.add_directory("/srv/a");
-  CHECK(advice_on(R"("allowRead": ["~/.ssh/*"])") == Holding{"can never win, because of denyRead /home/u/.ssh"});
+  CHECK(advice_on(R"("allowRead": ["~/.ssh/*"])") ==
+        Holding{"can never win, because of denyRead /home/u/.ssh"});
   CHECK(advice_on(R"("allowRead": ["~/.config/sbx"])") == Holding{"sbx's own files"});
-  CHECK(advice_on(R"("allowWrite": ["/srv"], "denyWrite": ["/srv"])") == Holding{"allowWrite /srv can never win"});
+  CHECK(advice_on(R"("allowWrite": ["/srv"], "denyWrite": ["/srv"])") ==
+        Holding{"allowWrite /srv can never win"});
   CHECK(advice_on(R"("allowWrite": ["/srv/a"], "denyWrite": ["/srv"], "denyWriteWins": true)") ==
         Holding{"allowWrite /srv/a can never win"});
   CHECK(advice_on(R"("allowRead": ["~/.ssh/id"], "allowWrite": ["/srv/a"], "denyWrite": ["/srv"])").empty());

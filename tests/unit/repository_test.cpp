@@ -90,7 +90,8 @@ TEST_CASE_METHOD(FakeAccount, "a submodule may write the git directory that is c
 TEST_CASE_METHOD(FakeAccount, "allowGitCommonDir false leaves a work tree only its own record", "[policy]") {
   add_work_tree(disk, "/home/u/app");
   const std::string profile = GENERATE("workspace", "home", "credentials-only");
-  const FileRules files = resolve(R"({"filesystem": {"allowGitCommonDir": false}, "extends": ")" + profile + "\"}").files;
+  const FileRules files =
+      resolve(R"({"filesystem": {"allowGitCommonDir": false}, "extends": ")" + profile + "\"}").files;
   CHECK(rights(files, "/home/u/main/.git/objects/ab") == "r--");
   CHECK(rights(files, "/home/u/main/.git/worktrees/app/index") == "rwd");
 }
