@@ -91,8 +91,7 @@ std::string with_work_trees(const std::string& tree, int count) {
 std::vector<Figure> decision(const Stage& /*stage*/) {
   const Decisions few(1000);
   const Decisions many(10000);
-  const auto [few_ms, many_ms] = compare(
-      200, [&] { few.make(); }, [&] { many.make(); });
+  const auto [few_ms, many_ms] = compare(200, [&] { few.make(); }, [&] { many.make(); });
   const auto figure = [](const char* what, double milliseconds, double target) {
     const double each = milliseconds * 1000 / sample_paths;
     return Figure{
@@ -116,8 +115,7 @@ std::vector<Figure> workspace_size(const Stage& stage) {
                   "1.2 x",
                   standing_of(large / small <= 1.2)};
   };
-  const Comparison alone = compare(
-      100, [&] { stage.run({"true"}); }, start_in(tiny));
+  const Comparison alone = compare(100, [&] { stage.run({"true"}); }, start_in(tiny));
   return {{"true, tiny workspace", quantity(alone.bare, 2, "ms"), quantity(alone.confined, 2, "ms"), ""},
           figure("true, 30,000 files", with_files(make_repository(stage, "files"), 30000)),
           figure("true, 300 work trees", with_work_trees(make_repository(stage, "trees"), 300))};
