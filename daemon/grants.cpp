@@ -36,9 +36,9 @@ bool overrules(const Grant& grant, const Grant& earlier) {
 
 std::vector<Grant> without_overruled(const std::vector<Grant>& grants) {
   std::vector<Grant> standing;
-  std::ranges::copy_if(grants, std::back_inserter(standing), [&](const Grant& grant) {
-    return grant.effect == Effect::allow ||
-           std::ranges::none_of(grants, [&](const Grant& other) { return overrules(other, grant); });
+  std::ranges::copy_if(grants, std::back_inserter(standing), [&](const Grant& earlier) {
+    return earlier.effect == Effect::allow ||
+           std::ranges::none_of(grants, [&](const Grant& grant) { return overrules(grant, earlier); });
   });
   return standing;
 }
@@ -92,7 +92,7 @@ void Grants::enact(const std::shared_ptr<Session>& session, const Grant& grant, 
   grants_.push_back(grant);
   record(grant, "made", "person", session->name());
   std::vector<std::shared_ptr<Session>> changed = sessions_under(grant);
-  std::ranges::stable_partition(changed, [&](const auto& one) { return one == session; });
+  std::ranges::partition(changed, [&](const auto& one) { return one == session; });
   broker_.policy_changes.spread(changed, then);
   if (grant.expires) expire();
 }
@@ -101,8 +101,8 @@ void Grants::revoke(const std::string& id, const Changed& then) {
   const auto found = std::ranges::find(grants_, id, &Grant::id);
   if (found == grants_.end())
     throw RpcError(Fault::unknown_grant, "no grant " + id.substr(0, 80) + " is in force; see: sbxctl grants");
-  const Grant grant = *found;
-  if (grant.span != Span::always) return drop(grant, "revoked", "person", then);
+  const Grant& grant = *found;
+  if (grant.span != Span::always) return drop(Grant(grant), "revoked", "person", then);
   broker_.ledger.erase_grant(id, [this, grant, then](const std::exception_ptr& failure) {
     failure ? then({failure}) : drop(grant, "revoked", "person", then);
   });

@@ -93,8 +93,8 @@ void write_notice(RunResult& result, const NoticeFacts& facts) {
     lines.push_back(describe_profile(result, facts.writable));
   if (denied && facts.only_walked) {
     lines.emplace_back(
-        "The command walked past those, so its output is complete but for them. Nothing needs to be "
-        "retried.");
+        "The walk went on past those, so its output is complete but for them, and walking again will not "
+        "help.");
   } else if (failed && denied) {
     lines.push_back(advice(result));
   }

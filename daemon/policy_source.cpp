@@ -174,8 +174,9 @@ LoadedPolicy PolicySource::resolve(LoadedPolicy loaded) const {
   loaded.project_file = project ? project_.file() : "";
   loaded.untrusted = project && !project->trusted ? project->widening : std::vector<std::string>();
   std::vector<Document> documents = loaded.documents;
-  if (project) documents.push_back(std::move(project->document));
-  std::ranges::stable_sort(documents, {}, &Document::layer);
+  if (project)
+    documents.insert(std::ranges::find(documents, Layer::option, &Document::layer),
+                     std::move(project->document));
   loaded.policy = resolve_policy(profile_, documents, setting, RecordingDisk(loaded.links));
   return loaded;
 }

@@ -1,7 +1,7 @@
 #include "policy/narrowing.hpp"
 
-#include "policy/text.hpp"
 #include <utility>
+#include "policy/text.hpp"
 
 namespace sbx {
 namespace {
@@ -36,7 +36,10 @@ void sift_files(Document& document, Sieve& sieve) {
 
 void sift_network(Document& document, Sieve& sieve) {
   std::erase_if(document.hosts, [&](const HostRule& rule) {
-    if (rule.effect == Effect::allow) sieve.note("network.allowedDomains", rule.pattern.text());
+    if (rule.effect == Effect::allow)
+      sieve.note(
+          rule.origin.starts_with("allowLocalPorts") ? "network.allowLocalPorts" : "network.allowedDomains",
+          rule.pattern.text());
     return rule.effect == Effect::allow;
   });
   for (const auto& [name, address] : std::exchange(document.pinned, {}))

@@ -24,8 +24,9 @@ std::optional<std::string> socket_pattern(const WrittenRule& rule, Policy& polic
       rule.path, {setting.workspace, setting.homes.front(), &setting.environment, &policy.inputs});
   if (!path.unset_variable.empty()) return leave_out("$" + path.unset_variable + " is not set");
   LinkChain chain = resolve_pattern(disk, path.pattern);
-  const auto planted = std::ranges::find_if(
-      chain.links, [&](const std::string& link) { return policy.files.decide(link, Access::write).allowed; });
+  const auto planted = std::ranges::find_if(chain.links, [&](const std::string& link) {
+    return is_within(link, setting.workspace) || policy.files.decide(link, Access::write).allowed;
+  });
   if (planted != chain.links.end())
     return leave_out("commands can change the link " + *planted + "; name " + chain.target + " itself");
   return std::move(chain.target);

@@ -47,9 +47,13 @@ class RuleResolver {
     linked_allows_.emplace_back(std::move(rule), chain.links);
   }
 
-  /// The rules so far, with every link followed.
+  /// The rules so far, with every link followed. A project's denials are left out, or it could make a link
+  /// that it ships look safe.
   [[nodiscard]] FileRules widest() const {
     std::vector<FileRule> all = rules_;
+    std::erase_if(all, [](const FileRule& rule) {
+      return rule.layer == Layer::project && rule.effect == Effect::deny;
+    });
     for (const auto& [rule, links] : linked_allows_) all.push_back(rule);
     return FileRules(std::move(all));
   }
@@ -173,7 +177,7 @@ void add_private_home(RuleResolver& rules, Policy& policy, const Setting& settin
 }
 
 void add_workspace_rules(RuleResolver& rules, const Document& profile, const Setting& setting,
-                         bool may_write_common) {
+                         std::optional<bool> may_write_common) {
   for (const std::string& pattern : setting.git.guarded) {
     rules.add(
         {pattern, Effect::deny, Access::write, Rank::code, Layer::profile, std::string(git_guard_origin)});
@@ -182,13 +186,13 @@ void add_workspace_rules(RuleResolver& rules, const Document& profile, const Set
     rules.add(
         {pattern, Effect::deny, Access::write, Rank::code, Layer::profile, "named in git's configuration"});
   }
-  if (!writes_workspace(profile)) return;
-  if (holds_a_home(setting.workspace, setting)) {
+  if (!writes_workspace(profile) && may_write_common != true) return;
+  if (writes_workspace(profile) && holds_a_home(setting.workspace, setting)) {
     throw PolicyError("the workspace " + printable(setting.workspace) +
                       " holds your home directory, so it cannot " +
                       "be writable; change to a project's folder, or name one with --workspace");
   }
-  add_git_directory(rules, setting, may_write_common);
+  add_git_directory(rules, setting, may_write_common.value_or(true));
 }
 
 void add_broker_rules(RuleResolver& rules, const Setting& setting) {
@@ -248,12 +252,12 @@ Policy resolve_policy(const std::optional<std::string>& profile, const std::vect
 
   RuleResolver rules(setting, disk, policy);
   bool shared_temp = false;
-  bool may_write_common = true;
+  std::optional<bool> may_write_common;
   for (const Document* document : layers) {
     rules.add(*document);
     merge_settings(policy, *document);
     shared_temp = document->shared_temp.value_or(shared_temp);
-    may_write_common = document->git_common_directory.value_or(may_write_common);
+    if (document->git_common_directory) may_write_common = document->git_common_directory;
   }
   add_workspace_rules(rules, base, setting, may_write_common);
   for (const std::string& file : policy.profile_files) {

@@ -140,12 +140,16 @@ void guard_nested_repositories(const Disk& disk, GitLayout& layout, const std::s
   }
 }
 
-void fold_work_trees(GitLayout& layout) {
+void fold_work_trees(const Disk& disk, GitLayout& layout) {
   std::map<std::string, std::size_t> in_folder;
   const auto folder_of = [](const std::string& pattern) {
     return pattern.ends_with("/.git") ? parent_path(parent_path(pattern)) : "";
   };
-  for (const std::string& pattern : layout.guarded) ++in_folder[folder_of(pattern)];
+  for (const std::string& pattern : layout.guarded) {
+    const auto directory =
+        pattern.ends_with("/.git") ? pointer_in(disk, unescape_wildcards(pattern), "gitdir:") : std::nullopt;
+    if (directory && base_name(parent_path(*directory)) == "worktrees") ++in_folder[folder_of(pattern)];
+  }
   for (const std::string& pattern : layout.guarded) {
     // A whole repository in such a folder would be frozen by the pattern.
     if (pattern.ends_with("/.git/config")) in_folder.erase(folder_of(parent_path(pattern)));
@@ -177,7 +181,7 @@ GitLayout find_git_layout(const Disk& disk, const std::string& workspace) {
   }
   guard_submodules(disk, layout, workspace);
   guard_nested_repositories(disk, layout, workspace);
-  fold_work_trees(layout);
+  fold_work_trees(disk, layout);
   return layout;
 }
 

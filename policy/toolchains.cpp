@@ -67,7 +67,8 @@ class Search {
       return add(program.substr(0, at + packages.size() - 1));
     const std::string folder = parent_path(program);
     // A script at the top of a project does not open the project.
-    add(is_shared(folder) || parent_path(folder) == home_ ? program : installation_of(folder));
+    const bool installed = base_name(folder) == "bin" || disk_.is_directory(child_path(folder, "lib"));
+    add(installed && !is_shared(folder) && parent_path(folder) != home_ ? installation_of(folder) : program);
   }
 
   void add(const std::string& path) {

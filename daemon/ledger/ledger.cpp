@@ -82,7 +82,8 @@ std::string Ledger::new_id(char prefix) {
     ids_ = {std::max(ids_.last, next_ids_->last), next_ids_->limit};
     next_ids_.reset();
   }
-  if (++ids_.last % (ids_at_a_time / 4) == 0 && (!next_ids_ || next_ids_->limit <= ids_.last))
+  ++ids_.last;
+  if (ids_.last % (ids_at_a_time / 4) == 0 && (!next_ids_ || next_ids_->limit <= ids_.last))
     reserve_more_ids();
   return prefix + std::to_string(ids_.last);
 }

@@ -192,4 +192,16 @@ print('held'); signal.sigwait([signal.SIGIO]); print('wanted'); hold())"));
 }
 
 }  // namespace
+TEST_CASE("a program that appears between two runs works in the second", "[promise-3]") {
+  // The second run's warden, and its wall, may be older than the program.
+  const std::string change = GENERATE("mkdir ~/fresh && cp /bin/true ~/fresh/tool", "chmod +x ~/tool");
+  Sandbox box;
+  box.prepare("cp /bin/true ~/tool && chmod -x ~/tool && sleep 0.1");
+  REQUIRE(box.run("true").status == 0);
+  box.prepare("sleep 0.1; " + change);
+  const Finished ran = box.run(change.starts_with("mkdir") ? "~/fresh/tool" : "~/tool");
+  CHECK(ran.status == 0);
+  CHECK(ran.verdict() == "clean");
+}
+
 }  // namespace sbx::test

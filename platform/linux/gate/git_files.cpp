@@ -10,6 +10,7 @@
 #include "policy/git_exceptions.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
+#include "policy/text.hpp"
 
 namespace sbx::gated {
 namespace {
@@ -31,14 +32,13 @@ void write_new(const Entry& beside, const std::string& name, std::string_view co
 
 /// A submodule's configuration names its work tree, which must lie in the superproject's.
 bool is_submodule_tree(Call& call, const Entry& configuration, const std::string& value) {
-  const std::size_t modules = configuration.path.find("/modules/");
+  const std::size_t modules = configuration.path.find("/.git/modules/");
   if (modules == std::string::npos) return false;
   try {
     const LinkChain tree = follow_links(host_disk(), absolute_path(parent_path(configuration.path), value));
     const std::string& path = tree.target;
-    return tree.links.empty() && call.rules().decide(path, Access::remove).allowed &&
-           call.rules().decide(parent_path(path), Access::write).allowed &&
-           call.rules().at(path).leads_to(Effect::deny, Access::read) == nullptr;
+    return tree.links.empty() && is_within(parent_path(path), configuration.path.substr(0, modules)) &&
+           call.rules().decide(path, Access::remove).allowed;
   } catch (const PolicyError&) {
     return false;
   }
@@ -57,7 +57,11 @@ std::optional<Reply> replace_git_configuration(Call& call, const Entry& from, co
   const auto before = present ? content_of(to, *present) : "";
   if (!before || !after) return std::nullopt;
   if (const auto harm = harm_in_git_change(
-          *before, *after, [&](const std::string& tree) { return is_submodule_tree(call, to, tree); })) {
+          *before, *after, [&](const std::string& tree) {  // Once set it stays, since the folder that it
+                                                           // names is guarded and another would not be.
+            return lower_case(*before).find("worktree") == std::string::npos &&
+                   is_submodule_tree(call, to, tree);
+          })) {
     Violation violation = file_violation(to.path, call.rules().decide(to.path, Access::write));
     violation.rule += ": " + *harm;
     throw Refusal(std::move(violation));
