@@ -128,10 +128,11 @@ void Sessions::load_child(const SessionRequest& request, const Responder& respon
           if (failure) std::rethrow_exception(failure);
           if (named(parent->name()) != parent)
             throw RpcError(Fault::unknown_session, "the session " + parent->name() + " was closed");
-          const auto session = find(request);
-          then(session ? session
-                       : admit(std::make_shared<Session>(*request.name, parent, request.options,
-                                                         std::move(*narrowing))));
+          auto session = find(request);
+          if (!session)
+            session = admit(
+                std::make_shared<Session>(*request.name, parent, request.options, std::move(*narrowing)));
+          then(session);
         });
       });
 }

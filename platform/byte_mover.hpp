@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "platform/posix/files.hpp"
@@ -18,9 +19,7 @@ class ByteMover {
   bool empty_into(int to);
 
  private:
-  void give_back();
-
-  std::optional<Pipe> pipe_;
+  std::shared_ptr<Pipe> pipe_;
   std::size_t held_ = 0;
 };
 

@@ -3,31 +3,38 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <array>
 
 #include "platform/posix/system_error.hpp"
 
 namespace sbx {
 namespace {
 
-/// A pipe has 16 slots, but each can hold a whole segment.
-constexpr std::uint64_t burst = std::uint64_t{1} << 20U;
+constexpr int burst = 1 << 20;
 
-/// An empty pipe for whoever is next. Most bursts pass at once, so one serves most connections.
-std::optional<Pipe> spare;
+/// An empty pipe. All of a user's pipes share an allowance, so only a few are large. They are kept, and
+/// most bursts pass through one at once.
+std::shared_ptr<Pipe> take_pipe() {
+  static std::array<std::shared_ptr<Pipe>, 4> large;
+  for (std::shared_ptr<Pipe>& pipe : large) {
+    if (pipe.use_count() > 1) continue;
+    // A connection that failed has left its bytes behind.
+    if (pipe && bytes_waiting(pipe->read.get()) == 0) return pipe;
+    pipe = std::make_shared<Pipe>(make_pipe());
+    ::fcntl(pipe->write.get(), F_SETPIPE_SZ, burst);
+    return pipe;
+  }
+  return std::make_shared<Pipe>(make_pipe());
+}
 
 }  // namespace
 
-void ByteMover::give_back() {
-  if (!spare) spare = std::move(pipe_);
-  pipe_.reset();
-}
-
 std::optional<std::size_t> ByteMover::fill(int from, std::uint64_t limit) {
-  pipe_ = spare ? std::exchange(spare, std::nullopt) : make_pipe();
+  pipe_ = take_pipe();
   const ssize_t size = ::splice(from, nullptr, pipe_->write.get(), nullptr,
                                 std::min<std::uint64_t>(limit, burst), SPLICE_F_NONBLOCK);
   const int error = errno;
-  if (size <= 0) give_back();
+  if (size <= 0) pipe_.reset();
   if (size < 0 && (error == EAGAIN || error == EINTR)) return std::nullopt;
   if (size < 0) throw SystemError(error, "splice");
   return held_ = static_cast<std::size_t>(size);
@@ -39,7 +46,7 @@ bool ByteMover::empty_into(int to) {
     if (size < 0 && (errno == EAGAIN || errno == EINTR)) return false;
     held_ -= static_cast<std::size_t>(check(size, "splice"));
   }
-  if (pipe_) give_back();
+  pipe_.reset();
   return true;
 }
 

@@ -50,7 +50,11 @@ TEST_CASE("a time-out ends the whole tree before the run returns, also what igno
   CHECK(ran.status == 124);
   CHECK_THAT(ran.err, mentions("time-out"));
   const pid_t daemon = box.daemon();
-  for (const pid_t warden : living_children(daemon)) CHECK(living_children(warden).empty());
+  for (const pid_t warden : living_children(daemon)) {
+    // A spare warden has forked already, and its child has executed nothing.
+    for (const pid_t child : living_children(warden))
+      CHECK(box.bare("cat /proc/" + std::to_string(child) + "/comm").out == "sbx-warden\n");
+  }
   CHECK(living_children(::getpid()) == std::vector{daemon});
 }
 

@@ -67,8 +67,12 @@ TEST_CASE("a project does not turn on a network that the user turned off", "[pro
   write_file(box.home + "/.config/sbx/policy.json", R"({"network": {"mode": "off"}})");
   write_project_policy(box, R"({"network": {"mode": "allowlist"}})");
   CHECK(administer(box, {"policy", "show"})["network"]["mode"].text() == "off");
+  // Only "open" is shown as widening, so only that may widen.
   trust(box);
-  CHECK(administer(box, {"policy", "show"})["network"]["mode"].text() == "allowlist");
+  CHECK(administer(box, {"policy", "show"})["network"]["mode"].text() == "off");
+  write_project_policy(box, R"({"network": {"mode": "open"}})");
+  trust(box);
+  CHECK(administer(box, {"policy", "show"})["network"]["mode"].text() == "open");
 }
 
 TEST_CASE("trust shows what would widen, and only a yes accepts it", "[promise-5]") {
