@@ -17,8 +17,6 @@
 namespace sbx {
 namespace {
 
-constexpr std::int64_t hello_id = 0;
-
 /// Returns once a daemon listens, or another process is found to hold the lock.
 void start_daemon(const Environment& environment, const std::string& programs) {
   constexpr int lock_is_taken = 1;
@@ -35,10 +33,7 @@ void start_daemon(const Environment& environment, const std::string& programs) {
 
 }  // namespace
 
-Client::Client(Fd socket) : socket_(std::move(socket)) {
-  // Its reply is not awaited, which saves a round trip. A refusal is thrown by whatever reads next.
-  send("hello", {{"protocol", protocol_version}, {"client", "libsbx " SBX_VERSION}});
-}
+Client::Client(Fd socket) : socket_(std::move(socket)) {}
 
 std::optional<Client> Client::connect_if_running(Socket socket, const Environment& environment) {
   const std::string directory = runtime_directory(environment);
@@ -51,7 +46,16 @@ std::optional<Client> Client::connect_if_running(Socket socket, const Environmen
     throw SystemError(errno, "cannot reach " + path + " (a command inside the sandbox never can)");
   if (peer_of(connection.get()).user != ::geteuid())
     throw SystemError(EPERM, path + " is served by another user; remove it");
-  return Client(std::move(connection));
+  Client client(std::move(connection));
+  try {
+    client.call("hello", {{"protocol", protocol_version}, {"client", "libsbx " SBX_VERSION}});
+  } catch (const RpcError& error) {
+    // A daemon that was killed keeps its socket until its last thread has gone. Only an answer shows it
+    // alive.
+    if (error.fault() == Fault::disconnected) return std::nullopt;
+    throw;
+  }
+  return client;
 }
 
 Client Client::connect(Socket socket, const Environment& environment, const std::string& programs) {
@@ -92,7 +96,7 @@ void Client::fill() {
 std::optional<Message> Client::parse_next() {
   while (const auto line = lines_.next()) {
     Message message = parse_message(*line);
-    const bool about_connection = message.method.empty() && (message.id.is_null() || message.id == hello_id);
+    const bool about_connection = message.method.empty() && message.id.is_null();
     if (!about_connection) return message;
     if (message.error) throw RpcError(*message.error);
   }
