@@ -1,4 +1,4 @@
-sbx_room(sbx_policy . import)
+sbx_room(sbx_policy . commands import)
 target_link_libraries(sbx_policy PUBLIC Boost::json)
 
 # The profiles and their lists are compiled in.

@@ -7,11 +7,6 @@
 
 namespace sbx {
 
-std::string command_text(const Command& command) {
-  if (const auto* shell = std::get_if<std::string>(&command)) return *shell;
-  return shell_line(std::get<std::vector<std::string>>(command));
-}
-
 json::object to_json(const RunRequest& request) {
   json::object object = to_json(request.session);
   object[std::holds_alternative<std::string>(request.command) ? "shell" : "argv"] =

@@ -6,17 +6,12 @@
 #include <vector>
 
 #include "protocol/session_request.hpp"
+#include "policy/commands/command.hpp"
 
 namespace sbx {
 
 /// A client may have this much input on its way to one run, sent and not yet acknowledged.
 constexpr std::size_t max_pending_input = std::size_t{1} << 20U;
-
-/// A string for the shell, or a program and its arguments.
-using Command = std::variant<std::string, std::vector<std::string>>;
-
-/// The command as a person would type it.
-std::string command_text(const Command& command);
 
 struct RunRequest {
   SessionRequest session;  ///< Its directory and environment are also the run's.
