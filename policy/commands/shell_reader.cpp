@@ -13,7 +13,7 @@ namespace sbx {
 namespace {
 
 /// How a command is joined to the one before it.
-enum class Link : std::uint8_t { none, condition, pipe };
+enum class Link : std::uint8_t { line, semicolon, condition, pipe };
 
 class ShellReader {
  public:
@@ -25,8 +25,10 @@ class ShellReader {
 
   /// Reads commands up to and with the closer, or to the end if there is none. Says false after a `;;`.
   bool read_list(std::string_view closer) {
-    Link link = Link::none;
-    for (skip_lines(); cursor_.peek() != '\0'; skip_lines()) {
+    Link link = Link::line;
+    while (true) {
+      if (skip_lines() && link == Link::semicolon) link = Link::line;
+      if (cursor_.peek() == '\0') break;
       if (closer == ")" ? cursor_.take(")") : !closer.empty() && cursor_.take_word(closer)) return true;
       if (closer == "esac" && (cursor_.take(";;&") || cursor_.take(";;") || cursor_.take(";&"))) return false;
       if (cursor_.take("&&") || cursor_.take("||")) {
@@ -34,10 +36,10 @@ class ShellReader {
       } else if (cursor_.take("|&") || cursor_.take("|")) {
         link = Link::pipe;
       } else if (cursor_.sees("&>") || !(cursor_.take(";") || cursor_.take("&"))) {
-        read_command(std::exchange(link, Link::none), closer.empty());
+        read_command(std::exchange(link, Link::semicolon), closer.empty());
       }
     }
-    if (!closer.empty()) throw Unbalanced(closer.size() == 1 ? "bracket" : "`if`, `do` or `case`");
+    if (!closer.empty()) throw Unbalanced(closer.size() == 1 ? "bracket" : "`if`, loop or `case`");
     return true;
   }
 
@@ -50,12 +52,17 @@ class ShellReader {
     bool is_bash_only = false;
   };
 
-  void skip_lines() {
+  /// Says whether a line ended.
+  bool skip_lines() {
+    bool has_ended = false;
     for (cursor_.skip_blanks(); cursor_.peek() == '#' || cursor_.peek() == '\n'; cursor_.skip_blanks()) {
       cursor_.take_raw_until('\n');
       cursor_.next_raw();
       read_documents();
+      functions_of_line_.clear();
+      has_ended = true;
     }
+    return has_ended;
   }
 
   void read_documents() {
@@ -96,18 +103,19 @@ class ShellReader {
       command.input->has_value = script_.values_seen > 0;
     }
     if (command.words.size() == 1 && take_empty_brackets()) {
-      read_function(std::exchange(command.words, {}).front(),
-                    is_outermost && link == Link::none && !has_prefix);
+      const Word name = std::exchange(command.words, {}).front();
+      if (read_function(name) && is_outermost && !has_prefix) note_defined(name.text, link);
     } else if (cursor_.peek() == '(') {
       script_.doubt(cursor_.since(start), unparsed_syntax);
     } else if (!command.words.empty()) {
-      command.calls_function = functions_.contains(command.words.front().text);
+      const std::string& name = command.words.front().text;
+      command.calls_function = functions_.contains(name) || functions_of_line_.contains(name);
     }
   }
 
   /// Takes a keyword that only leads to the next command.
   bool take_prefix(Link link) {
-    static constexpr std::array<std::string_view, 6> prefixes{"then", "else", "elif", "while", "until", "!"};
+    static constexpr std::array<std::string_view, 4> prefixes{"then", "else", "elif", "!"};
     const auto takes = [this](std::string_view word) { return cursor_.take_word(word); };
     const bool took = std::ranges::any_of(prefixes, takes) || (link != Link::pipe && take_time());
     cursor_.skip_blanks();
@@ -139,6 +147,8 @@ class ShellReader {
     static constexpr std::array keywords{
         Keyword{"{", &ShellReader::read_group},
         Keyword{"if", &ShellReader::read_if},
+        Keyword{"while", &ShellReader::read_while},
+        Keyword{"until", &ShellReader::read_while},
         Keyword{"do", &ShellReader::read_do},
         Keyword{"for", &ShellReader::read_for},
         Keyword{"case", &ShellReader::read_case},
@@ -167,6 +177,10 @@ class ShellReader {
   void read_group() { read_nested("}"); }
   void read_if() { read_nested("fi"); }
   void read_do() { read_nested("done"); }
+  void read_while() {
+    read_nested("do");
+    read_do();
+  }
   void refuse_closer() { throw Unbalanced("bracket"); }
 
   void read_coprocess() {
@@ -266,20 +280,25 @@ class ShellReader {
     cursor_.skip_blanks();
     const Word name = words_.read_word();
     take_empty_brackets();
-    read_function(name, false);
+    read_function(name);
   }
 
-  /// A call runs no program only if the definition is sure to have run before it, in the same shell.
-  void read_function(const Word& name, bool is_reached) {
+  /// Says whether the definition stands alone, and so is made in this shell.
+  bool read_function(const Word& name) {
     if (!name.is_known()) script_.doubt(name, unparsed_syntax);
     script_.functions.push_back({name.text, name.source});
     skip_lines();
-    if (!read_compound()) return;
+    if (!read_compound()) return false;
     cursor_.skip_blanks();
     const bool stands_alone = cursor_.peek() == ';' || cursor_.peek() == '\n';
-    if (is_reached && stands_alone && name_length(name.source) == name.source.size()) {
-      functions_.insert(name.text);
-    }
+    return stands_alone && name_length(name.source) == name.source.size();
+  }
+
+  /// A call runs no program only if the definition is sure to have run. After an error such as `$((1/0))`
+  /// bash drops the rest of the line, and goes on with the next.
+  void note_defined(const std::string& name, Link link) {
+    if (link == Link::line) functions_.insert(name);
+    if (link == Link::semicolon) functions_of_line_.insert(name);
   }
 
   Cursor cursor_;
@@ -288,6 +307,7 @@ class ShellReader {
   WordReader words_;
   std::vector<HereDocument> documents_;
   std::set<std::string> functions_;
+  std::set<std::string> functions_of_line_;
   std::size_t substitutions_ = 0;
 };
 

@@ -22,6 +22,7 @@ struct SimpleCommandReader {
 
   void read() {
     const std::size_t start = cursor.place();
+    const std::size_t assignments = script.assignments.size();
     for (; cursor.peek() != '#'; cursor.skip_blanks()) {
       if (cursor.at_word()) {
         if (!command.words.empty() || !read_assignment()) read_argument();
@@ -30,7 +31,17 @@ struct SimpleCommandReader {
       }
       command.source = cursor.since(start);
     }
+    forget_separator_of_read(assignments);
     if (input_document && *input_document < documents.size()) documents[*input_document].reader = &command;
+  }
+
+  /// In `IFS= read` the change lasts only for the builtin, and splits nothing but its input.
+  void forget_separator_of_read(std::size_t first) {
+    if (command.words.empty() || command.words.front().text != "read") return;
+    if (script.assignments.size() == first + 1 && script.assignments.back().name == "IFS" &&
+        script.assignments.back().source.data() == command.source.data()) {
+      script.assignments.pop_back();
+    }
   }
 
   bool read_assignment() {

@@ -30,7 +30,7 @@ Word WordReader::read_word(Place place) {
   const std::size_t values = script_.values_seen;
   while (cursor_.at_word()) read_piece(word, Quoting::none);
   while (cursor_.peek() == '(' && cursor_.place() > start) {
-    if (place == Place::argument && opens_array(cursor_.since(start))) {
+    if (place == Place::argument && !word.is_opaque && opens_array(cursor_.since(start))) {
       read_array(word);
     } else if (is_one_of(cursor_.since(start).back(), "?*+@!")) {
       cursor_.next();
