@@ -330,7 +330,7 @@ void WordReader::read_arithmetic(char closer) {
 
 bool WordReader::read_double_brackets() {
   const std::size_t start = cursor_.place();
-  if (!cursor_.take("((")) return false;
+  if (subshell_places_.contains(start) || !cursor_.take("((")) return false;
   const std::size_t commands = script_.commands.size();
   const Word sum = read_enclosed(')', Quoting::loose);
   if (cursor_.take(")")) {
@@ -339,6 +339,7 @@ bool WordReader::read_double_brackets() {
   }
   // Bash too finds out by trying, with rules for comments and patterns that differ between releases.
   doubt_since(start);
+  subshell_places_.insert(start);
   script_.charge(cursor_.place() - start);
   for (std::size_t i = commands; i < script_.commands.size(); ++i) script_.commands[i].words.clear();
   cursor_.move_to(start);

@@ -58,6 +58,7 @@ class WordReader {
   std::function<void()> read_substitution_;
   std::size_t enclosures_ = 0;  ///< How many `${`, subscripts and sums are open.
   std::size_t open_quotes_ = 0;
+  std::set<std::size_t> subshell_places_;  ///< Trying each `((` once keeps nesting from doubling the time.
 };
 
 }  // namespace sbx
