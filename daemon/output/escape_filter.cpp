@@ -20,11 +20,25 @@ constexpr auto plain_ascii = [] {
 
 bool is_wide_and_plain(const Character& character) { return character.valid && character.code >= 0xa0; }
 
+constexpr std::size_t block = 16;
+
+/// Free of branches, so that the compiler tests the whole block at once.
+bool is_plain_block(std::string_view bytes) {
+  unsigned char unusual = 0;
+  for (std::size_t at = 0; at < block; ++at) {
+    const auto code = static_cast<unsigned char>(bytes[at]);
+    unusual |= static_cast<unsigned char>(static_cast<int>(code < ' ' || code > '~') &
+                                          static_cast<int>(code != '\n'));
+  }
+  return unusual == 0;
+}
+
 /// How many bytes at the start pass as they are.
 std::size_t plain_prefix(std::string_view bytes) {
   const auto is_plain = [](char byte) { return plain_ascii[static_cast<unsigned char>(byte)]; };
   std::string_view rest = bytes;
   while (true) {
+    while (rest.size() >= block && is_plain_block(rest)) rest.remove_prefix(block);
     rest = {std::find_if_not(rest.begin(), rest.end(), is_plain), rest.end()};
     if (rest.empty()) break;
     const Character character = first_character(rest);
