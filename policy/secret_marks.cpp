@@ -15,6 +15,9 @@ class QuoteReader {
   void read() {
     while (at_ < marks_.text.size()) step();
     marks_.quoting.back() = state_;
+    // A quote that is never closed was likely an apostrophe.
+    while (at_ > 0 && marks_.quoting[at_] != Quoting::none) --at_;
+    doubt();
   }
 
  private:
@@ -31,6 +34,7 @@ class QuoteReader {
 
   void step() {
     const char letter = marks_.text[at_];
+    if (ascii::is_name(letter) || letter == ' ') return advance(1);
     if (letter == '\\' && state_ != Quoting::single) return advance(2);
     if (state_ == Quoting::single || state_ == Quoting::dollar)
       return enter(letter == '\'' ? Quoting::none : state_);

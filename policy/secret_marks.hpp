@@ -65,7 +65,7 @@ constexpr bool is_identifier(char letter) { return is_letter(letter) || is_digit
 constexpr bool is_name(char letter) { return is_identifier(letter) || letter == '-'; }
 constexpr bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
 constexpr bool is_quote(char letter) { return letter == '\'' || letter == '"'; }
-constexpr bool ends_word(char letter) { return is_among(letter, " \t\r\n;|&<>()`"); }
+constexpr bool ends_word(char letter) { return !is_name(letter) && is_among(letter, " \t\r\n;|&<>()`"); }
 
 }  // namespace ascii
 }  // namespace sbx

@@ -47,7 +47,9 @@ bool looks_like_a_place(Word value) {
   // One base64 key in 64 starts with a slash.
   const bool base64 = looks_random(value) && std::ranges::count_if(value, ascii::is_upper) >= 6 &&
                       value.find('.') == Word::npos;
-  return (value.starts_with('/') && !base64) || value.find("://") != Word::npos ||
+  const std::size_t slash = value.rfind('/');
+  const bool file = slash != Word::npos && value.find('.', slash) != Word::npos && !looks_random(value);
+  return file || (value.starts_with('/') && !base64) || value.find("://") != Word::npos ||
          std::ranges::any_of(starts, [&](Word start) { return value.starts_with(start); }) ||
          std::ranges::any_of(endings, [&](Word ending) { return value.ends_with(ending); });
 }
@@ -63,6 +65,7 @@ using enum ProgramFlag::Takes;
 constexpr auto program_flags = std::to_array<ProgramFlag>({
     {"curl", "-u", user_and_password},
     {"curl", "-U", user_and_password},
+    {"curl", "-su", user_and_password},
     {"curl", "--user", user_and_password},
     {"curl", "--proxy-user", user_and_password},
     {"curl", "--oauth2-bearer"},
@@ -124,6 +127,9 @@ class NameReader {
       read_flag(name, begin, end);
     } else if (assigns) {
       read_assignment(name, begin, end + 1);
+    } else if (previous_ == "set" && ascii::is_blank(marks_.at(end))) {
+      // As in `aws configure set NAME VALUE`.
+      mask_next_word(secrecy_of(name), next_word(end));
     } else {
       read_member(name, begin, end);
     }
@@ -140,7 +146,9 @@ class NameReader {
   /// The start of a value, without its quote: enough to tell what kind of thing it is.
   Word glimpse(std::size_t at) const {
     const Word rest = marks_.from(at + quote_size(marks_, at)).substr(0, 128);
-    const auto ends = [](char letter) { return ascii::ends_word(letter) || is_among(letter, "'\",\\"); };
+    const auto ends = [](char letter) {
+      return !ascii::is_name(letter) && (ascii::ends_word(letter) || is_among(letter, "'\",\\"));
+    };
     return {rest.begin(), std::ranges::find_if(rest, ends)};
   }
 

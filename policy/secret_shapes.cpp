@@ -92,8 +92,8 @@ void mask_url_passwords(SecretMarks& marks) {
     const std::size_t colon = authority.find(':');
     if (sign == nowhere || colon > sign) continue;
     marks.set(at + colon, at + colon + 1, Mark::kept);
-    const std::size_t end = mask_value(marks, {.begin = at + colon + 1});
-    marks.set(end, host, Mark::masked);
+    const std::size_t rest = mask_value(marks, {.begin = at + colon + 1});
+    marks.set(rest, host, Mark::masked);
   }
 }
 

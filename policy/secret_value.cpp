@@ -27,9 +27,12 @@ class ValueReader {
   }
 
   bool spend() {
-    if (marks_.lookahead == 0)
+    if (marks_.lookahead == 0) {
       marks_.obscure("its quotes and brackets are too tangled to mask secrets in it");
-    return marks_.lookahead > 0 && marks_.lookahead-- > 0;
+      return false;
+    }
+    --marks_.lookahead;
+    return true;
   }
 
   bool is_apostrophe(std::size_t index) const {
@@ -77,7 +80,7 @@ class ValueReader {
     const std::string_view quote = opening.starts_with('$') ? opening.substr(1) : opening;
     const bool outermost = marks_.quoting_at(at_) == Quoting::none && !opening.starts_with('\\');
     // After some text, a nested quote more likely closes what holds the name than opens something.
-    if (!outermost && at_ != value_.begin && !(at_ == value_.begin + 1 && marks_.at(at_ - 1) == '$'))
+    if (!outermost && at_ != value_.begin && (at_ != value_.begin + 1 || marks_.at(at_ - 1) != '$'))
       return false;
     take(opening.size(), Mark::kept);
     const std::size_t end = outermost ? end_of_outer_quotes() : find_closing(quote);
@@ -109,7 +112,7 @@ class ValueReader {
   /// Its inside is left unread, so that the secrets there are found in their turn.
   bool take_substitution() {
     const bool backquoted = marks_.at(at_) == '`';
-    if (!backquoted && !(is_among(marks_.at(at_), "$<>") && marks_.at(at_ + 1) == '(')) return false;
+    if (!backquoted && (!is_among(marks_.at(at_), "$<>") || marks_.at(at_ + 1) != '(')) return false;
     const std::optional<std::size_t> end = end_of_substitution(backquoted);
     // A lone backquote closes the substitution, or the Markdown, around the secret.
     if (backquoted && !end) return false;

@@ -7,7 +7,7 @@ namespace sbx {
 /// Where a secret starts, and how far it reaches.
 struct SecretValue {
   std::size_t begin;
-  std::string_view stops = "";  ///< End it, besides what ends a word.
+  std::string_view stops = {};  ///< End it, besides what ends a word.
   bool fills_quotes = false;    ///< It reaches to the end of the quotes in which it starts.
   Mark mark = Mark::masked;
 };
