@@ -19,7 +19,12 @@ namespace sbx {
 struct Lost {
   bool for_policy = false;  ///< It was killed because it could not follow a change of the policy.
 };
-using Ending = std::variant<report::Exited, report::NotStarted, Lost>;
+/// The command was refused, or the run was ended before it was admitted.
+struct Withheld {
+  int signal = 0;  ///< With which it was ended.
+};
+
+using Ending = std::variant<report::Exited, report::NotStarted, Lost, Withheld>;
 
 /// One start of a run's command: its supervisor and its output. Its owner keeps it until it is gone.
 class Attempt {

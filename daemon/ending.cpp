@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "policy/secrets.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -20,8 +21,8 @@ Remarks apply(RunResult& result, const report::Exited& exited) {
   result.left_running = exited.left_running;
   if (exited.left_running == 0) return {};
   return {"The command left " + counted(static_cast<std::uint64_t>(exited.left_running), "process") +
-          " running, still confined, as a job of the session. To end all its jobs: sbxctl session close " +
-          result.session};
+          (result.confined ? " running, still confined," : " running, outside the sandbox,") +
+          " as a job of the session. To end all its jobs: sbxctl session close " + result.session};
 }
 
 Remarks apply(RunResult& result, const report::NotStarted& failure) {
@@ -31,7 +32,14 @@ Remarks apply(RunResult& result, const report::NotStarted& failure) {
     return {"Nothing was run, because the sandbox could not be set up: " + printable(failure.message)};
   }
   result.exit_code = failure.error == ENOENT ? exit_status::not_found : exit_status::refused;
-  return {"Cannot run " + printable(failure.message, 400)};
+  return {"Cannot run " + printable(mask_secrets(failure.message).text, 400)};
+}
+
+Remarks apply(RunResult& result, const Withheld& withheld) {
+  result.outcome = Outcome::refused;
+  result.signal = withheld.signal;
+  result.exit_code = withheld.signal != 0 ? exit_status::signal_base + withheld.signal : exit_status::refused;
+  return {};
 }
 
 Remarks apply(RunResult& result, const Lost& lost) {
@@ -55,6 +63,8 @@ std::vector<std::string> apply_ending(RunResult& result, const Ending& ending, s
   result.outcome = *cause;
   if (cause == Outcome::timed_out) result.exit_code = exit_status::timed_out;
   result.left_running = 0;
+  if (std::holds_alternative<Withheld>(ending))
+    return {"The run was cancelled before its command had started."};
   return {cause == Outcome::timed_out
               ? "The command ran past its time-out, and was ended with all that it started."
               : "The run was cancelled, and the command was ended with all that it started."};

@@ -94,7 +94,7 @@ int serve(const Options& options) {
   ::chmod(site.places.state.c_str(), 0700);
   make_private_directory(site.places.state);
   open_log(site.places.state + "/sbxd.log", !options.detach);
-  remove_old_temporary_directories(site);
+  remove_old_session_directories(site);
   remove_old_private_homes(site);
 
   Broker broker(site, std::move(lock), std::chrono::seconds(options.idle_seconds));

@@ -2,20 +2,13 @@
 
 #include <algorithm>
 
+#include "daemon/description.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
 namespace {
 
 constexpr std::size_t longest_text = 400;
-
-std::string some_of(const std::vector<std::string>& items, std::size_t limit) {
-  std::vector<std::string> shown;
-  for (std::size_t i = 0; i < std::min(items.size(), limit); ++i)
-    shown.push_back(printable(items[i], longest_text));
-  return join(shown, ", ") +
-         (items.size() > limit ? " and " + std::to_string(items.size() - limit) + " more" : "");
-}
 
 std::string describe(const Violation& violation) {
   const std::string times =
@@ -74,12 +67,31 @@ std::string advice(const RunResult& result) {
                                          : "Do without it, or ask the user to do this step.");
 }
 
+void add_withheld(std::vector<std::string>& lines, const Violation& violation) {
+  const bool was_question =
+      violation.approval != Approval::never && violation.approval != Approval::not_asked;
+  lines.insert(lines.begin(), "Nothing was run. Refused: " + printable(violation.target, longest_text) +
+                                  "\nWhy: " + printable(violation.rule, 2 * longest_text) +
+                                  (was_question ? "; " + std::string(explain(violation.approval)) : ""));
+  if (violation.approval == Approval::refused) {
+    lines.emplace_back("Respect the user's answer, and do without it.");
+  } else if (!violation.suggestion.empty() && violation.suggestion.size() <= 2 * longest_text) {
+    lines.push_back("The user can allow this very command with: " + violation.suggestion);
+  }
+}
+
 }  // namespace
 
 void write_notice(RunResult& result, const NoticeFacts& facts) {
   const bool failed = result.exit_code != 0;
   const bool denied = result.verdict == Verdict::denied;
   std::vector<std::string> lines = facts.remarks;
+  if (result.attempts == 0) {
+    if (denied) add_withheld(lines, result.violations.front());
+    result.noteworthy = true;
+    result.notice = join(lines, "\n");
+    return;
+  }
   if (denied) add_violations(lines, result);
   if (failed && !facts.withheld_variables.empty() && result.outcome == Outcome::exited) {
     lines.push_back(
@@ -89,7 +101,7 @@ void write_notice(RunResult& result, const NoticeFacts& facts) {
   result.noteworthy = !lines.empty();
   if (failed && result.verdict == Verdict::clean)
     lines.emplace_back("The sandbox refused nothing in this run.");
-  if (denied || (failed && result.outcome != Outcome::failed_to_start))
+  if (denied || (failed && result.confined && result.outcome != Outcome::failed_to_start))
     lines.push_back(describe_profile(result, facts.writable));
   if (denied && facts.only_walked) {
     lines.emplace_back(

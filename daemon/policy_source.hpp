@@ -40,8 +40,10 @@ class PolicySource {
   [[nodiscard]] const std::string& home() const { return setting_.homes.front(); }
   [[nodiscard]] const std::string& temporary_directory() const { return setting_.temporary_directory; }
   [[nodiscard]] const std::string& private_home() const { return setting_.private_home; }
+  [[nodiscard]] const std::string& output_directory() const { return setting_.output_directory; }
   [[nodiscard]] const ProjectPolicy& project() const { return project_; }
-  void set_own_directories(std::string temporary, std::string home) {
+  void set_own_directories(std::string temporary, std::string home, std::string output) {
+    setting_.output_directory = std::move(output);
     setting_.temporary_directory = std::move(temporary);
     setting_.private_home = std::move(home);
   }

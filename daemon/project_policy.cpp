@@ -44,6 +44,7 @@ std::optional<ProjectPolicy::Reading> ProjectPolicy::read() const {
   Narrowing part = narrowing_part(whole);
   // The user is shown only "open" as widening, so "allowlist" must not switch on what they have turned off.
   whole.only_narrows = whole.network_mode != NetworkMode::open;
+  whole.commands.mode_only_narrows = whole.commands.mode != CommandMode::raw;
   const bool trusted = try_read_file(trust_file_) == record_of(*content);
   return Reading{*content, trusted, std::move(trusted ? whole : part.document), std::move(part.left_out)};
 }

@@ -5,38 +5,21 @@
 #include "daemon/approvals/proposal.hpp"
 #include "daemon/broker.hpp"
 #include "daemon/connection.hpp"
-#include "daemon/network/proxy_variables.hpp"
-#include "daemon/private_home.hpp"
+#include "daemon/launch_plan.hpp"
 #include "daemon/walks.hpp"
-#include "platform/posix/files.hpp"
-#include "platform/posix/host_disk.hpp"
 #include "platform/posix/signal_pipe.hpp"
-#include "policy/text.hpp"
 
 namespace sbx {
-namespace {
-
-std::vector<std::string> words_of(const Command& command, const Environment& environment) {
-  const auto* text = std::get_if<std::string>(&command);
-  if (text == nullptr) return std::get<std::vector<std::string>>(command);
-  for (const std::string& directory : split(variable(environment, "PATH"), ':')) {
-    if (directory.starts_with('/') && ::access((directory + "/bash").c_str(), X_OK) == 0)
-      return {"bash", "-c", "--", *text};
-  }
-  return {host_disk().exists("/bin/bash") ? "/bin/bash" : "/bin/sh", "-c", "--", *text};
-}
-
-}  // namespace
 
 Run::Run(Broker& broker, std::string id, std::shared_ptr<Session> session, RunRequest request,
          const std::shared_ptr<Connection>& client)
     : broker_(broker),
       session_(std::move(session)),
-      request_(std::move(request)),
-      record_(broker, *session_, std::move(id), command_text(request_.command), client),
+      errand_(std::move(request), *session_),
+      record_(broker, *session_, std::move(id), errand_, client),
       on_client_close_(client->on_close([this] { end(Outcome::cancelled); })),
 
-      time_limit_(broker.loop, request_.timeout, [this] { end(Outcome::timed_out); }),
+      time_limit_(broker.loop, errand_.request.timeout, [this] { end(Outcome::timed_out); }),
       inquiry_(broker, *session_, record_.id(), record_.command(),
                {.waiting =
                     [this](const Question& question) {
@@ -49,42 +32,59 @@ Run::Run(Broker& broker, std::string id, std::shared_ptr<Session> session, RunRe
                       record_.resumed(question, approval);
                     },
                 .widened = [this] { follow_policy(); }}),
+      admission_(broker, *session_, errand_, inquiry_, record_,
+                 {.decided = [this](bool admitted) { on_admission(admitted); },
+                  .shadowed = [this] { leave_if_done(); }}),
       network_(std::make_shared<RunNetwork>(broker.loop, *session_, inquiry_, record_)),
       settling_(broker.loop) {}
 
 void Run::start() {
-  launch();
-  if (!request_.has_input) input_->abandon();
-  record_.started(request_.session.directory);
-}
-
-order::Launch Run::plan_launch() {
-  // A command may have removed it, and so may whatever cleans /tmp.
-  const std::string& temporary = session_->source().temporary_directory();
-  if (!host_disk().exists(temporary)) make_private_directory(temporary);
-  Environment callers = request_.session.environment;
-  callers["TMPDIR"] = temporary;
-  if (const std::string& home = session_->policy().private_home; !home.empty())
-    move_into_private_home(callers, home, session_->source().home());
-  lead_to_proxy(callers, session_->policy().network);
-  FilteredEnvironment environment = filter_environment(callers, session_->policy().environment);
-  record_.begin_attempt(std::move(environment.withheld));
-  std::vector<std::string> words = words_of(request_.command, environment.variables);
-  return {std::move(words), std::move(environment.variables), request_.session.directory, request_.umask,
-          request_.merge_output};
-}
-
-void Run::launch() {
-  const order::Launch plan = plan_launch();
-  if (input_) {
-    attempt_ =
-        std::make_unique<Attempt>(broker_.loop, broker_.children, session_->enclosure(), input_->read_end());
-    attempt_->confine(session_->confine_order(inquiry_.once_grants()));
+  if (const auto& limits = errand_.request.shape) {
+    shaped_.emplace(broker_.loop, *limits, session_->source().output_directory() + "/" + id() + ".log",
+                    [this] { attempt_->resume_output(); });
+  }
+  if (admission_.begin()) {
+    launch();
   } else {
+    input_ = std::make_unique<InputFeed>(broker_.loop);
+  }
+  if (!errand_.request.has_input) input_->abandon();
+  record_.started();
+}
+
+void Run::on_admission(bool admitted) { admitted ? try_launch() : withhold(0); }
+
+void Run::withhold(int signal) {
+  ending_ = Withheld{signal};
+  finish();
+}
+
+void Run::try_launch() {
+  try {
+    launch();
+  } catch (const std::exception& error) {
+    ending_ = report::NotStarted{0, error.what()};
+    finish();
+  }
+}
+
+void Run::take_attempt() {
+  if (!input_ && !errand_.is_outside) {
     auto [input, attempt] = broker_.spares.take(*session_);
     input_ = std::move(input);
     attempt_ = std::move(attempt);
+    return;
   }
+  if (!input_) input_ = std::make_unique<InputFeed>(broker_.loop);
+  attempt_ =
+      std::make_unique<Attempt>(broker_.loop, broker_.children, session_->enclosure(), input_->read_end());
+  if (!errand_.is_outside) attempt_->confine(session_->confine_order(inquiry_.once_grants()));
+}
+
+void Run::launch() {
+  LaunchPlan plan = plan_launch(errand_, *session_);
+  record_.begin_attempt(std::move(plan.withheld_variables));
+  take_attempt();
   attempt_->observe(Attempt::Observer{
       .output = [this](Stream stream, std::string_view bytes) { return pass_output(stream, bytes); },
       .refused = [this](const report::Refused& refused) { on_refusal(refused); },
@@ -107,18 +107,35 @@ void Run::launch() {
   launched_under_ = session_->identity();
   network_->processes_started();
   network_->follow_policy();
-  attempt_->send(plan);
+  attempt_->send(plan.order);
   keep_time();
 }
 
 void Run::follow_policy(std::function<void(bool)> then) {
+  if (!attempt_ || errand_.is_outside) {
+    // What runs outside cannot be narrowed, so it ends if it would no longer be let out.
+    const bool stays = !attempt_ || attempt_->is_gone() ||
+                       errand_.judge(session_->policy().commands).clearance != Clearance::deny;
+    if (!stays) end(Outcome::cancelled);
+    if (then) stays ? then(true) : when_gone([then] { then(false); });
+    return;
+  }
   network_->follow_policy();
   attempt_->confine(session_->confine_order(inquiry_.once_grants()), std::move(then));
 }
 
 void Run::keep_time() { time_limit_.set_running(stage_ == Stage::running && !inquiry_.waits_for_a_person()); }
 
+void Run::close_output(Stream stream) {
+  if (attempt_) attempt_->close_output(stream);
+}
+
 void Run::signal(int number) {
+  if (stage_ == Stage::admitting && asks_to_stop(number)) {
+    ending_ = Withheld{number};
+    return end(Outcome::cancelled);
+  }
+  if (!attempt_) return;
   attempt_->send(order::Signal{number});
   if (!asks_to_stop(number)) return;
   interrupted_ = true;
@@ -129,11 +146,15 @@ void Run::signal(int number) {
 void Run::end(Outcome cause) {
   if (!cause_) cause_ = cause;
   inquiry_.stop_asking();
-  attempt_->send(order::End{});
+  admission_.cancel();
+  if (attempt_) attempt_->send(order::End{});
   inquiry_.withdraw_all(Withdrawal::cancelled);
+  if (stage_ != Stage::admitting) return leave_if_done();
+  std::holds_alternative<Withheld>(ending_) ? finish() : withhold(SIGTERM);
 }
 
 bool Run::pass_output(Stream stream, std::string_view bytes) {
+  if (shaped_) return stage_ >= Stage::finishing || shaped_->add(bytes);
   const auto client = record_.client();
   if (!client) return true;
   record_.output(stream, bytes);
@@ -155,7 +176,8 @@ void Run::on_refusal(const report::Refused& refused) {
   // It was judged under rules that a later order, already on its way, replaces.
   if (ticket != 0 && refused.generation < attempt_->generation()) return settle({Approval::stale});
   if (refused.violation.obstacle == Obstacle::fixed) return settle({Approval::never});
-  if (ticket == 0 || record_.ignores(refused.violation) || is_passed_by_a_walk(refused.violation, command()))
+  if (ticket == 0 || record_.ignores(refused.violation) ||
+      is_passed_by_a_walk(refused.violation, errand_.text))
     return settle({Approval::not_asked});
 
   if (const Inquiry::Ticket asked = inquiry_.ask(refused.violation, Moment::in_place, false, settle);
@@ -232,25 +254,29 @@ void Run::retry() {
   if (stage_ != Stage::retrying) return;
   if (auto* exited = std::get_if<report::Exited>(&ending_)) exited->left_running = 0;
   if (cause_ || interrupted_ || !still_holds(*retry_ruling_)) return finish();
-  try {
-    record_.retrying();
-    launch();
-  } catch (const std::exception& error) {
-    ending_ = report::NotStarted{0, error.what()};
-    finish();
-  }
+  record_.retrying();
+  try_launch();
 }
 
 void Run::finish() {
-  stage_ = Stage::returned;
+  stage_ = Stage::finishing;
   keep_time();
+  if (!shaped_ || !attempt_) return conclude();
+  shaped_->close([this](const std::string& text, const ShapedOutput& output) {
+    record_.shaped(text, output);
+    conclude();
+  });
+}
+
+void Run::conclude() {
+  stage_ = Stage::returned;
   input_->abandon();
   network_->record_traffic();
   record_.finish(ending_, cause_, input_->consumed());
   on_client_close_.reset();
   // A job has no share in what was granted for the run.
   if (inquiry_.drop_once_grants()) follow_policy();
-  attempt_->resume_output();
+  if (attempt_) attempt_->resume_output();
   leave_if_done();
   // Not sooner, or it would take its time from this run.
   broker_.loop.post([&broker = broker_, session = session_] {
@@ -259,7 +285,9 @@ void Run::finish() {
 }
 
 void Run::leave_if_done() {
-  if (!has_returned() || !attempt_->is_gone()) return;
+  if (!has_returned() || admission_.is_consulting()) return;
+  admission_.record_opinion();
+  if ((attempt_ && !attempt_->is_gone()) || std::exchange(leaving_, true)) return;
   // Later, because the call that led here may still be using the run.
   broker_.loop.post([self = shared_from_this()] {
     self->network_->record_traffic();

@@ -7,6 +7,7 @@
 #include "daemon/notice.hpp"
 #include "daemon/walks.hpp"
 #include "policy/lists.hpp"
+#include "policy/secrets.hpp"
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
 #include "protocol/message.hpp"
@@ -24,15 +25,20 @@ std::string_view decider_of(Approval approval, Decider granter) {
 
 }  // namespace
 
-RunRecord::RunRecord(Broker& broker, const Session& session, std::string id, std::string command,
+RunRecord::RunRecord(Broker& broker, const Session& session, std::string id, const Errand& errand,
                      const std::shared_ptr<Connection>& client)
-    : broker_(broker), session_(session), id_(std::move(id)), command_(std::move(command)), client_(client) {}
+    : broker_(broker),
+      session_(session),
+      errand_(errand),
+      id_(std::move(id)),
+      command_(mask_secrets(errand.text).text),
+      client_(client) {}
 
 bool RunRecord::ignores(const Violation& violation) const {
-  return relevance_of(violation, command_, session_.policy().ignored) != Relevance::always;
+  return relevance_of(violation, errand_.text, session_.policy().ignored) != Relevance::always;
 }
 
-bool RunRecord::only_walked() const { return only_walks(violations_.listed(true), command_); }
+bool RunRecord::only_walked() const { return only_walks(violations_.listed(true), errand_.text); }
 
 void RunRecord::tell_client(std::string_view method, json::object params) {
   params["run"] = id_;
@@ -48,7 +54,8 @@ json::object RunRecord::entry_for(const RunResult& result) const {
   return {{"run", id_},
           {"verdict", name_of(result.verdict)},
           {"command", encode_bytes(std::string_view(command_).substr(0, longest_recorded_command))},
-          {"cwd", encode_bytes(directory_)},
+          {"cwd", encode_bytes(errand_.directory())},
+          {"confined", !errand_.is_outside},
           {"outcome", name_of(result.outcome)},
           {"exitCode", result.exit_code},
           {"attempts", attempts_},
@@ -58,8 +65,7 @@ json::object RunRecord::entry_for(const RunResult& result) const {
           {"durationMs", milliseconds_since(started_)}};
 }
 
-void RunRecord::started(const std::string& directory) {
-  directory_ = directory;
+void RunRecord::started() {
   broker_.ledger.record_start(session_.name(), entry_for({}));
   if (broker_.events.has_subscribers()) {
     broker_.events.publish("run-started", session_.name(),
@@ -78,14 +84,60 @@ Violation RunRecord::refused(Violation violation, Approval approval) {
   const auto permission = propose(violation, home);
   if (permission) violation.suggestion = grant_command(*permission, session_.name(), home);
   violation.approval = permission ? approval : Approval::never;
-  const Relevance relevance = relevance_of(violation, command_, session_.policy().ignored);
-  if (!violations_.add(violation, relevance) || relevance != Relevance::always) return violation;
+  const Relevance relevance = relevance_of(violation, errand_.text, session_.policy().ignored);
+  if (violations_.add(violation, relevance) && relevance == Relevance::always) announce(violation);
+  return violation;
+}
+
+void RunRecord::announce(const Violation& violation) {
   const json::object details{{"run", id_}, {"violation", to_json(violation)}};
   tell_client("run.violation", details);
   broker_.events.publish("violation", session_.name(), details);
   // Until the run returns they are counted, and recorded then.
   if (finished_) record_violation(violation);
-  return violation;
+}
+
+void RunRecord::withheld(const Violation& violation, std::string advice) {
+  Violation bounded = violation;
+  bounded.target.resize(std::min(bounded.target.size(), longest_recorded_command));
+  violations_.add(bounded, Relevance::always);
+  announce(bounded);
+  if (!advice.empty()) remarks_.push_back(std::move(advice));
+}
+
+void RunRecord::guarded(std::string_view mode, std::string_view opinion, const std::string& reason) {
+  broker_.ledger.record(
+      EntryType::guard, session_.name(),
+      {{"run", id_},
+       {"command", encode_bytes(std::string_view(command_).substr(0, longest_recorded_command))},
+       {"mode", mode},
+       {"opinion", opinion},
+       {"reason", reason},
+       {"outcome", name_of(result_.outcome)},
+       {"exitCode", result_.exit_code},
+       {"violations", result_.violations.size()}});
+}
+
+void RunRecord::shaped(const std::string& text, const ShapedOutput& output) {
+  if (!text.empty()) this->output(Stream::output, text);
+  result_.output = output;
+  if (!output.was_cut()) return;
+  const auto count = [](std::int64_t number, const char* noun) {
+    return counted(static_cast<std::uint64_t>(number), noun);
+  };
+  std::string remark = "Of " + count(output.cuts.total_lines, "line") + " of output, " +
+                       std::to_string(output.cuts.omitted_lines) + " were left out and " +
+                       std::to_string(output.cuts.shortened_lines) + " shortened (" +
+                       count(output.cuts.omitted_bytes, "byte") + "). ";
+  if (output.file.empty()) {
+    remark += "It could not be saved.";
+  } else {
+    remark += (output.saved_bytes == output.cuts.total_bytes
+                   ? "All of it is in "
+                   : "Its first " + count(output.saved_bytes, "byte") + " are in ") +
+              printable(output.file);
+  }
+  remarks_.push_back(std::move(remark));
 }
 
 void RunRecord::traffic(const std::string& destination, const Traffic& traffic) {
@@ -160,20 +212,39 @@ std::vector<std::string> RunRecord::remarks_on_retry(const RunResult& result) co
                         : ". There is no third.")};
 }
 
+std::vector<std::string> RunRecord::remarks_on_session() const {
+  std::vector<std::string> remarks;
+  if (const auto& untrusted = session_.loaded().untrusted; !untrusted.empty()) {
+    remarks.push_back("The project's policy is not trusted, so this was left out of it: " +
+                      printable(mask_secrets(join(untrusted, "; ")).text, 600) +
+                      ". The user reviews and accepts it with: sbxctl trust");
+  }
+  if (session_.is_outdated()) {
+    remarks.push_back(
+        "A policy file has changed since this session read it. The user applies that with: sbxctl policy "
+        "reload --session " +
+        session_.name());
+  }
+  if (std::string problem = broker_.ledger.problem(); !problem.empty()) remarks.push_back(printable(problem));
+  return remarks;
+}
+
 void RunRecord::finish(const Ending& ending, std::optional<Outcome> cause, std::int64_t input_consumed) {
-  RunResult result;
+  RunResult& result = result_;
   result.run = id_;
   result.session = session_.name();
   result.attempts = attempts_;
-  result.backend = session_.backend().name();
+  // A command that never started has not left the sandbox.
+  result.confined = !errand_.is_outside || attempts_ == 0;
+  result.backend = result.confined ? session_.backend().name() : "none";
   result.policy = session_.identity();
   result.profile = session_.policy().profile;
   NoticeFacts facts{apply_ending(result, ending, cause), {}, withheld_variables_};
   result.input_consumed = input_consumed;
   result.violations = violations_.listed(result.exit_code != 0);
   result.unlisted_violations = violations_.unlisted();
-  const bool watched =
-      session_.backend().abilities().sees_every_refusal && !std::holds_alternative<Lost>(ending);
+  const bool watched = result.confined && session_.backend().abilities().sees_every_refusal &&
+                       !std::holds_alternative<Lost>(ending);
   result.verdict = watched ? Verdict::clean : Verdict::unknown;
   if (!result.violations.empty() || result.unlisted_violations != 0) result.verdict = Verdict::denied;
   if (retry_given_up_) {
@@ -181,7 +252,7 @@ void RunRecord::finish(const Ending& ending, std::optional<Outcome> cause, std::
       if (violation.approval == Approval::granted) violation.approval = Approval::stale;
     }
   }
-  if (result.exit_code != 0 || result.verdict == Verdict::denied) {
+  if (result.confined && (result.exit_code != 0 || result.verdict == Verdict::denied)) {
     facts.writable = session_.policy().writable_roots();
     result.writable = facts.writable.main;
     append(result.writable, facts.writable.caches);
@@ -191,20 +262,9 @@ void RunRecord::finish(const Ending& ending, std::optional<Outcome> cause, std::
   }
   if (result.exit_code != 0) append(facts.remarks, network_failures_);
   facts.only_walked = result.outcome == Outcome::exited && only_walked();
-  if (const auto& untrusted = session_.loaded().untrusted; !untrusted.empty()) {
-    facts.remarks.push_back("The project's policy is not trusted, so this was left out of it: " +
-                            printable(join(untrusted, "; "), 600) +
-                            ". The user reviews and accepts it with: sbxctl trust");
-  }
+  append(facts.remarks, remarks_);
   append(facts.remarks, remarks_on_retry(result));
-  if (session_.is_outdated()) {
-    facts.remarks.push_back(
-        "A policy file has changed since this session read it. The user applies that with: sbxctl policy "
-        "reload --session " +
-        session_.name());
-  }
-  if (std::string problem = broker_.ledger.problem(); !problem.empty())
-    facts.remarks.push_back(printable(problem));
+  append(facts.remarks, remarks_on_session());
   write_notice(result, facts);
 
   finished_ = true;

@@ -6,6 +6,7 @@
 
 #include "daemon/approvals/approval_queue.hpp"
 #include "daemon/attempt.hpp"
+#include "daemon/commands/errand.hpp"
 #include "daemon/network/link.hpp"
 #include "daemon/session.hpp"
 #include "daemon/violation_log.hpp"
@@ -19,10 +20,11 @@ class Connection;
 /// All that is told about one run: to its client, to those who watch, and to the ledger.
 class RunRecord {
  public:
-  RunRecord(Broker& broker, const Session& session, std::string id, std::string command,
+  RunRecord(Broker& broker, const Session& session, std::string id, const Errand& errand,
             const std::shared_ptr<Connection>& client);
 
   [[nodiscard]] const std::string& id() const { return id_; }
+  /// With its secrets masked.
   [[nodiscard]] const std::string& command() const { return command_; }
   /// Null once the run has returned, or the client has gone.
   [[nodiscard]] std::shared_ptr<Connection> client() const { return client_.lock(); }
@@ -33,10 +35,15 @@ class RunRecord {
   [[nodiscard]] bool only_walked() const;
 
   void begin_attempt(std::vector<std::string> withheld_variables);
-  void started(const std::string& directory);
+  void started();
   void output(Stream stream, std::string_view bytes);
   /// Returns it as it is reported.
   Violation refused(Violation violation, Approval approval);
+  /// The command itself is refused. The advice, if there is any, is a sentence for the notice.
+  void withheld(const Violation& violation, std::string advice);
+  /// After `finish`, so that the outcome stands beside it.
+  void guarded(std::string_view mode, std::string_view opinion, const std::string& reason);
+  void shaped(const std::string& text, const ShapedOutput& output);
   void traffic(const std::string& destination, const Traffic& traffic);
   /// A connection that was allowed has failed. That is no violation, but the notice names it.
   void network_failure(const std::string& sentence);
@@ -55,16 +62,21 @@ class RunRecord {
  private:
   [[nodiscard]] std::vector<std::string> remarks_on_retry(const RunResult& result) const;
   [[nodiscard]] json::object entry_for(const RunResult& result) const;
+  [[nodiscard]] std::vector<std::string> remarks_on_session() const;
+  void announce(const Violation& violation);
   void record_violation(const Violation& violation);
   void tell_client(std::string_view method, json::object params);
 
   Broker& broker_;
   const Session& session_;
+  const Errand& errand_;
   std::string id_;
   std::string command_;
-  std::string directory_;
+
   std::weak_ptr<Connection> client_;
   Clock::time_point started_ = Clock::now();
+  RunResult result_;
+  std::vector<std::string> remarks_;
   ViolationLog violations_;
   std::vector<std::string> withheld_variables_;
   std::vector<std::string> network_failures_;

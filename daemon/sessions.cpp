@@ -145,7 +145,8 @@ void Sessions::load_new(const SessionRequest& request, const Responder& responde
   const auto opening = std::make_shared<Opening>(Opening{{broker_.site, request}, {}});
   const std::string temporary = make_temporary_directory(broker_.site);
   opening->source.set_own_directories(
-      temporary, private_home_path(broker_.site, request.name, opening->source.workspace(), temporary));
+      temporary, private_home_path(broker_.site, request.name, opening->source.workspace(), temporary),
+      output_directory(broker_.site, temporary));
   ++unsettled_;
   broker_.loop.offload([opening] { opening->loaded = opening->source.load(); },
                        [this, opening, request, responder, then,
@@ -209,9 +210,10 @@ void Sessions::close(const std::shared_ptr<Session>& session, Action then) {
   const Countdown emptied([this, session, closed] {
     if (session->parent()) return closed();
     broker_.loop.offload(
-        [path = session->source().temporary_directory(),
+        [path = session->source().temporary_directory(), output = session->source().output_directory(),
          home = session->is_implicit() ? session->source().private_home() : ""] {
           remove_tree(path);
+          remove_tree(output);
           if (!home.empty()) remove_tree(home);
         },
         [closed](const std::exception_ptr&) { closed(); });

@@ -28,7 +28,16 @@ std::string make_temporary_directory(const Site& site) {
   return path;
 }
 
-void remove_old_temporary_directories(const Site& site) {
+std::string output_directory(const Site& site, const std::string& temporary_directory) {
+  return child_path(real_path(site.places.data) + "/output", base_name(temporary_directory));
+}
+
+void remove_old_session_directories(const Site& site) {
+  const std::string outputs = output_directory(site, site.temporary_prefix);
+  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, parent_path(outputs))) {
+    if (const std::string path = child_path(parent_path(outputs), entry.name); path.starts_with(outputs))
+      remove_tree(path);
+  }
   const std::string parent = parent_path(site.temporary_prefix);
   for (const DirectoryEntry& entry : list_directory(AT_FDCWD, parent)) {
     const std::string path = child_path(parent, entry.name);

@@ -21,7 +21,10 @@ Site find_site();
 
 /// Makes a session's temporary directory.
 std::string make_temporary_directory(const Site& site);
-/// Removes those that an earlier life of this daemon left behind.
-void remove_old_temporary_directories(const Site& site);
+/// Where the session with this temporary directory keeps its runs' output. It is made when it is needed.
+std::string output_directory(const Site& site, const std::string& temporary_directory);
+
+/// Removes the directories of both kinds that an earlier life of this daemon left behind.
+void remove_old_session_directories(const Site& site);
 
 }  // namespace sbx

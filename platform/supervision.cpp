@@ -34,7 +34,8 @@ std::string line_of(const order::Launch& launch) {
                                       {"env", encode_environment(launch.environment)},
                                       {"cwd", encode_bytes(launch.directory)},
                                       {"umask", launch.umask},
-                                      {"merge", launch.merge_output}});
+                                      {"merge", launch.merge_output},
+                                      {"unconfined", !launch.confined}});
 }
 
 std::string line_of(const order::Signal& signal) {
@@ -108,8 +109,9 @@ Order parse_order(std::string_view line) {
   if (message.method == "release")
     return order::Release{fields.integer("ticket"), fields.flag("again"), fields.small_integer("error")};
   if (message.method != "launch") unknown(message);
-  return order::Launch{fields.texts("words"), read_environment(fields, "env"), fields.text("cwd"),
-                       static_cast<unsigned>(fields.integer("umask")), fields.flag("merge")};
+  return order::Launch{fields.texts("words"), read_environment(fields, "env"),
+                       fields.text("cwd"),    static_cast<unsigned>(fields.integer("umask")),
+                       fields.flag("merge"),  !fields.flag("unconfined")};
 }
 
 Report parse_report(std::string_view line) {

@@ -51,6 +51,7 @@ struct Launch {
   std::string directory;
   unsigned umask = 022;
   bool merge_output = false;
+  bool confined = true;  ///< If not, no order to confine may have come, and none may follow.
 };
 /// For the first process's group.
 struct Signal {

@@ -28,6 +28,12 @@ Policy with_grants(Policy policy, const std::vector<Grant>& grants, const Disk& 
   std::vector<FileRule> sockets = policy.network.sockets.list();
   for (const Grant& grant : grants) {
     const auto& [right, target] = grant.permission;
+    if (right == Right::command) {
+      grant.effect == Effect::allow
+          ? policy.commands.granted.push_back(target)
+          : policy.commands.filter.deny.push_back(CommandRule::parse(target, "grant " + grant.id));
+      continue;
+    }
     if (right == Right::host) {
       policy.network.hosts.push_back({HostPattern::parse(target, true), grant.effect, "grant " + grant.id});
       continue;
@@ -51,6 +57,9 @@ bool is_saved_for(const Grant& grant, const std::string& workspace, const GitLay
 
 void require_narrowing(const Document& document) {
   std::vector<std::string> widening = narrowing_part(document).left_out;
+  if (document.commands.mode.value_or(CommandMode::raw) != CommandMode::raw)
+    std::erase_if(widening,
+                  [](const std::string& setting) { return setting.starts_with("commands.allow "); });
   // A child's policy is laid over its parent's finished rules, where these could have no effect.
   if (document.shared_temp) widening.emplace_back("filesystem.sharedTemp");
   if (document.git_common_directory) widening.emplace_back("filesystem.allowGitCommonDir");
@@ -65,6 +74,7 @@ Policy narrowed(Policy policy, const Policy& narrowing) {
   policy.files = FileRules(std::move(rules));
   policy.network.mode = std::min(policy.network.mode, narrowing.network.mode);
   append(policy.network.hosts, narrowing.network.hosts);
+  policy.commands.narrow(narrowing.commands);
   append(policy.environment.deny, narrowing.environment.deny);
   append(policy.warnings, narrowing.warnings);
   policy.approvals.take(narrowing.approvals);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "policy/commands/command_keys.hpp"
 #include "policy/import/import.hpp"
 #include "policy/json_node.hpp"
 #include "policy/policy_error.hpp"
@@ -131,10 +132,9 @@ void read_ignored(const JsonNode& node, Document& document) {
   }
 }
 
-template <typename Enum>
-Enum read_choice(const JsonNode& node) {
-  if (const auto value = named<Enum>(node.as_string())) return *value;
-  node.fail("must be one of " + join({Names<Enum>::list.begin(), Names<Enum>::list.end()}, ", "));
+void read_guard_timeout(const JsonNode& node, Document& document) {
+  document.commands.guard.timeout = node.as_number(0, 600);
+  if (document.commands.guard.timeout == 0) node.fail("must be above 0");
 }
 
 constexpr auto keys = std::to_array<Key>({
@@ -157,27 +157,44 @@ constexpr auto keys = std::to_array<Key>({
     {"filesystem.allowDevices", read_devices},
     {"network", read_section},
     {"network.mode",
-     [](const JsonNode& node, Document& into) { into.network_mode = read_choice<NetworkMode>(node); }},
+     [](const JsonNode& node, Document& into) { into.network_mode = node.as_choice<NetworkMode>(); }},
     {"network.allowedDomains", read_hosts<Effect::allow>},
     {"network.deniedDomains", read_hosts<Effect::deny>},
     {"network.allowLocalPorts", read_local_ports},
     {"network.allowUnixSockets", read_sockets},
     {"network.allowMachLookup", not_built},
     {"network.hosts", read_pinned},
-    {"commands", not_built},
+    {"commands", read_section},
+    {"commands.mode",
+     [](const JsonNode& node, Document& into) { into.commands.mode = node.as_choice<CommandMode>(); }},
+    {"commands.allow",
+     [](const JsonNode& node, Document& into) { into.commands.allow = read_command_rules(node); }},
+    {"commands.ask",
+     [](const JsonNode& node, Document& into) { into.commands.ask = read_command_rules(node); }},
+    {"commands.deny",
+     [](const JsonNode& node, Document& into) { into.commands.deny = read_command_rules(node); }},
+    {"commands.declared",
+     [](const JsonNode& node, Document& into) { into.commands.declared = read_declared_commands(node); }},
+    {"commands.unsandboxed",
+     [](const JsonNode& node, Document& into) { into.commands.unsandboxed = node.as_choice<Leaving>(); }},
+    {"commands.guard",
+     [](const JsonNode& node, Document& into) { into.commands.guard.program = node.as_strings(); }},
+    {"commands.guardMode",
+     [](const JsonNode& node, Document& into) { into.commands.guard.mode = node.as_choice<GuardMode>(); }},
+    {"commands.guardTimeout", read_guard_timeout},
     {"env", read_section},
     {"env.allow", [](const JsonNode& node, Document& into) { into.environment.allow = node.as_strings(); }},
     {"env.deny", [](const JsonNode& node, Document& into) { into.environment.deny = node.as_strings(); }},
     {"env.set", [](const JsonNode& node, Document& into) { into.environment.set = read_variables(node); }},
     {"approvals", read_section},
     {"approvals.mode",
-     [](const JsonNode& node, Document& into) { into.approvals.mode = read_choice<ApprovalMode>(node); }},
+     [](const JsonNode& node, Document& into) { into.approvals.mode = node.as_choice<ApprovalMode>(); }},
     {"approvals.timeout", read_timeout},
     {"approvals.reviewer",
      [](const JsonNode& node, Document& into) { into.approvals.reviewer = node.as_strings(); }},
     {"ignoreViolations", read_ignored<false>},
     {"title", [](const JsonNode& node, Document& into) { into.title = node.as_string(); }, true},
-    {"rank", [](const JsonNode& node, Document& into) { into.rank = read_choice<Rank>(node); }, true},
+    {"rank", [](const JsonNode& node, Document& into) { into.rank = node.as_choice<Rank>(); }, true},
     {"include", [](const JsonNode& node, Document& into) { into.includes = node.as_strings(); }, true},
     {"env.default",
      [](const JsonNode& node, Document& into) { into.environment.defaults = read_variables(node); }, true},

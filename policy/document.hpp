@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "policy/commands/command_rules.hpp"
 #include "policy/environment.hpp"
 #include "policy/file_rule.hpp"
 #include "policy/network_rules.hpp"
@@ -66,6 +67,7 @@ struct Document {
   std::vector<HostRule> hosts;
   std::map<std::string, IpAddress> pinned;
   std::vector<WrittenRule> sockets;
+  CommandSettings commands;
   EnvironmentRules environment;
   std::vector<IgnoreRule> ignored;
   ApprovalRules approvals;

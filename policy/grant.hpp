@@ -10,18 +10,18 @@
 namespace sbx {
 
 /// What can be granted or denied. The first three are the rungs of `Access`.
-enum class Right : std::uint8_t { read, write, remove, host, socket };
+enum class Right : std::uint8_t { read, write, remove, host, socket, command };
 
 template <>
 struct Names<Right> {
-  static constexpr std::array list{"read", "write", "delete", "host", "socket"};
+  static constexpr std::array list{"read", "write", "delete", "host", "socket", "command"};
 };
 
 constexpr Access access_of(Right right) { return static_cast<Access>(right); }
 
 struct Permission {
   Right right = Right::read;
-  std::string target;  ///< A real path, a host pattern, or `@` and an abstract socket's name.
+  std::string target;  ///< A real path, a host pattern, `@` and an abstract socket's name, or a command.
 
   auto operator<=>(const Permission&) const = default;
 };

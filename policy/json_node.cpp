@@ -33,6 +33,23 @@ const JsonNode* JsonNode::find(std::string_view name) const {
   return type == Type::object && child != children.end() ? &*child : nullptr;
 }
 
+const JsonNode& JsonNode::require(const std::string& name) const {
+  const JsonNode* child = find(name);
+  if (child == nullptr) fail("needs the key \"" + name + "\"");
+  return *child;
+}
+
+void JsonNode::only(const std::vector<std::string>& names) const {
+  for (const JsonNode& child : as_object()) {
+    if (std::ranges::find(names, child.key) == names.end())
+      child.fail("unknown key; the nearest valid one is " + nearest(child.key, names));
+  }
+}
+
+void JsonNode::not_one_of(const std::vector<std::string>& choices) const {
+  fail("must be one of " + join(choices, ", "));
+}
+
 bool JsonNode::as_boolean() const {
   expect(*this, Type::boolean);
   return boolean;

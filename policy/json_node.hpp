@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "policy/names.hpp"
 
 namespace sbx {
 
@@ -28,6 +29,10 @@ struct JsonNode {
   /// Throws a PolicyError that names this place.
   [[noreturn]] void fail(const std::string& problem) const;
   [[nodiscard]] const JsonNode* find(std::string_view name) const;
+  /// Fails if the key is missing.
+  [[nodiscard]] const JsonNode& require(const std::string& name) const;
+  /// Fails if the object has another key.
+  void only(const std::vector<std::string>& names) const;
 
   // Each of these fails if the value is of another type.
   [[nodiscard]] bool as_boolean() const;
@@ -36,6 +41,12 @@ struct JsonNode {
   [[nodiscard]] const std::vector<JsonNode>& as_list() const;
   [[nodiscard]] const std::vector<JsonNode>& as_object() const;
   [[nodiscard]] std::vector<std::string> as_strings() const;
+  template <typename Enum>
+  [[nodiscard]] Enum as_choice() const {
+    if (const auto value = named<Enum>(as_string())) return *value;
+    not_one_of({Names<Enum>::list.begin(), Names<Enum>::list.end()});
+  }
+  [[noreturn]] void not_one_of(const std::vector<std::string>& choices) const;
 };
 
 /// Reads UTF-8 or UTF-16, with or without a byte-order mark, comments and trailing commas.

@@ -1,5 +1,6 @@
 #include "policy/narrowing.hpp"
 
+#include <cmath>
 #include <utility>
 #include "policy/text.hpp"
 
@@ -49,6 +50,28 @@ void sift_network(Document& document, Sieve& sieve) {
   sieve.drop_if(document.network_mode == NetworkMode::open, document.network_mode, "network.mode", "open");
 }
 
+void sift_commands(CommandSettings& commands, Sieve& sieve) {
+  commands.only_narrows = true;
+  sieve.drop_if(commands.mode == CommandMode::raw, commands.mode, "commands.mode", "raw");
+  // They stay, for the document's own mode: in a second filter they let nothing past the first.
+  for (const CommandRule& rule : commands.allow) sieve.note("commands.allow", rule.text);
+  for (const auto& [name, command] : std::exchange(commands.declared, {})) {
+    const std::string outside = command.unsandboxed == Leaving::ask ? "OUTSIDE THE SANDBOX, after a question"
+                                                                    : "OUTSIDE THE SANDBOX, with no question";
+    sieve.note("commands.declared",
+               name + (command.unsandboxed == Leaving::never ? "" : " (" + outside + ")") +
+                   (command.directory.empty() ? "" : " in " + command.directory) + ": " + command.run.text());
+  }
+  const Leaving leaving = commands.unsandboxed.value_or(Leaving::never);
+  if (leaving != Leaving::never) sieve.note("commands.unsandboxed", std::string(name_of(leaving)));
+  GuardRules& guard = commands.guard;
+  sieve.drop_if(true, guard.program, "commands.guard",
+                shell_line(guard.program.value_or(std::vector<std::string>())));
+  sieve.drop_if(true, guard.mode, "commands.guardMode",
+                std::string(name_of(guard.mode.value_or(GuardMode::enforce))));
+  sieve.drop_if(true, guard.timeout, "commands.guardTimeout", std::to_string(std::lround(guard.seconds())));
+}
+
 void sift_others(Document& document, Sieve& sieve) {
   for (const std::string& name : std::exchange(document.environment.allow, {})) sieve.note("env.allow", name);
   for (const auto& [name, value] : std::exchange(document.environment.set, {}))
@@ -67,6 +90,7 @@ Narrowing narrowing_part(Document document) {
   Sieve sieve;
   sift_files(document, sieve);
   sift_network(document, sieve);
+  sift_commands(document.commands, sieve);
   sift_others(document, sieve);
   document.only_narrows = true;
   return {std::move(document), std::move(sieve.left_out)};

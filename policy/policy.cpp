@@ -7,10 +7,10 @@
 #include "policy/git_exceptions.hpp"
 #include "policy/lists.hpp"
 #include "policy/network_layers.hpp"
+#include "policy/outside_programs.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/profiles.hpp"
-#include "policy/reviewer_files.hpp"
 #include "policy/rule_path.hpp"
 #include "policy/text.hpp"
 #include "policy/toolchains.hpp"
@@ -205,6 +205,10 @@ void add_broker_rules(RuleResolver& rules, const Setting& setting) {
                "sbx's own files"});
   }
   if (setting.temporary_directory.empty()) return;
+  if (!setting.output_directory.empty()) {
+    rules.add({escape_wildcards(setting.output_directory), Effect::allow, Access::read, Rank::locked,
+               Layer::profile, "the session's saved output"});
+  }
   rules.add({setting.other_temporary_directories, Effect::deny, Access::write, Rank::ordinary, Layer::profile,
              "other sessions' temporary directories"});
   rules.add({escape_wildcards(setting.temporary_directory), Effect::allow, Access::write, Rank::essential,
@@ -218,6 +222,20 @@ void merge_settings(Policy& policy, const Document& document) {
   for (const auto& [name, value] : document.environment.defaults) policy.environment.defaults[name] = value;
   append(policy.ignored, document.ignored);
   policy.approvals.take(document.approvals);
+  policy.commands.take(document.commands);
+}
+
+void place_declared_commands(Policy& policy, const Setting& setting) {
+  for (auto& [name, command] : policy.commands.declared) {
+    if (command.directory.empty()) continue;
+    const ExpandedPath path =
+        expand_path(escape_wildcards(command.directory),
+                    {setting.workspace, setting.homes.front(), &setting.environment, &policy.inputs});
+    if (!path.unset_variable.empty())
+      throw PolicyError("commands.declared." + name + ".directory: $" + printable(path.unset_variable) +
+                        " is not set; set it, or write the path");
+    command.directory = unescape_wildcards(path.pattern);
+  }
 }
 
 }  // namespace
@@ -268,7 +286,8 @@ Policy resolve_policy(const std::optional<std::string>& profile, const std::vect
   if (shared_temp) rules.add(built_in_list("shared-temp"));
   if (base.private_home) add_private_home(rules, policy, setting, disk);
   policy.files = rules.finish();
-  secure_reviewer(policy, setting, disk);
+  secure_outside_programs(policy, setting, disk);
+  place_declared_commands(policy, setting);
   resolve_network(policy, layers, setting, disk);
   return policy;
 }
@@ -279,7 +298,9 @@ Policy resolve_narrowing(const Document& document, const Setting& setting, const
   policy.network.hosts = document.hosts;
   RuleResolver rules(setting, disk, policy);
   rules.add(document);
-  merge_settings(policy, document);
+  Document settings = document;
+  settings.commands.only_narrows = true;
+  merge_settings(policy, settings);
   if (document.file.starts_with('/')) {
     rules.add({escape_wildcards(document.file), Effect::deny, Access::write, Rank::locked, Layer::child,
                "sbx's own files"});

@@ -21,6 +21,7 @@ struct Setting {
   std::string temporary_directory;
   std::string private_home;  ///< Where it would be, if the profile has one.
   std::vector<std::string> profile_folders;
+  std::string output_directory;             ///< Where the whole output of its runs is saved.
   std::string other_temporary_directories;  ///< A pattern.
   std::vector<std::string> broker_secrets;  ///< Locked against reading: sbx's configuration and state.
   std::vector<std::string> broker_files;    ///< Locked against change: its programs, sockets and policies.
@@ -34,6 +35,7 @@ struct Policy {
   std::string private_home;                ///< Empty unless the profile has one.
   FileRules files;
   NetworkRules network;
+  CommandRules commands;
   EnvironmentRules environment;
   std::vector<IgnoreRule> ignored;
   ApprovalRules approvals;

@@ -9,8 +9,9 @@
 namespace sbx {
 
 constexpr int protocol_version = 1;
-inline constexpr std::array capabilities{"run",       "input",  "sessions",       "check",  "events",
-                                         "approvals", "grants", "child-sessions", "ledger", "network"};
+inline constexpr std::array capabilities{"run",       "input",          "sessions",       "check",  "events",
+                                         "approvals", "grants",         "child-sessions", "ledger", "network",
+                                         "commands",  "output-shaping", "describe"};
 
 /// `broker.sock` is the agents' and `admin.sock` the user's, who may call everything.
 enum class Socket : std::uint8_t { broker, admin };
@@ -29,7 +30,8 @@ struct Method {
 /// Who may call what, and with which fields. Nothing on the broker socket widens an open session.
 inline constexpr auto methods = std::to_array<Method>({
     {"hello", Socket::broker, "protocol capabilities client"},
-    {"run.start", Socket::broker, "session cwd env argv shell umask timeout stdin mergeOutput"},
+    {"run.start", Socket::broker,
+     "session cwd env argv shell umask timeout stdin mergeOutput declared values unsandboxed reason shape"},
     {"run.input", Socket::broker, "run data end"},
     {"run.closeOutput", Socket::broker, "run stream"},
     {"run.signal", Socket::broker, "run signal"},
@@ -37,6 +39,7 @@ inline constexpr auto methods = std::to_array<Method>({
     {"session.open", Socket::broker, "session cwd env"},
     {"session.list", Socket::broker, ""},
     {"session.show", Socket::broker, "session cwd env"},
+    {"session.describe", Socket::broker, "session cwd env"},
     {"session.close", Socket::broker, "session cwd env"},
     {"policy.show", Socket::broker, "session cwd env"},
     {"policy.validate", Socket::broker, "session cwd env"},

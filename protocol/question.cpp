@@ -9,6 +9,8 @@ namespace sbx {
 
 std::string describe_grant(const Question& question) {
   if (question.kind == "profile") return "the profile " + question.grant + " in place of the present one";
+  if (question.unsandboxed) return "one run with no sandbox, and all your rights, of: " + question.grant;
+  if (question.kind == name_of(Kind::command)) return "running, in the sandbox, exactly: " + question.grant;
   if (question.operation == "connect")
     return "connections to " + question.grant + ", through which data can also leave";
   return (question.operation == "read" ? "reading " : "reading, writing and deleting ") + question.grant +
@@ -18,23 +20,27 @@ std::string describe_grant(const Question& question) {
 json::object to_json(const Question& question) {
   json::array choices;
   for (const Choice choice : question.choices) choices.emplace_back(name_of(choice));
-  return {{"id", question.id},
-          {"session", question.session},
-          {"when", name_of(question.when)},
-          {"kind", question.kind},
-          {"operation", question.operation},
-          {"target", encode_bytes(question.target)},
-          {"grant", encode_bytes(question.grant)},
-          {"choices", std::move(choices)},
-          {"retry", question.retry},
-          {"rule", encode_bytes(question.rule)},
-          {"guarded", question.guarded},
-          {"workspace", encode_bytes(question.workspace)},
-          {"policy", question.policy},
-          {"run", question.run},
-          {"command", encode_bytes(question.command)},
-          {"program", encode_bytes(question.program)},
-          {"reason", encode_bytes(question.reason)}};
+  json::object object{{"id", question.id},
+                      {"session", question.session},
+                      {"when", name_of(question.when)},
+                      {"kind", question.kind},
+                      {"operation", question.operation},
+                      {"target", encode_bytes(question.target)},
+                      {"grant", encode_bytes(question.grant)},
+                      {"choices", std::move(choices)},
+                      {"retry", question.retry},
+                      {"rule", encode_bytes(question.rule)},
+                      {"guarded", question.guarded},
+                      {"workspace", encode_bytes(question.workspace)},
+                      {"policy", question.policy},
+                      {"run", question.run},
+                      {"command", encode_bytes(question.command)},
+                      {"program", encode_bytes(question.program)},
+                      {"reason", encode_bytes(question.reason)}};
+  if (question.kind != name_of(Kind::command)) return object;
+  object["cwd"] = encode_bytes(question.directory);
+  object["unsandboxed"] = question.unsandboxed;
+  return object;
 }
 
 Question read_question(const Fields& fields) {
@@ -58,7 +64,9 @@ Question read_question(const Fields& fields) {
           .run = fields.text("run"),
           .command = fields.bytes("command"),
           .program = fields.bytes("program"),
-          .reason = fields.bytes("reason")};
+          .reason = fields.bytes("reason"),
+          .directory = fields.optional_text("cwd").value_or(""),
+          .unsandboxed = fields.flag("unsandboxed")};
 }
 
 json::object to_json(const Answer& answer) {

@@ -39,7 +39,9 @@ struct Question {
   std::string run;
   std::string command;
   std::string program;
-  std::string reason;  ///< The agent's own words, when it asks ahead.
+  std::string reason;        ///< The agent's own words, when it asks ahead.
+  std::string directory{};   ///< Where the command would run, in a question about one.
+  bool unsandboxed = false;  ///< Whether it would leave the sandbox.
 
   bool operator==(const Question&) const = default;
 };

@@ -2,19 +2,79 @@
 
 #include <boost/json/value.hpp>
 
+#include <algorithm>
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
 
 namespace sbx {
 
+namespace {
+
+TemplateValues read_values(const Fields& fields) {
+  TemplateValues values;
+  for (const auto& field : fields.raw()) {
+    values[field.key()] =
+        field.value().is_array() ? fields.texts(field.key()) : std::vector{fields.text(field.key())};
+  }
+  return values;
+}
+
+void read_command(const Fields& fields, RunRequest& request) {
+  if (std::ranges::count(std::array{fields.has("shell"), fields.has("argv"), fields.has("declared")}, true) !=
+      1)
+    Fields::fail("argv", R"(or "shell" or "declared" is needed, and only one of them)");
+  if (fields.has("values") && !fields.has("declared")) Fields::fail("values", R"(is only for "declared")");
+  if (fields.has("declared")) {
+    request.declared = {fields.text("declared"),
+                        fields.has("values") ? read_values(fields.object("values")) : TemplateValues()};
+  } else if (fields.has("shell")) {
+    request.command = fields.text("shell");
+  } else {
+    std::vector<std::string> words = fields.texts("argv");
+    if (words.empty()) Fields::fail("argv", "must name a program");
+    request.command = std::move(words);
+  }
+}
+
+OutputLimits read_limits(const Fields& fields) {
+  constexpr std::int64_t million = 1'000'000;
+  fields.only({"lines", "lineLength", "bytes"});
+  OutputLimits limits;
+  if (fields.has("lines")) limits.lines = fields.integer("lines", 3, million);
+  if (fields.has("lineLength")) limits.line_length = fields.integer("lineLength", 40, million);
+  if (fields.has("bytes")) limits.bytes = fields.integer("bytes", 200, std::int64_t{4} << 20);
+  return limits;
+}
+
+}  // namespace
+
+std::string read_reason(const Fields& fields) {
+  constexpr std::size_t longest = 2000;
+  std::string reason = fields.text("reason");
+  if (trim(reason).empty() || reason.size() > longest)
+    Fields::fail("reason", "must say why, in 1 to 2,000 bytes");
+  return reason;
+}
+
 json::object to_json(const RunRequest& request) {
   json::object object = to_json(request.session);
-  object[std::holds_alternative<std::string>(request.command) ? "shell" : "argv"] =
-      std::visit([](const auto& command) { return encode_bytes(command); }, request.command);
+  if (request.declared) {
+    object["declared"] = encode_bytes(request.declared->name);
+    json::object& values = object["values"].emplace_object();
+    for (const auto& [name, words] : request.declared->values) values[name] = encode_bytes(words);
+  } else {
+    object[std::holds_alternative<std::string>(request.command) ? "shell" : "argv"] =
+        std::visit([](const auto& command) { return encode_bytes(command); }, request.command);
+  }
   object["umask"] = request.umask;
   if (request.timeout) object["timeout"] = *request.timeout;
   object["stdin"] = request.has_input;
   object["mergeOutput"] = request.merge_output;
+  if (request.unsandboxed) object["unsandboxed"] = true;
+  if (request.unsandboxed) object["reason"] = encode_bytes(request.reason);
+  if (const auto& limits = request.shape)
+    object["shape"] = {
+        {"lines", limits->lines}, {"lineLength", limits->line_length}, {"bytes", limits->bytes}};
   return object;
 }
 
@@ -22,18 +82,18 @@ RunRequest read_run_request(const Fields& fields) {
   RunRequest request;
   if (!fields.has("cwd")) Fields::fail("cwd", "is missing");
   request.session = read_session_request(fields);
-  if (fields.has("shell") == fields.has("argv")) Fields::fail("argv", "or \"shell\" is needed, and not both");
-  if (fields.has("shell")) {
-    request.command = fields.text("shell");
-  } else {
-    std::vector<std::string> words = fields.texts("argv");
-    if (words.empty()) Fields::fail("argv", "must name a program");
-    request.command = std::move(words);
-  }
+  read_command(fields, request);
   if (fields.has("umask")) request.umask = static_cast<unsigned>(fields.integer("umask", 0, 0777));
   request.timeout = fields.seconds("timeout");
   request.has_input = fields.flag("stdin");
   request.merge_output = fields.flag("mergeOutput");
+  request.unsandboxed = fields.flag("unsandboxed");
+  if (request.unsandboxed && request.declared)
+    Fields::fail("unsandboxed", R"(excludes "declared": the policy says where that runs)");
+  if (!request.unsandboxed && fields.has("reason"))
+    Fields::fail("reason", R"(is only for "unsandboxed": true)");
+  if (request.unsandboxed) request.reason = read_reason(fields);
+  if (fields.has("shape")) request.shape = read_limits(fields.object("shape"));
   return request;
 }
 

@@ -5,8 +5,10 @@
 #include <variant>
 #include <vector>
 
-#include "protocol/session_request.hpp"
 #include "policy/commands/command.hpp"
+#include "policy/commands/declared_call.hpp"
+#include "protocol/output_shape.hpp"
+#include "protocol/session_request.hpp"
 
 namespace sbx {
 
@@ -18,11 +20,18 @@ struct RunRequest {
   Command command;
   unsigned umask = 022;
   std::optional<double> timeout;
-  bool has_input = false;     ///< Else the command reads end of file at once.
-  bool merge_output = false;  ///< Standard error joins standard output, which keeps their order.
+  bool has_input = false;                  ///< Else the command reads end of file at once.
+  bool merge_output = false;               ///< Standard error joins standard output, which keeps their order.
+  std::optional<DeclaredCall> declared{};  ///< In place of `command`.
+  bool unsandboxed = false;
+  std::string reason{};                 ///< Why it must leave the sandbox.
+  std::optional<OutputLimits> shape{};  ///< Asks for output that is fit for a model.
 };
 
 json::object to_json(const RunRequest& request);
 RunRequest read_run_request(const Fields& fields);
+
+/// The field `reason`: an agent's own words, which a person will read.
+std::string read_reason(const Fields& fields);
 
 }  // namespace sbx

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <optional>
+#include "protocol/output_shape.hpp"
 #include "protocol/violation.hpp"
 
 namespace sbx {
@@ -35,6 +37,16 @@ constexpr int not_found = 127;
 constexpr int signal_base = 128;
 }  // namespace exit_status
 
+/// What became of the output of a run that asked for it to be shaped.
+struct ShapedOutput {
+  OutputCuts cuts;
+  std::string file;  ///< Empty if none could be written.
+  std::int64_t saved_bytes = 0;
+
+  [[nodiscard]] bool was_cut() const { return cuts.omitted_lines != 0 || cuts.shortened_lines != 0; }
+  bool operator==(const ShapedOutput&) const = default;
+};
+
 struct RunResult {
   std::string run;
   std::string session;
@@ -54,6 +66,7 @@ struct RunResult {
   std::int64_t input_consumed = 0;
   std::string notice;
   bool noteworthy = false;  ///< The notice says more than that an ordinary command failed.
+  std::optional<ShapedOutput> output{};
 
   bool operator==(const RunResult&) const = default;
 };

@@ -2,6 +2,7 @@
 
 #include <boost/json/value.hpp>
 
+#include "policy/secrets.hpp"
 #include "protocol/bytes.hpp"
 
 namespace sbx {
@@ -28,6 +29,15 @@ Violation host_violation(const Destination& destination, const NetworkDecision& 
 Violation socket_violation(const std::string& socket, const NetworkDecision& refusal) {
   return {Kind::socket, "connect", socket, refusal.reason,
           refusal.grantable ? Obstacle::guard : Obstacle::fixed};
+}
+
+Violation command_violation(const PartDecision& refusal) {
+  return {.kind = Kind::command,
+          .operation = "run",
+          .target = mask_secrets(refusal.text).text,
+          .rule = refusal.reason,
+          .obstacle = refusal.is_final ? Obstacle::fixed : Obstacle::no_rule,
+          .evidence = Evidence::policy};
 }
 
 bool is_asked_in_place(const Violation& violation) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "policy/commands/command_filter.hpp"
 #include "policy/file_rules.hpp"
 #include "policy/network_rules.hpp"
 #include "protocol/fields.hpp"
@@ -72,6 +73,9 @@ Violation file_violation(const std::string& path, const Decision& refusal);
 Violation host_violation(const Destination& destination, const NetworkDecision& refusal);
 /// A service of the host may do anything, so a socket counts as guarded.
 Violation socket_violation(const std::string& socket, const NetworkDecision& refusal);
+
+/// With the secrets in its text masked.
+Violation command_violation(const PartDecision& refusal);
 
 /// Whether the call waits while the user is asked. A denied read does not: programs try many, and do without.
 bool is_asked_in_place(const Violation& violation);

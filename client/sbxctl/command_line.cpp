@@ -33,13 +33,18 @@ std::optional<Arguments> parse_arguments(const CommandSpec& command, std::vector
   Arguments arguments;
   if (command.takes_program) arguments.program = take_program(command, words);
   CLI::App app(command.summary, "sbxctl " + command.words);
-  if (command.takes_program) app.footer("After the options comes -c STRING, or [--] PROGRAM [ARG...].");
+  if (command.takes_program)
+    app.footer("Give -c STRING, or --declared NAME, or after the options [--] PROGRAM [ARG...].");
   for (const Option& option : command.options) {
     CLI::Option* added = option.placeholder.empty()
                              ? app.add_flag(option.name)->disable_flag_override()
                              : app.add_option(option.name)->type_name(option.placeholder);
     added->description(option.help)->required(option.required);
-    added->each([&arguments, &option](const std::string& value) { arguments.values[option.name] = value; });
+    if (option.repeats) added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    added->each([&arguments, &option](const std::string& value) {
+      arguments.values[option.name] = value;
+      if (option.repeats) arguments.repeated[option.name].push_back(value);
+    });
   }
   try {
     std::ranges::reverse(words);

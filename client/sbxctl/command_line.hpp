@@ -19,11 +19,13 @@ struct Option {
   std::string placeholder;  ///< Empty for a flag.
   std::string help;
   bool required = false;
+  bool repeats = false;
 };
 
 /// What the user gave for one command.
 struct Arguments {
   std::map<std::string, std::string> values;
+  std::map<std::string, std::vector<std::string>> repeated;  ///< All values of the options that may repeat.
   std::vector<std::string> program;  ///< The words after the options, for a command that takes a program.
 
   [[nodiscard]] bool has(const std::string& name) const { return values.contains(name); }

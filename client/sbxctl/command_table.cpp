@@ -23,8 +23,9 @@ std::vector<CommandSpec> make_table() {
   const Options parent{
       {"--parent", "NAME", "Open it as a child of that session, whose policy --policy may only narrow"}};
   const Options only_session{{"--session", "NAME", "Only this session's"}};
-  const Options access{{"operation", "WORD", "read, write, delete, host or socket", true},
-                       {"target", "TARGET", "A path, or a host with an optional :port", true}};
+  const Options access{
+      {"operation", "WORD", "read, write, delete, host, socket or command", true},
+      {"target", "TARGET", "A path, a host with an optional :port, or a shell string", true}};
   const Options lasting{{"--for", "DURATION", "End it after so long, as in 90s, 15m or 2h"},
                         {"--always", "", "Keep it for this workspace and its repository's other work trees"}};
   const Options any_session = session + opening + as_json;
@@ -35,6 +36,15 @@ std::vector<CommandSpec> make_table() {
            Options{{"--ask", "", "Ask on this terminal"},
                    {"--timeout", "SECONDS", "End the command and all that it started after so long"},
                    {"--result", "FILE", "Write the result there, as JSON"},
+                   {"--unsandboxed", "", "Run it outside the sandbox, where the policy allows that"},
+                   {"--reason", "TEXT", "Why it must leave the sandbox"},
+                   {"--for-model", "", "Print only the head and the tail, as plain text, and save the whole"},
+                   {"--max-lines", "N", "The same, within so many lines (default: 1000)"},
+                   {"--max-line-length", "N", "The same, with so many characters a line (default: 2000)"},
+                   {"--max-bytes", "N", "The same, within so many bytes (default: 40000)"},
+                   {"--declared", "NAME", "Run a command that the policy declares"},
+                   {"--value", "KEY=VALUE", "Fill one of its placeholders; repeat files=PATH for several",
+                    false, true},
                    {"-c", "STRING", "Run the string with bash"}},
        true},
       {"approve", "Answer the questions of all sessions, one at a time", approve,
@@ -50,11 +60,12 @@ std::vector<CommandSpec> make_table() {
       {"trust", "Show what the project's policy would widen, and accept that content", trust_project,
        Options{{"--yes", "", "Accept without asking"}} + any_session},
       {"check", "Say whether an access is allowed, and by which rule", check_access, access + any_session},
+      {"describe", "Print a few sentences that tell a model about its sandbox", describe, any_session},
       {"log", "Show past runs, refusals, questions and grants", show_log,
        only_session +
            Options{{"--run", "ID", "Only this run's"},
                    {"--verdict", "WORD", "Only runs that were clean, denied or unknown"},
-                   {"--type", "WORD", "Only run, refusal, question, grant, policy or traffic"},
+                   {"--type", "WORD", "Only run, refusal, question, grant, policy, traffic or guard"},
                    {"--since", "TIME", "From then on: an age such as 2h, or 2026-01-31T09:30"},
                    {"--until", "TIME", "Up to then"},
                    {"--limit", "N", "Only the newest N (default: 50, and all with --json)"},

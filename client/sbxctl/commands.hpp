@@ -11,7 +11,7 @@ constexpr int exit_error = 2;
 using CommandFunction = int(const Arguments&);
 
 CommandFunction run_command;
-CommandFunction open_session, list_sessions, show_session, close_session;
+CommandFunction open_session, list_sessions, show_session, close_session, describe;
 CommandFunction check_access, show_policy, validate_policy;
 CommandFunction follow_events, show_status, shut_down;
 CommandFunction approve, request_access;

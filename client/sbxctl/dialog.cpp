@@ -51,11 +51,13 @@ std::vector<std::pair<std::string, std::string>> describe_question(const Questio
   };
   // What is granted is never shortened. It comes last, so that a long command cannot push it out of sight.
   add("Session", question.session + " in " + question.workspace, 300);
-  add("Command", question.command, 400);
+  const bool is_command = question.kind == name_of(Kind::command);
+  if (!is_command) add("Command", question.command, 400);
   add("Program", question.program, 100);
-  add("Agent says", question.reason, 600);
-  add("Wants to", question.operation + " " + question.target, 600);
-  add("Refused by", question.rule, 400);
+  add("Agent says", question.reason, is_command ? SIZE_MAX : 600);
+  if (!is_command) add("Wants to", question.operation + " " + question.target, 600);
+  add(is_command ? "Asked since" : "Refused by", question.rule, 400);
+  add("Directory", question.directory, SIZE_MAX);
   if (question.guarded)
     add("Take care", "this is a credential, a device, a service, or code that runs outside the sandbox",
         SIZE_MAX);
@@ -81,7 +83,9 @@ std::vector<std::pair<std::string, std::string>> lay_out_question(const Question
 
 std::string describe_moment(const Question& question) {
   if (question.when == Moment::in_place) return "a command is waiting";
-  if (question.when == Moment::before_run) return "an agent asks ahead";
+  if (question.unsandboxed) return "a command wants to LEAVE THE SANDBOX";
+  if (question.when == Moment::before_run)
+    return question.run.empty() ? "an agent asks ahead" : "a command is about to start";
   return question.retry ? "a command has failed"
                         : "a command has failed, and cannot be retried as it has read its input";
 }

@@ -14,8 +14,13 @@ std::string summarise(const Fields& entry) {
   const auto text = [&](const char* key) { return printable(entry.bytes(key), 300); };
   const auto took = [&] { return std::to_string(entry.integer("durationMs")) + " ms"; };
   if (type == "run") {
-    return text("outcome") + " " + std::to_string(entry.integer("exitCode")) + ", " + text("verdict") + ", " +
-           took() + ": " + text("command");
+    return text("outcome") + " " + std::to_string(entry.integer("exitCode")) + ", " + text("verdict") +
+           (entry.has("confined") && !entry.flag("confined") ? ", unsandboxed, " : ", ") + took() + ": " +
+           text("command");
+  }
+  if (type == "guard") {
+    return text("opinion") + " (" + text("mode") + (text("reason").empty() ? "" : ": " + text("reason")) +
+           "), " + text("outcome") + " " + std::to_string(entry.integer("exitCode")) + ": " + text("command");
   }
   if (type == "policy") return "read under the profile " + text("profile");
   if (type == "traffic") {

@@ -19,6 +19,22 @@ void print_summary(const Fields& policy) {
     print_line("left out until sbxctl trust: " + setting);
 }
 
+void add_commands(std::vector<std::vector<std::string>>& rows, const Fields& commands) {
+  rows.push_back({"commands.mode", commands.text("mode")});
+  for (const Fields& rule : commands.objects("rules"))
+    rows.push_back({"commands." + rule.text("effect"), rule.text("rule"),
+                    rule.text("origin") + (rule.flag("narrowsOnly") ? ", only narrowing" : "")});
+  for (const std::string& command : commands.texts("granted")) rows.push_back({"granted command", command});
+  for (const Fields& command : commands.objects("declared")) {
+    const std::string leaving = command.text("unsandboxed");
+    rows.push_back({"commands.declared", command.text("name") + ": " + command.text("run"),
+                    leaving == "never" ? "" : "unsandboxed: " + leaving});
+  }
+  rows.push_back({"commands.unsandboxed", commands.text("unsandboxed")});
+  if (const auto guard = commands.texts("guard"); !guard.empty())
+    rows.push_back({"commands.guard", shell_line(guard), commands.text("guardMode")});
+}
+
 void print_policy(const Fields& policy) {
   print_summary(policy);
   std::vector<std::vector<std::string>> rows{{}, {"KEY", "VALUE", "ORIGIN"}};
@@ -35,6 +51,7 @@ void print_policy(const Fields& policy) {
     rows.push_back({rule.effect == Effect::allow ? "allowUnixSockets" : "denied socket",
                     socket_of_key(rule.pattern), rule.origin});
   }
+  if (policy.has("commands")) add_commands(rows, policy.object("commands"));
   for (const std::string key : {"allow", "deny", "set", "default"}) {
     for (const std::string& value : policy.object("env").texts(key)) rows.push_back({"env." + key, value});
   }
@@ -50,7 +67,25 @@ void print_policy(const Fields& policy) {
   print_table(rows);
 }
 
+void print_command_decision(const Fields& decision) {
+  const auto word = [](const Fields& fields) {
+    const std::string clearance = fields.text("decision");
+    if (clearance == "ask") return "asked";
+    return clearance == "allow" ? "allowed" : "refused";
+  };
+  print_line(std::string(word(decision)) + ", in the mode " + decision.text("mode") + ": " +
+             printable(decision.text("part"), 200));
+  print_line("  rule: " + decision.text("rule"));
+  std::vector<std::vector<std::string>> rows;
+  for (const Fields& part : decision.objects("parts"))
+    rows.push_back({"", word(part), printable(part.text("part"), 60), part.text("rule")});
+  if (rows.size() > 1) print_table(rows);
+  for (const std::string& name : decision.texts("declared"))
+    print_line("  may do: sbxctl run --declared " + name);
+}
+
 void print_decision(const Fields& decision) {
+  if (decision.has("parts")) return print_command_decision(decision);
   print_line((decision.flag("allowed") ? "allowed: " : "refused: ") + decision.text("operation") + " " +
              decision.text("target"));
   print_line("  rule: " + decision.text("rule"));

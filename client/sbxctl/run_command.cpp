@@ -1,7 +1,4 @@
-#include <sys/stat.h>
 
-#include <charconv>
-#include <cmath>
 #include <csignal>
 
 #include "client/sbxctl/commands.hpp"
@@ -9,33 +6,12 @@
 #include "client/sbxctl/relay.hpp"
 #include "client/sbxctl/requests.hpp"
 #include "client/sbxctl/result_file.hpp"
+#include "client/sbxctl/run_options.hpp"
 #include "client/sbxctl/terminal_dialog.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::ctl {
 namespace {
-
-double seconds_in(std::string_view text) {
-  double seconds = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), seconds, std::chars_format::fixed);
-  if (error != std::errc() || end != text.end() || !std::isfinite(seconds) || seconds <= 0) {
-    throw UsageError("--timeout takes a number of seconds above 0, as in --timeout 30");
-  }
-  return seconds;
-}
-
-RunRequest run_request(const Arguments& arguments) {
-  const auto shell = arguments.get("-c");
-  if (shell.has_value() == !arguments.program.empty())
-    throw UsageError("give either -c STRING or a program to run");
-  RunRequest request;
-  request.session = session_request(arguments);
-  request.command = shell ? Command(*shell) : Command(arguments.program);
-  request.umask = ::umask(0);
-  ::umask(request.umask);
-  if (const auto timeout = arguments.get("--timeout")) request.timeout = seconds_in(*timeout);
-  return request;
-}
 
 struct Ended {
   RunResult result;

@@ -27,6 +27,12 @@ int show_session(const Arguments& arguments) {
   return 0;
 }
 
+int describe(const Arguments& arguments) {
+  present(arguments, connect().call("session.describe", to_json(session_request(arguments))),
+          [](const Fields& session) { print_line(session.text("description")); });
+  return 0;
+}
+
 int close_session(const Arguments& arguments) {
   present(arguments, connect().call("session.close", to_json(session_request(arguments))),
           [](const Fields& session) { print_line("Closed the session " + session.text("name") + "."); });

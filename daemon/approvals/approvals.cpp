@@ -7,7 +7,8 @@
 #include "daemon/connection.hpp"
 #include "daemon/log.hpp"
 #include "platform/posix/host_disk.hpp"
-#include "policy/reviewer_files.hpp"
+#include "policy/outside_programs.hpp"
+#include "policy/text.hpp"
 #include "protocol/grant_json.hpp"
 #include "protocol/message.hpp"
 #include "protocol/wall_time.hpp"
@@ -15,9 +16,20 @@
 namespace sbx {
 namespace {
 
+constexpr double seconds_for_a_review = 15;
+
 bool has_reviewer(const Session& session) {
   const auto& reviewer = session.policy().approvals.reviewer;
   return reviewer && !reviewer->empty();
+}
+
+bool approves(const Consultation::Reply& reply) {
+  if (!reply.failure.empty()) {
+    log_error("the reviewer failed: " + reply.failure);
+  } else if (reply.said != "approve" && reply.said != "escalate") {
+    log_error("the reviewer said: " + printable(reply.said, 200));
+  }
+  return reply.failure.empty() && reply.said == "approve";
 }
 
 Approval approval_for(Withdrawal reason) {
@@ -185,10 +197,10 @@ void Approvals::carry_out(const ApprovalQueue::Review& review) {
   question.grant = question.target;
   question.choices = {Choice::once};
   try {
-    reviews_.try_emplace(
-        id, broker_.loop, broker_.children, *session->policy().approvals.reviewer,
-        reviewer_environment(session->source().environment(), session->policy(), host_disk()), question,
-        reviewed);
+    reviews_.try_emplace(id, broker_.loop, broker_.children, *session->policy().approvals.reviewer,
+                         outside_environment(session->source().environment(), session->policy(), host_disk()),
+                         json_line(event_with("ask", to_json(question))), seconds_for_a_review,
+                         [reviewed](const Consultation::Reply& reply) { reviewed(approves(reply)); });
   } catch (const std::exception& error) {
     log_error(std::string("the reviewer: ") + error.what());
     reviewed(false);

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "daemon/approvals/approval_queue.hpp"
-#include "daemon/approvals/reviewer.hpp"
+#include "daemon/consultation.hpp"
 #include "daemon/policy_changes.hpp"
 #include "daemon/responder.hpp"
 #include "daemon/session.hpp"
@@ -78,7 +78,7 @@ class Approvals {
   ApprovalQueue queue_;
   std::map<ApproverId, Approver> approvers_;
   std::map<WaiterId, Waiter> waiters_;
-  std::map<std::string, Reviewer> reviews_;
+  std::map<std::string, Consultation> reviews_;
   std::optional<Responder> answerer_;
   Timer deadline_;
   std::uint64_t last_id_ = 0;

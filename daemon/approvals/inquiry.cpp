@@ -89,11 +89,34 @@ Inquiry::Ticket Inquiry::ask(const Violation& violation, Moment when, bool retry
                               if (reviewable && heard) reviewed_.insert(exact);
                               settle(ticket, ruling);
                             });
-  question.id = waiting.question;
-  const bool is_news = !waits_on(question.id);
-  pending_[ticket] = {std::move(waiting), *permission, when, ruled};
-  if (is_news) observer_.waiting(question);
+  await(ticket, std::move(question), {std::move(waiting), *permission, when, ruled});
   return ticket;
+}
+
+void Inquiry::ask_before_run(Question question, bool reviewable, const Approvals::Callback& ruled) {
+  if (const auto known = broker_.approvals.obstruction(session_, reviewable)) {
+    const Ruling ruling{*known};
+    return ruled(ruling);
+  }
+  question.run = run_;
+  const Ticket ticket = ++last_ticket_;
+  auto waiting = broker_.approvals.ask(session_, question, reviewable, [this, ticket](Ruling ruling) {
+    if (ruling.once && ruling.policy != session_.identity()) {
+      record_stale(ruling);
+      ruling.approval = Approval::stale;
+    }
+    ruling.once.reset();
+    settle(ticket, std::move(ruling));
+  });
+  Permission permission{Right::command, question.grant};
+  await(ticket, std::move(question), {std::move(waiting), std::move(permission), Moment::before_run, ruled});
+}
+
+void Inquiry::await(Ticket ticket, Question question, Pending pending) {
+  question.id = pending.waiting.question;
+  const bool is_news = !waits_on(question.id);
+  pending_[ticket] = std::move(pending);
+  if (is_news) observer_.waiting(question);
 }
 
 bool Inquiry::waits_on(const std::string& question) const {

@@ -27,6 +27,8 @@ class Inquiry {
   /// A once grant is in force by then; if it came too late for that, the ruling is `stale`.
   Ticket ask(const Violation& violation, Moment when, bool retry, const Approvals::Callback& ruled,
              bool may_review = true);
+  /// The same for a question on the run's command, before that has started. A yes for once widens nothing.
+  void ask_before_run(Question question, bool reviewable, const Approvals::Callback& ruled);
   /// The callback hears that the question was withdrawn.
   void withdraw(Ticket ticket, Withdrawal reason);
   void withdraw_all(Withdrawal reason);
@@ -55,6 +57,7 @@ class Inquiry {
   [[nodiscard]] Question compose(const Violation& violation, const Permission& permission, Moment when,
                                  bool retry) const;
   [[nodiscard]] bool waits_on(const std::string& question) const;
+  void await(Ticket ticket, Question question, Pending pending);
   void settle(Ticket ticket, Ruling ruling);
 
   Broker& broker_;

@@ -4,6 +4,7 @@
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/rule_path.hpp"
+#include "policy/secrets.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 
@@ -11,6 +12,7 @@ namespace sbx {
 
 Permission narrowest_permission(std::string_view kind, std::string_view operation, std::string target) {
   if (kind == name_of(Kind::file)) return {named<Right>(operation).value(), std::move(target)};
+  if (kind == name_of(Kind::command)) return {Right::command, std::move(target)};
   return {kind == name_of(Kind::socket) ? Right::socket : Right::host, std::move(target)};
 }
 
@@ -28,6 +30,10 @@ std::optional<Permission> propose(const Violation& violation, const std::string&
 }
 
 std::optional<Violation> refusal_of(const Policy& policy, const Permission& permission) {
+  if (permission.right == Right::command) {
+    const PartDecision part = policy.commands.judge(permission.target).deciding;
+    return part.clearance == Clearance::allow ? std::nullopt : std::optional(command_violation(part));
+  }
   if (permission.right == Right::host) {
     const Destination destination = HostPattern::parse(permission.target, true).example();
     const NetworkDecision decision = policy.network.decide(destination);
@@ -41,12 +47,19 @@ std::optional<Violation> refusal_of(const Policy& policy, const Permission& perm
   return decision.allowed ? std::nullopt : std::optional(file_violation(permission.target, decision));
 }
 
+bool can_be_remembered(const std::string& command) {
+  constexpr std::size_t longest = 4096;
+  return command.size() <= longest && mask_secrets(command).text == command;
+}
+
 Kind kind_of(Right right) {
+  if (right == Right::command) return Kind::command;
   if (right == Right::host) return Kind::network;
   return right == Right::socket ? Kind::socket : Kind::file;
 }
 
 std::string operation_of(Right right) {
+  if (right == Right::command) return "run";
   return std::string(kind_of(right) == Kind::file ? name_of(right) : "connect");
 }
 
@@ -55,6 +68,12 @@ Permission read_permission(const Fields& params, const std::string& directory, E
   const auto right = params.choice<Right>("operation");
   const std::string target = params.text("target");
   if (target.empty() || target.size() > longest) Fields::fail("target", "must have 1 to 4,096 bytes");
+  if (right == Right::command) {
+    if (!can_be_remembered(target))
+      Fields::fail("target", "holds a secret, and grants are stored; use a rule with *");
+    if (effect == Effect::deny) CommandRule::parse(target, "");
+    return {right, target};
+  }
   if (right == Right::host) return {right, HostPattern::parse(target, effect == Effect::deny).text()};
   if (right == Right::socket && target.starts_with('@')) return {right, target};
   if (target.starts_with('~'))
@@ -72,7 +91,8 @@ Permission read_permission(const Fields& params, const std::string& directory, E
 
 std::string grant_command(const Permission& permission, const std::string& session, const std::string& home) {
   const std::string& target = permission.target;
-  const bool under_home = home != "/" && target != home && is_within(target, home);
+  const bool under_home =
+      permission.right != Right::command && home != "/" && target != home && is_within(target, home);
   return "sbxctl allow " + std::string(name_of(permission.right)) + " " +
          (under_home ? "~/" + shell_word(target.substr(home.size() + 1)) : shell_word(target)) +
          " --session " + session;

@@ -16,6 +16,9 @@ std::optional<Permission> propose(const Violation& violation, const std::string&
 Permission narrowest_permission(std::string_view kind, std::string_view operation, std::string target);
 /// The violation that using the permission would be under this policy; nothing if it is allowed.
 std::optional<Violation> refusal_of(const Policy& policy, const Permission& permission);
+/// Whether a grant may name this command. Grants are listed and stored.
+bool can_be_remembered(const std::string& command);
+
 Kind kind_of(Right right);
 std::string operation_of(Right right);
 /// From the fields `operation` and `target`. A path that is allowed becomes its real path, and one that is

@@ -3,6 +3,7 @@
 #include "daemon/connection.hpp"
 #include "daemon/handlers/handlers.hpp"
 
+#include "policy/secrets.hpp"
 #include "protocol/message.hpp"
 
 namespace sbx::handle {
@@ -64,12 +65,9 @@ class AccessRequest : public std::enable_shared_from_this<AccessRequest> {
 };
 
 Question question_ahead(const Fields& params, const std::string& directory) {
-  constexpr std::size_t longest_reason = 2000;
   Question question;
   question.when = Moment::before_run;
-  question.reason = params.text("reason");
-  if (question.reason.empty() || question.reason.size() > longest_reason)
-    Fields::fail("reason", "must say why, in 1 to 2,000 bytes");
+  question.reason = mask_secrets(read_reason(params)).text;
   question.choices = {Choice::deny, Choice::session};
   if (params.text("operation") == "profile") {
     question.kind = "profile";

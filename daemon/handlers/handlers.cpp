@@ -21,6 +21,7 @@ constexpr auto handlers = std::to_array<Row>({
     {"session.open", handle::open_session},
     {"session.list", handle::list_sessions},
     {"session.show", handle::show_session},
+    {"session.describe", handle::describe},
     {"session.close", handle::close_session},
     {"policy.show", handle::show_policy},
     {"policy.validate", handle::validate_policy},

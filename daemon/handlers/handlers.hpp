@@ -19,7 +19,7 @@ Handler* handler_for(std::string_view method);
 namespace handle {
 Handler hello, subscribe, status, shutdown;
 Handler start_run, run_input, close_output, signal_run, cancel_run;
-Handler open_session, list_sessions, show_session, close_session;
+Handler open_session, list_sessions, show_session, describe, close_session;
 Handler show_policy, validate_policy, check_policy;
 Handler request_access, attach_approver, answer_question;
 Handler add_grant, list_grants, revoke_grant, set_profile, reload_policy;

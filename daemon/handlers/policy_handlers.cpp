@@ -9,6 +9,7 @@
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_advice.hpp"
+#include "policy/secrets.hpp"
 #include "protocol/bytes.hpp"
 #include "protocol/network_json.hpp"
 #include "protocol/rule_json.hpp"
@@ -59,6 +60,38 @@ json::object summary_with_advice(const PolicySource& source, const LoadedPolicy&
   return summary(source, loaded, advised);
 }
 
+json::object commands_json(const CommandRules& commands) {
+  json::array rules;
+  const auto add = [&](const CommandFilter& filter) {
+    for (const auto& [key, list] :
+         {std::pair{"allow", &filter.allow}, {"ask", &filter.ask}, {"deny", &filter.deny}}) {
+      for (const CommandRule& rule : *list)
+        rules.push_back({{"effect", key},
+                         {"rule", encode_bytes(rule.text)},
+                         {"origin", encode_bytes(rule.origin)},
+                         {"narrowsOnly", &filter != &commands.filter}});
+    }
+  };
+  add(commands.filter);
+  for (const CommandFilter& filter : commands.further) add(filter);
+  json::array declared;
+  for (const auto& [name, command] : commands.declared) {
+    declared.push_back({{"name", name},
+                        {"run", encode_bytes(command.run.text())},
+                        {"values", encode_bytes(command.run.names())},
+                        {"directory", encode_bytes(command.directory)},
+                        {"description", encode_bytes(command.description)},
+                        {"unsandboxed", name_of(commands.leaving(command))}});
+  }
+  return {{"mode", name_of(commands.mode())},
+          {"rules", std::move(rules)},
+          {"granted", encode_bytes(commands.granted)},
+          {"declared", std::move(declared)},
+          {"unsandboxed", name_of(commands.leaving())},
+          {"guard", encode_bytes(commands.guard.program.value_or(std::vector<std::string>()))},
+          {"guardMode", name_of(commands.guard.mode.value_or(GuardMode::enforce))}};
+}
+
 json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded, const Policy& policy) {
   json::array rules;
   for (const FileRule& rule : policy.files.list()) rules.push_back(to_json(rule));
@@ -70,6 +103,7 @@ json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded
   json::object shown = summary(source, loaded, policy);
   shown["rules"] = std::move(rules);
   shown["network"] = to_json(policy.network);
+  shown["commands"] = commands_json(policy.commands);
   shown["env"] = {{"allow", encode_bytes(policy.environment.allow)},
                   {"deny", encode_bytes(policy.environment.deny)},
                   {"set", encode_environment(policy.environment.set)},
@@ -94,6 +128,29 @@ json::object check_file(const Policy& policy, Access access, const std::string& 
           {"target", encode_bytes(target)},
           {"rule", encode_bytes(decision.reason())},
           {"beaten", std::move(beaten)}};
+}
+
+json::object check_command(const CommandRules& rules, const std::string& command) {
+  const CommandDecision decision = rules.judge(command);
+  const auto shown = [](const std::string& text) { return encode_bytes(mask_secrets(text).text); };
+  json::array parts;
+  for (const PartDecision& part : decision.parts)
+    parts.push_back({{"part", shown(part.text)},
+                     {"decision", name_of(part.clearance)},
+                     {"rule", encode_bytes(part.reason)}});
+  const PartDecision& deciding = decision.deciding;
+  const bool allowed = deciding.clearance == Clearance::allow;
+  return {
+      {"allowed", allowed},
+      {"operation", "command"},
+      {"target", shown(command)},
+      {"rule", encode_bytes(deciding.reason)},
+      {"beaten", json::array()},
+      {"decision", name_of(deciding.clearance)},
+      {"mode", name_of(rules.mode())},
+      {"part", shown(deciding.text)},
+      {"parts", std::move(parts)},
+      {"declared", encode_bytes(allowed ? std::vector<std::string>() : declared_like(rules, deciding.text))}};
 }
 
 NetworkDecision decide_host(const NetworkRules& network, const std::string& target) {
@@ -132,6 +189,13 @@ void validate_policy(Broker& broker, const Fields& params, const Responder& resp
 
 void check_policy(Broker& broker, const Fields& params, const Responder& responder) {
   const SessionRequest request = read_session_request(params);
+  if (params.choice<Right>("operation") == Right::command) {
+    return answer_as_for_a_run(
+        broker, request, responder,
+        [command = params.text("target")](const PolicySource&, const LoadedPolicy&, const Policy& policy) {
+          return check_command(policy.commands, command);
+        });
+  }
   const Permission wanted = read_permission(params, request.directory, Effect::allow);
   answer_as_for_a_run(broker, request, responder,
                       [wanted](const PolicySource&, const LoadedPolicy&, const Policy& policy) {

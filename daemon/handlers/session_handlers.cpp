@@ -1,6 +1,7 @@
 #include <boost/json/value.hpp>
 
 #include "daemon/broker.hpp"
+#include "daemon/description.hpp"
 #include "daemon/handlers/handlers.hpp"
 #include "protocol/bytes.hpp"
 
@@ -51,6 +52,15 @@ void list_sessions(Broker& broker, const Fields&, const Responder& responder) {
 
 void show_session(Broker& broker, const Fields& params, const Responder& responder) {
   responder.reply(describe_session(broker, *broker.sessions.require(read_session_request(params))));
+}
+
+void describe(Broker& broker, const Fields& params, const Responder& responder) {
+  broker.sessions.open(read_session_request(params), responder, [responder](const auto& session) {
+    responder.reply({{"session", session->name()},
+                     {"policy", session->identity()},
+                     {"description",
+                      describe_sandbox(session->policy(), session->backend().abilities(), session->name())}});
+  });
 }
 
 void close_session(Broker& broker, const Fields& params, const Responder& responder) {

@@ -11,11 +11,11 @@
 
 namespace sbx {
 
-enum class EntryType : std::uint8_t { run, refusal, question, grant, policy, traffic };
+enum class EntryType : std::uint8_t { run, refusal, question, grant, policy, traffic, guard };
 
 template <>
 struct Names<EntryType> {
-  static constexpr std::array list{"run", "refusal", "question", "grant", "policy", "traffic"};
+  static constexpr std::array list{"run", "refusal", "question", "grant", "policy", "traffic", "guard"};
 };
 
 struct LedgerEntry {

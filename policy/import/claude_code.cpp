@@ -2,23 +2,26 @@
 
 #include <array>
 
+#include "policy/commands/command_filter.hpp"
 #include "policy/import/formats.hpp"
 #include "policy/import/srt.hpp"
+#include "policy/policy_error.hpp"
 
 namespace sbx::importing {
 namespace {
 
 void read_excluded(const JsonNode& node, SrtReader& reader) {
   if (!node.as_strings().empty())
-    reader.draft.no_equivalent(node.path, "these commands run in the sandbox like all others");
+    reader.draft.no_equivalent(node.path,
+                               "these run in the sandbox; declare those that must not, with \"unsandboxed\"");
 }
 
 void read_unsandboxed(const JsonNode& node, SrtReader& reader) {
-  if (node.as_boolean()) reader.draft.no_equivalent(node.path, "no command leaves the sandbox");
+  if (node.as_boolean()) reader.draft.set_text("commands.unsandboxed", "ask");
 }
 
 void read_auto_allow(const JsonNode& node, SrtReader& reader) {
-  if (!node.as_boolean()) reader.draft.cannot_enforce(node, "sbx does not ask before each command");
+  if (!node.as_boolean()) reader.draft.set_text("commands.mode", "escalate");
 }
 
 void read_managed_only(const JsonNode& node, SrtReader& reader) {
@@ -43,6 +46,21 @@ std::string permission_path(const std::string& path) {
   return path.find('/') >= path.size() - 1 ? "**/" + path : path;
 }
 
+/// Returns whether it was a rule on commands, as in `Bash(git push:*)`, that means the same here.
+bool read_command_rule(const JsonNode& rule, const std::string& list, Draft& draft) {
+  constexpr std::string_view tool = "Bash(";
+  std::string text = rule.as_string() == "Bash" ? "Bash(*)" : rule.string;
+  if (!text.starts_with(tool) || !text.ends_with(')')) return false;
+  text = text.substr(tool.size(), text.size() - tool.size() - 1);
+  if (text.ends_with(":*")) text[text.size() - 2] = ' ';
+  try {
+    draft.add("commands." + list, CommandRule::parse(text, "").text);
+  } catch (const PolicyError&) {
+    return false;
+  }
+  return true;
+}
+
 void read_denial(const JsonNode& rule, Draft& draft) {
   const std::string& text = rule.as_string();
   const std::size_t open = text.ends_with(')') ? text.find('(') : std::string::npos;
@@ -61,11 +79,16 @@ void read_denial(const JsonNode& rule, Draft& draft) {
 
 void read_permissions(const JsonNode& permissions, Draft& draft) {
   for (const JsonNode& list : permissions.as_object()) {
-    if (list.key == "deny") {
-      for (const JsonNode& rule : list.as_list()) read_denial(rule, draft);
-    } else if (list.key == "ask" && !list.as_list().empty()) {
-      draft.cannot_enforce(list, "sbx does not ask before what its policy allows");
-    } else if ((list.key == "allow" || list.key == "additionalDirectories") && !list.as_list().empty()) {
+    if (list.key != "deny" && list.key != "ask" && list.key != "allow" && list.key != "additionalDirectories")
+      continue;
+    bool left_out = false;
+    for (const JsonNode& rule : list.as_list()) {
+      if (list.key != "additionalDirectories" && read_command_rule(rule, list.key, draft)) continue;
+      list.key == "deny" ? read_denial(rule, draft) : static_cast<void>(left_out = true);
+    }
+    if (left_out && list.key == "ask") {
+      draft.cannot_enforce(list, "sbx does not ask before a file or host that its policy allows");
+    } else if (left_out) {
       draft.narrower(list.path, "left out; add the folders to allowWrite and the hosts to allowedDomains");
     }
   }

@@ -102,10 +102,7 @@ void read_switches(const JsonNode& profile, Draft& draft) {
   draft.set_text("network.mode", profile.find("network") == nullptr || is_off("network") ? "off" : "open");
   if (is_off("enabled")) draft.narrower("enabled", "the sandbox is off there; sbx always confines");
   if (is_off("shell")) draft.cannot_enforce(*profile.find("shell"), "a command may be a shell");
-  if (is_off("commands")) {
-    draft.set_text("commands.mode", "off");
-    draft.remark("commands", "this release of sbx refuses to run anything under commands.mode off");
-  }
+  if (is_off("commands")) draft.set_text("commands.mode", "off");
 }
 
 void note_other_keys(const JsonNode& profile, Draft& draft) {

@@ -21,6 +21,8 @@
 namespace sbx {
 namespace {
 
+constexpr std::string_view ready = "l";
+
 std::vector<sock_filter> read_filter() {
   const off_t size = status_of(warden_fd::filter).st_size;
   std::vector<sock_filter> program(static_cast<std::size_t>(size) / sizeof(sock_filter));
@@ -56,15 +58,18 @@ void reset_signals() {
   ::_exit(EXIT_FAILURE);
 }
 
-void confine(const Wall& wall, int socket) {
+void prepare(const Wall* wall, int socket) {
   // A process session of its own keeps the warden, and any terminal of the user's, out of reach.
   check(::setsid(), "setsid");
   reset_signals();
   check(::close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC), "close_range");
-  check(::prctl(PR_SET_DUMPABLE, 1), "PR_SET_DUMPABLE");
-  wall.raise();
-  const Fd listener = install_filter(read_filter());
-  if (!send_packet(socket, "l", listener.get())) throw SystemError(errno, "cannot pass the listener on");
+  Fd listener;
+  if (wall != nullptr) {
+    check(::prctl(PR_SET_DUMPABLE, 1), "PR_SET_DUMPABLE");
+    wall->raise();
+    listener = install_filter(read_filter());
+  }
+  if (!send_packet(socket, ready, listener.get())) throw SystemError(errno, "cannot pass the listener on");
 }
 
 order::Launch await_launch(int orders) {
@@ -78,10 +83,10 @@ order::Launch await_launch(int orders) {
   return launch;
 }
 
-[[noreturn]] void become_command(const Wall& wall, int socket, int orders) {
+[[noreturn]] void become_command(const Wall* wall, int socket, int orders) {
   order::Launch launch;
   try {
-    confine(wall, socket);
+    prepare(wall, socket);
     launch = await_launch(orders);
   } catch (const std::exception& error) {
     fail(socket, 0, error.what());
@@ -96,7 +101,7 @@ order::Launch await_launch(int orders) {
 
 }  // namespace
 
-FirstProcess::FirstProcess(const Wall& wall) {
+FirstProcess::FirstProcess(const Wall* wall) {
   Pipe orders = make_pipe();
   auto [ours, theirs] = make_socket_pair(SOCK_SEQPACKET);
   id_ = check(::fork(), "fork");
@@ -108,7 +113,7 @@ FirstProcess::FirstProcess(const Wall& wall) {
   theirs.close();
   socket_ = std::move(ours);
   auto packet = receive_packet(socket_.get());
-  if (!packet || !packet->fd) {
+  if (!packet || packet->bytes != ready || (wall != nullptr && !packet->fd)) {
     discard();
     throw std::runtime_error(packet ? packet->bytes.substr(1)
                                     : "the command died while it was being confined");

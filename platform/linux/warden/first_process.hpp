@@ -12,7 +12,9 @@ namespace sbx {
 class FirstProcess {
  public:
   /// Returns once the process is confined, and throws if it could not be. The warden must have one thread.
-  explicit FirstProcess(const Wall& wall);
+  explicit FirstProcess(const Wall& wall) : FirstProcess(&wall) {}
+  /// One with neither a wall nor a gate.
+  static FirstProcess unconfined() { return FirstProcess(nullptr); }
 
   /// Tells the process, which has been waiting, what to become.
   void launch(const order::Launch& launch);
@@ -26,6 +28,8 @@ class FirstProcess {
   [[nodiscard]] std::optional<report::NotStarted> failure() const;
 
  private:
+  explicit FirstProcess(const Wall* wall);
+
   pid_t id_;
   Fd socket_;
   Fd orders_;

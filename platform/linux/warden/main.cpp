@@ -13,28 +13,32 @@
 namespace sbx {
 namespace {
 
-/// Never returns once the command has started, because the gate's threads use the warden to the end.
+/// Never returns, because the gate's threads use the warden to the end.
+[[noreturn]] void supervise(Warden&& warden) noexcept {
+  warden.supervise();
+  std::_Exit(EXIT_SUCCESS);
+}
+
 void start(DaemonLink& link) {
-  drop_privileges();
   adopt_orphans();
   for (const int signal : {SIGPIPE, SIGXFSZ}) set_signal_action(signal, SIG_IGN);
   std::optional<Preparation> prepared;
   for (bool fresh = true; link.fill(); fresh = false) {
     while (const auto order = link.next()) {
       if (const auto* confine = std::get_if<order::Confine>(&*order)) {
+        drop_privileges();
         prepared.emplace(confine->confinement);
         continue;
       }
       const auto* launch = std::get_if<order::Launch>(&*order);
+      if (launch != nullptr && !launch->confined && !prepared) supervise(Warden(link, *launch));
       if (launch == nullptr) return prepared.value().first.discard();
       // The daemon may have started this warden a while before it had a command for it.
       if (!prepared.value().first.is_waiting() || (!fresh && !prepared->wall.is_current())) {
         prepared->first.discard();
         prepared.emplace(Confinement(prepared->confinement));
       }
-      Warden warden(link, std::move(*prepared), *launch);
-      [&]() noexcept { warden.supervise(); }();
-      std::_Exit(EXIT_SUCCESS);
+      supervise(Warden(link, std::move(*prepared), *launch));
     }
   }
 }

@@ -58,14 +58,23 @@ void signal_tree(std::initializer_list<int> signals) {
 Warden::Warden(DaemonLink& link, Preparation prepared, const order::Launch& launch)
     : link_(link),
       child_signals_(watch_children()),
-      state_(prepared.confinement, std::move(prepared.wall), launch.umask,
+      state_(std::in_place, prepared.confinement, std::move(prepared.wall), launch.umask,
              [this](Call& call, const Destination& destination, bool blocks) {
                return held_.dial(call, destination, blocks);
              }),
       held_(link),
       first_(std::move(prepared.first)),
-      gate_(state_, first_.take_listener(),
+      gate_(std::in_place, *state_, first_.take_listener(),
             [this](const Violation& violation, Call& call) { return held_.report(violation, call); }) {
+  start(launch);
+}
+
+Warden::Warden(DaemonLink& link, const order::Launch& launch)
+    : link_(link), child_signals_(watch_children()), held_(link), first_(FirstProcess::unconfined()) {
+  start(launch);
+}
+
+void Warden::start(const order::Launch& launch) {
   first_.launch(launch);
   release_streams();
   raise_descriptor_limit();
@@ -81,11 +90,11 @@ void Warden::supervise() {
 }
 
 void Warden::obey(const order::Confine& confine) {
-  link_.send(report::Confined{state_.confine(confine.confinement)});
+  link_.send(report::Confined{state_ && state_->confine(confine.confinement)});
 }
 
 void Warden::obey(const order::Release& release) {
-  if (!state_.door.settle(release)) held_.release(release);
+  if (state_ && !state_->door.settle(release)) held_.release(release);
 }
 
 void Warden::obey(const order::Launch&) { obey(order::End{}); }

@@ -25,6 +25,8 @@ class Warden {
  public:
   /// Starts the command, or throws.
   Warden(DaemonLink& link, Preparation prepared, const order::Launch& launch);
+  /// Starts it with no confinement, and only supervises.
+  Warden(DaemonLink& link, const order::Launch& launch);
 
   /// Returns once no process of the run is left.
   void supervise();
@@ -32,6 +34,7 @@ class Warden {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void start(const order::Launch& launch);
   void obey(const order::Confine& confine);
   void obey(const order::Launch& launch);
   void obey(const order::Signal& signal);
@@ -46,10 +49,10 @@ class Warden {
 
   DaemonLink& link_;
   Fd child_signals_;
-  GateState state_;
+  std::optional<GateState> state_;
   HeldCalls held_;
   FirstProcess first_;
-  Gate gate_;
+  std::optional<Gate> gate_;
   bool daemon_present_ = true;
   std::optional<int> first_status_;
   std::optional<Clock::time_point> interrupted_at_;

@@ -1,0 +1,78 @@
+#include "client/sbxctl/run_options.hpp"
+
+#include <sys/stat.h>
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include "client/sbxctl/requests.hpp"
+#include "policy/text.hpp"
+
+namespace sbx::ctl {
+namespace {
+
+DeclaredCall declared_call(const Arguments& arguments) {
+  DeclaredCall call{arguments.values.at("--declared"), {}};
+  if (!arguments.has("--value")) return call;
+  for (const std::string& pair : arguments.repeated.at("--value")) {
+    const std::size_t equals = pair.find('=');
+    if (equals == std::string::npos || !is_utf8(pair.substr(0, equals)))
+      throw UsageError("--value takes KEY=VALUE");
+    call.values[pair.substr(0, equals)].push_back(pair.substr(equals + 1));
+  }
+  return call;
+}
+
+void choose_command(const Arguments& arguments, RunRequest& request) {
+  const bool declared = arguments.has("--declared");
+  if (std::ranges::count(std::array{arguments.has("-c"), declared, !arguments.program.empty()}, true) != 1)
+    throw UsageError("give either -c STRING or a program to run, or --declared NAME");
+  if (arguments.has("--value") && !declared) throw UsageError("--value is only for --declared");
+  if (declared && arguments.has("--unsandboxed"))
+    throw UsageError("--declared excludes --unsandboxed: the policy says where a declared command runs");
+  if (arguments.has("--unsandboxed") != arguments.has("--reason"))
+    throw UsageError("--unsandboxed and --reason TEXT go together");
+  if (declared) request.declared = declared_call(arguments);
+  request.command = arguments.has("-c") ? Command(arguments.values.at("-c")) : Command(arguments.program);
+  request.unsandboxed = arguments.has("--unsandboxed");
+  request.reason = arguments.get("--reason").value_or("");
+}
+
+std::optional<OutputLimits> output_limits(const Arguments& arguments) {
+  OutputLimits limits;
+  bool wanted = arguments.has("--for-model");
+  for (const auto& [option, limit] : {std::pair{"--max-lines", &limits.lines},
+                                      {"--max-line-length", &limits.line_length},
+                                      {"--max-bytes", &limits.bytes}}) {
+    if (!arguments.has(option)) continue;
+    const auto number = parse_number<std::uint32_t>(arguments.values.at(option));
+    if (!number) throw UsageError(std::string(option) + " takes a whole number");
+    *limit = *number;
+    wanted = true;
+  }
+  return wanted ? std::optional(limits) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<double> timeout_of(const Arguments& arguments) {
+  if (!arguments.has("--timeout")) return std::nullopt;
+  const std::string_view text = arguments.values.at("--timeout");
+  double seconds = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), seconds, std::chars_format::fixed);
+  if (error != std::errc() || end != text.end() || !std::isfinite(seconds) || seconds <= 0)
+    throw UsageError("--timeout takes a number of seconds above 0, as in --timeout 30");
+  return seconds;
+}
+
+RunRequest run_request(const Arguments& arguments) {
+  RunRequest request;
+  choose_command(arguments, request);
+  request.session = session_request(arguments);
+  request.umask = ::umask(0);
+  ::umask(request.umask);
+  request.timeout = timeout_of(arguments);
+  request.shape = output_limits(arguments);
+  return request;
+}
+
+}  // namespace sbx::ctl

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "client/sbxctl/command_line.hpp"
+#include "protocol/run_request.hpp"
+
+namespace sbx::ctl {
+
+/// From the options of `sbxctl run`. Throws a UsageError if they do not go together.
+RunRequest run_request(const Arguments& arguments);
+
+/// The value of `--timeout`.
+std::optional<double> timeout_of(const Arguments& arguments);
+
+}  // namespace sbx::ctl

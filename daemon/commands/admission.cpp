@@ -1,0 +1,155 @@
+#include "daemon/commands/admission.hpp"
+
+#include <utility>
+#include "daemon/approvals/proposal.hpp"
+#include "daemon/broker.hpp"
+#include "daemon/description.hpp"
+#include "policy/secrets.hpp"
+#include "policy/text.hpp"
+
+namespace sbx {
+namespace {
+
+/// A person is shown the whole command, so one beyond this is not asked about.
+constexpr std::size_t longest_asked = std::size_t{32} << 10U;
+
+}  // namespace
+
+Admission::Admission(Broker& broker, const Session& session, const Errand& errand, Inquiry& inquiry,
+                     RunRecord& record, Observer observer)
+    : broker_(broker),
+      session_(session),
+      errand_(errand),
+      inquiry_(inquiry),
+      record_(record),
+      observer_(std::move(observer)),
+      later_(broker.loop) {}
+
+bool Admission::begin() {
+  const bool guarded = must_consult();
+  if ((guarded && rules().guard.mode != GuardMode::shadow) ||
+      errand_.judge(rules()).clearance != Clearance::allow) {
+    // The client hears the run's id first.
+    later_.start({}, [this] { decide(); });
+    return false;
+  }
+  // After the command has been started, so that it is not delayed.
+  if (guarded) later_.start({}, [this] { consult(); });
+  return true;
+}
+
+void Admission::cancel() {
+  cancelled_ = true;
+  later_.stop();
+  if (guard_) guard_->give_up();
+}
+
+bool Admission::must_consult() const {
+  return rules().guard.exists() && (!guard_ || guard_->rules() != rules().guard);
+}
+
+void Admission::consult() {
+  if (!must_consult()) return;
+  guard_ = std::make_unique<Guard>(broker_, session_, errand_, record_.id(),
+                                   [this] { guard_->is_shadow() ? observer_.shadowed() : decide(); });
+}
+
+Admission::Standing Admission::standing() const {
+  PartDecision decision = errand_.judge(rules());
+  if (!guard_ || guard_->rules() != rules().guard || guard_->is_shadow() ||
+      decision.clearance == Clearance::deny)
+    return {std::move(decision)};
+  const Opinion& opinion = guard_->opinion().value();
+  if (opinion.clearance == Clearance::allow) return {std::move(decision)};
+  std::string reason =
+      opinion.failed ? "the guard failed" : "the guard says " + std::string(name_of(opinion.clearance));
+  if (!opinion.reason.empty()) reason += ": " + opinion.reason;
+  return {{errand_.text, opinion.clearance, std::move(reason), opinion.clearance == Clearance::deny}, true};
+}
+
+bool Admission::can_be_granted(const Standing& standing) const {
+  return !standing.decision.is_final && !standing.by_guard && !errand_.is_outside &&
+         can_be_remembered(errand_.text);
+}
+
+void Admission::decide() {
+  if (cancelled_) return;
+  if (must_consult() && errand_.judge(rules()).clearance != Clearance::deny) {
+    consult();
+    if (!guard_->is_shadow()) return;
+  }
+  const Standing present = standing();
+  switch (present.decision.clearance) {
+    case Clearance::allow: return observer_.decided(true);
+    case Clearance::ask: return ask(present);
+    case Clearance::deny:
+      return refuse(present, can_be_granted(present) ? Approval::not_asked : Approval::never);
+  }
+}
+
+void Admission::ask(const Standing& standing) {
+  const Masked shown = mask_secrets(errand_.text);
+  if (!shown.obscures.empty() || shown.text.size() > longest_asked) {
+    const std::string why =
+        shown.obscures.empty()
+            ? "it is longer than the 32 KiB that a question shows; put its data in a file"
+            : "with its secrets masked the user could not tell what it does: " + shown.obscures +
+                  "; give each secret as plain text, or leave it out";
+    return refuse({{errand_.text, Clearance::deny, "it needs the user's yes, but " + why, true}},
+                  Approval::never);
+  }
+  const Violation violation = command_violation(standing.decision);
+  Question question;
+  question.when = Moment::before_run;
+  question.kind = name_of(violation.kind);
+  question.operation = violation.operation;
+  question.command = question.target = question.grant = shown.text;
+  question.rule = violation.target == shown.text ? violation.rule : violation.target + ": " + violation.rule;
+  question.directory = errand_.directory();
+  question.unsandboxed = errand_.is_outside;
+  question.reason = mask_secrets(errand_.request.reason).text;
+  question.choices = {Choice::deny, Choice::once};
+  if (can_be_granted(standing))
+    question.choices.insert(question.choices.end(), {Choice::session, Choice::always});
+  inquiry_.ask_before_run(std::move(question), !errand_.is_outside && !standing.by_guard,
+                          [this, standing, policy = session_.identity()](const Ruling& ruling) {
+                            if (cancelled_) return;
+                            // A grant that lasts changes the policy too, which then allows the command.
+                            if (ruling.approval == Approval::stale ||
+                                (ruling.approval == Approval::granted && policy != session_.identity()))
+                              return decide();
+                            ruling.approval == Approval::granted ? observer_.decided(true)
+                                                                 : refuse(standing, ruling.approval);
+                          });
+}
+
+std::string Admission::alternatives(const PartDecision& decision) const {
+  std::vector<std::string> usages;
+  for (const std::string& name :
+       errand_.declared ? std::vector<std::string>() : declared_like(rules(), decision.text)) {
+    if (usages.size() < 3) usages.push_back(usage_of(name, rules().declared.at(name)));
+  }
+  if (!usages.empty()) return "A declared command may do: sbxctl run " + join(usages, ", or ");
+  if (errand_.leaving(rules()) == Leaving::never)
+    return "Run it in the sandbox, and ask for the access that it is refused there.";
+  return rules().mode() == CommandMode::raw ? "" : join(describe_commands(rules()), " ");
+}
+
+void Admission::refuse(const Standing& standing, Approval approval) {
+  Violation violation = command_violation(standing.decision);
+  violation.approval = approval;
+  if (can_be_granted(standing))
+    violation.suggestion =
+        grant_command({Right::command, errand_.text}, session_.name(), session_.source().home());
+  record_.withheld(violation, alternatives(standing.decision));
+  observer_.decided(false);
+}
+
+void Admission::record_opinion() {
+  if (!guard_ || !guard_->opinion() || std::exchange(recorded_, true)) return;
+  const Opinion& opinion = *guard_->opinion();
+  record_.guarded(name_of(guard_->rules().mode.value_or(GuardMode::enforce)),
+                  opinion.failed ? "failed" : name_of(opinion.clearance), opinion.reason);
+}
+
+}  // namespace sbx

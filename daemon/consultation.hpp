@@ -1,0 +1,38 @@
+#pragma once
+
+#include "daemon/children.hpp"
+#include "daemon/input_feed.hpp"
+#include "daemon/output_pump.hpp"
+#include "policy/environment.hpp"
+
+namespace sbx {
+
+/// One question to a program of the user's: the reviewer or the guard. Destroying it kills the program.
+class Consultation {
+ public:
+  struct Reply {
+    std::string said;     ///< The first 4 KiB of its output, trimmed.
+    std::string failure;  ///< A clause; empty if it exited 0 in time.
+  };
+
+  /// Calls back once, and later. Throws if the program cannot be started.
+  Consultation(EventLoop& loop, Children& children, const std::vector<std::string>& words,
+               const Environment& environment, std::string question, double seconds,
+               std::function<void(const Reply&)> done);
+  Consultation(const Consultation&) = delete;
+  Consultation& operator=(const Consultation&) = delete;
+  ~Consultation();
+
+ private:
+  void exited(int status);
+
+  Children& children_;
+  std::function<void(const Reply&)> done_;
+  InputFeed input_;
+  std::optional<OutputPump> output_;
+  std::string said_;
+  Timer limit_;
+  pid_t process_ = 0;
+};
+
+}  // namespace sbx

@@ -1,0 +1,52 @@
+#include "daemon/launch_plan.hpp"
+
+#include <unistd.h>
+#include "daemon/network/proxy_variables.hpp"
+#include "daemon/private_home.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "policy/outside_programs.hpp"
+#include "policy/text.hpp"
+
+namespace sbx {
+namespace {
+
+std::vector<std::string> words_of(const Errand& errand, const Environment& environment) {
+  const auto* text = std::get_if<std::string>(&errand.request.command);
+  if (text == nullptr) return std::get<std::vector<std::string>>(errand.request.command);
+  for (const std::string& directory : split(variable(environment, "PATH"), ':')) {
+    if (directory.starts_with('/') && ::access((directory + "/bash").c_str(), X_OK) == 0)
+      return {"bash", "-c", "--", *text};
+  }
+  return {host_disk().exists("/bin/bash") ? "/bin/bash" : "/bin/sh", "-c", "--", *text};
+}
+
+}  // namespace
+
+LaunchPlan plan_launch(const Errand& errand, const Session& session) {
+  const Policy& policy = session.policy();
+  // A command may have removed it, and so may whatever cleans /tmp.
+  const std::string& temporary = session.source().temporary_directory();
+  if (!host_disk().exists(temporary)) make_private_directory(temporary);
+  Environment callers = errand.request.session.environment;
+  callers["TMPDIR"] = temporary;
+  if (errand.is_outside) {
+    // The user has agreed to `git`, and not to what a command has put under that name in node_modules/.bin.
+    callers["PATH"] = outside_path(variable(callers, "PATH"), policy, host_disk());
+  } else {
+    if (!policy.private_home.empty())
+      move_into_private_home(callers, policy.private_home, session.source().home());
+    lead_to_proxy(callers, policy.network);
+  }
+  FilteredEnvironment environment = filter_environment(callers, policy.environment);
+  std::vector<std::string> words = words_of(errand, environment.variables);
+  return {{.words = std::move(words),
+           .environment = std::move(environment.variables),
+           .directory = errand.directory(),
+           .umask = errand.request.umask,
+           .merge_output = errand.request.merge_output || errand.request.shape.has_value(),
+           .confined = !errand.is_outside},
+          std::move(environment.withheld)};
+}
+
+}  // namespace sbx
