@@ -31,7 +31,7 @@ struct Benchmark {
 
 Measure start_up, compile, idle_memory, output, approval, ledger_cost, ledger_search;
 Measure download, new_connection, open_connections;
-Measure decision, workspace_size;
+Measure decision, workspace_size, judging, shaping;
 
 constexpr Standing standing_of(bool met) { return met ? Standing::met : Standing::missed; }
 

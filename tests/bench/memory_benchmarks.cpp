@@ -7,6 +7,7 @@
 #include "platform/posix/files.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
+#include "policy/text.hpp"
 #include "tests/bench/benchmark.hpp"
 #include "tests/bench/timing.hpp"
 
@@ -98,6 +99,28 @@ std::vector<Figure> output(const Stage& stage) {
   add_output_figures(figures, stage, "text",
                      "yes 'a line of ordinary output, about as long as a compiler writes'");
   add_output_figures(figures, stage, "binary", "cat /dev/zero");
+  return figures;
+}
+
+std::vector<Figure> shaping(const Stage& stage) {
+  const pid_t daemon = stage.daemon();
+  const double before = megabytes(daemon, "VmRSS");
+  std::vector<Figure> figures;
+  for (const auto& [sort, producer] :
+       {std::pair{"text", "yes 'a line of ordinary output, about as long as a compiler writes'"},
+        {"one line", "tr '\\0' x < /dev/zero"}}) {
+    const std::string text = std::string(producer) + " | head -c " + std::to_string(gibibyte);
+    const auto speed = [&](const Words& command) {
+      return quantity(1024 / (milliseconds_of([&] { stage.run(command); }) / 1000), 0, "MiB/s");
+    };
+    // The notice on what was cut would break up the report.
+    figures.push_back(
+        {std::string("1 GiB of ") + sort + ", speed", speed({"bash", "-c", text}),
+         speed({"bash", "-c", shell_line(stage.sbxctl({"run", "--for-model", "-c", text})) + " 2>&1"}), ""});
+  }
+  const double growth = megabytes(daemon, "VmHWM") - before;
+  figures.push_back(
+      {"  growth, sbxd", "", "", quantity(growth, 1, "MB"), "under 16 MB", standing_of(growth < 16)});
   return figures;
 }
 

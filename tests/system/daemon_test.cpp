@@ -3,6 +3,7 @@
 
 #include "platform/posix/files.hpp"
 #include "platform/posix/places.hpp"
+#include "platform/posix/unix_socket.hpp"
 #include "tests/support/checks.hpp"
 
 namespace sbx::test {
@@ -42,6 +43,22 @@ TEST_CASE("stale sockets are replaced") {
   REQUIRE(exists(box.socket_path("broker")));
   CHECK(box.ctl({"status"}).status == 1);
   CHECK(box.run("echo hi").out == "hi\n");
+}
+
+TEST_CASE("a client that a dying daemon hangs up on starts a new one") {
+  const bool reads_first = GENERATE(false, true);
+  Sandbox box;
+  make_private_directory(box.runtime);
+  Fd listener = listen_at(box.socket_path("broker"));
+  Child run = box.start_run("echo hi");
+  Inflow connection;
+  REQUIRE(eventually([&] { return static_cast<bool>(connection.fd = try_accept(listener.get())); }));
+  listener.close();
+  if (reads_first) CHECK_THAT(connection.line().value_or(""), mentions("hello"));
+  connection.fd.close();
+  const Finished ran = run.finish();
+  CHECK(ran.out == "hi\n");
+  CHECK(ran.err.empty());
 }
 
 TEST_CASE("a runtime directory may be missing, and longer than a socket's address") {
