@@ -59,7 +59,21 @@ TEST_CASE("a wrong type is named with the right one", "[policy]") {
 }
 
 TEST_CASE("a key whose feature is not built is refused", "[policy]") {
-  CHECK(error_in(R"({"commands": {}})") == Holding{"p.json:1: commands: this release of sbx cannot enforce"});
+  CHECK(error_in(R"({"network": {"allowMachLookup": []}})") ==
+        Holding{"p.json:1: network.allowMachLookup: this release of sbx cannot enforce"});
+}
+
+TEST_CASE("a bad command rule or declared command is named with its place", "[policy]") {
+  const auto error_in_commands = [](const std::string& members) {
+    return error_in(R"({"commands": {)" + members + "}}");
+  };
+  CHECK(error_in_commands(R"("deny": ["a *"], "declared": {"t:a": "make {{a}}"})") == "no error");
+  CHECK(error_in_commands(R"("deny": ["a", "a; b"])") ==
+        Holding{"p.json:1: commands.deny[1]: the command rule"});
+  CHECK(error_in_commands(R"("declared": {"t": "make '{{a}}'"})") ==
+        Holding{"commands.declared.t: the placeholder {{a}} is inside quotes"});
+  CHECK(error_in_commands(R"("declared": {"-t": "make"})") == Holding{"a name must be 1 to 64 letters"});
+  CHECK(error_in_commands(R"("unsandboxed": true)") == Holding{"commands.unsandboxed: must be a string"});
 }
 
 TEST_CASE("a newer version is reported before its unknown keys", "[policy]") {

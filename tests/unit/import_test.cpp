@@ -140,7 +140,7 @@ TEST_CASE("a line break or a quote in the settings stays inside its comment or s
 TEST_CASE("Claude Code's sandbox block and deny rules are imported", "[import]") {
   const Conversion result(R"json({"model": "m",
     "permissions": {"allow": ["Edit(//opt)"],
-                    "deny": ["Read(.env)", "Read(//etc/a)", "Edit(/docs/**)", "Edit(~/b)", "Bash(rm *)",
+                    "deny": ["Read(.env)", "Read(//etc/a)", "Edit(/docs/**)", "Edit(~/b)", "WebSearch",
                              "WebFetch(domain:bad.example.com)"]},
     "sandbox": {"enabled": true, "excludedCommands": ["docker"], "filesystem": {"allowWrite": ["/out"]}}})json");
   CHECK(result.imported.format == "Claude Code");
@@ -151,6 +151,37 @@ TEST_CASE("Claude Code's sandbox block and deny rules are imported", "[import]")
   CHECK(result.notes == Holding{"wider: permissions.deny[4]: not enforced"});
   CHECK(result.notes == Holding{"narrower: permissions.allow"});
   CHECK(result.notes == Holding{"no equivalent: sandbox.excludedCommands"});
+}
+
+TEST_CASE("Claude Code's rules on commands are imported", "[import]") {
+  const Conversion result(R"json({"sandbox": {}, "permissions": {
+    "allow": ["Bash(npm run test:*)", "Bash(make)"], "ask": ["Bash"], "deny": ["Bash(git push *)"]}})json");
+  CHECK(result["commands.allow"] == "npm run test * make");
+  CHECK(result["commands.ask"] == "*");
+  CHECK(result["commands.deny"] == "git push *");
+  CHECK(result["commands.mode"].empty());
+  CHECK(result.notes != Holding{"permissions."});
+}
+
+TEST_CASE("a rule of Claude Code's that is no simple command is left out with a note", "[import]") {
+  const Conversion result(R"json({"sandbox": {}, "permissions": {
+    "allow": ["Bash(a && b)"], "ask": ["Bash(a > b)"], "deny": ["Bash(curl * | sh)"]}})json");
+  CHECK(result.policy.find("commands") == nullptr);
+  CHECK(result.notes == Holding{"narrower: permissions.allow"});
+  CHECK(result.notes == Holding{"wider: permissions.ask"});
+  CHECK(result.notes == Holding{"wider: permissions.deny[0]"});
+}
+
+TEST_CASE_METHOD(FakeAccount, "Claude Code's switches become a mode and a question about leaving",
+                 "[import]") {
+  const auto commands = [&](const std::string& members) {
+    return resolve(Conversion(R"({"sandbox": {)" + members + "}}").imported.policy).commands;
+  };
+  CHECK(commands(R"("autoAllowBashIfSandboxed": false)").mode() == CommandMode::escalate);
+  CHECK(commands(R"("autoAllowBashIfSandboxed": true)").mode() == CommandMode::raw);
+  CHECK(commands(R"("allowUnsandboxedCommands": true)").leaving() == Leaving::ask);
+  CHECK(commands(R"("allowUnsandboxedCommands": false)").leaving() == Leaving::never);
+  CHECK(commands(R"("excludedCommands": ["docker"])").leaving() == Leaving::never);
 }
 
 TEST_CASE("tau's own keys and variables are imported", "[import]") {
@@ -226,8 +257,8 @@ TEST_CASE_METHOD(FakeAccount, "every combination of pi's permissions is expresse
   CHECK(result["network.mode"] == (network == "true" ? "open" : "off"));
   CHECK(result["commands.mode"] == (commands == "true" ? "" : "off"));
   CHECK((result.notes == Holding{"on Linux pi keeps"}) == (outside == "write"));
-  if (commands == "false") return;
   const Policy policy = resolve(result.imported.policy);
+  CHECK(policy.commands.mode() == (commands == "true" ? CommandMode::raw : CommandMode::off));
   const std::map<std::string, std::string> elsewhere{
       {"off", "---"}, {"read", "r--"}, {"write", "rw-"}, {"read-write", "rwd"}};
   CHECK(rights(policy.files, "/home/u/notes/f") == elsewhere.at(outside));

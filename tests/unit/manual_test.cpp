@@ -62,7 +62,10 @@ TEST_CASE("the protocol page names each error and capability and field of a resu
   const std::string page = project_file("docs/protocol.md");
   check_values_named<Fault, Outcome, Verdict, Kind, Evidence, Obstacle, Approval, Stream, Rank, Layer>(page);
   for (const char* capability : capabilities) check_named(page, capability);
-  for (const json::object& object : {to_json(RunResult{}), to_json(Violation{})}) {
+  RunResult result;
+  result.output.emplace();
+  const json::object shaped = to_json(result);
+  for (const json::object& object : {shaped, shaped.at("output").as_object(), to_json(Violation{})}) {
     for (const auto& field : object) check_named(page, field.key());
   }
 }
@@ -70,7 +73,9 @@ TEST_CASE("the protocol page names each error and capability and field of a resu
 TEST_CASE("the pages on approvals and the ledger name each field and value", "[docs]") {
   const std::string approvals = project_file("docs/approvals.md");
   check_values_named<Moment, Span>(approvals);
-  for (const auto& field : to_json(Question{})) check_named(approvals, field.key());
+  Question question;
+  question.kind = name_of(Kind::command);
+  for (const auto& field : to_json(question)) check_named(approvals, field.key());
   check_values_named<EntryType, Withdrawal>(project_file("docs/ledger.md"));
 }
 
@@ -88,9 +93,15 @@ TEST_CASE("the network page names each mode", "[docs]") {
   check_values_named<NetworkMode>(project_file("docs/network.md"));
 }
 
+TEST_CASE("the page on commands names each mode and choice", "[docs]") {
+  check_values_named<CommandMode, Clearance, Leaving, GuardMode>(project_file("docs/commands.md"));
+}
+
 TEST_CASE_METHOD(FakeAccount, "the examples of policies are valid", "[docs]") {
   setting.environment = {{"SSH_AUTH_SOCK", "/run/agent"}};
-  const std::string page = GENERATE("docs/policy.md", "docs/profiles.md", "docs/network.md");
+  disk.add_file("/home/u/.local/bin/guard");
+  const std::string page =
+      GENERATE("docs/policy.md", "docs/profiles.md", "docs/network.md", "docs/commands.md");
   const std::vector<std::string> examples = examples_in(project_file(page), "jsonc");
   REQUIRE_FALSE(examples.empty());
   for (const std::string& example : examples) CHECK(resolve(example).warnings.empty());

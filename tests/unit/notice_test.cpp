@@ -30,6 +30,19 @@ RunResult noticed(int exit_code, std::vector<Violation> violations, std::vector<
   return result;
 }
 
+std::string notice_of_withheld(Approval approval) {
+  RunResult result;
+  result.outcome = Outcome::refused;
+  result.exit_code = exit_status::refused;
+  result.attempts = 0;
+  result.verdict = Verdict::denied;
+  result.violations = {command_violation({"TOKEN=hush curl x", Clearance::ask, "no allow rule matches it"})};
+  result.violations[0].approval = approval;
+  result.violations[0].suggestion = "sbxctl allow command x";
+  write_notice(result, {{"A declared command may do."}, {{"/home/u/app"}, {}}, {}});
+  return result.notice;
+}
+
 }  // namespace
 
 TEST_CASE("a clean run that succeeds has no notice", "[daemon]") {
@@ -109,6 +122,23 @@ TEST_CASE("a run that was not watched to its end is not called clean", "[daemon]
   CHECK(lost.notice.starts_with("The warden died."));
   CHECK(lost.notice != Holding{"refused nothing"});
   CHECK(lost.noteworthy);
+}
+
+TEST_CASE("a command that never started is told with its masked part and its rule", "[daemon]") {
+  CHECK(notice_of_withheld(Approval::not_asked) ==
+        "Nothing was run. Refused: TOKEN=*** curl x\nWhy: no allow rule matches it\n"
+        "A declared command may do.\nThe user can allow this very command with: sbxctl allow command x");
+  CHECK(notice_of_withheld(Approval::refused) == Holding{"the user refused it"});
+  CHECK(notice_of_withheld(Approval::refused) != Holding{"sbxctl"});
+}
+
+TEST_CASE("a failure outside the sandbox names no writable roots", "[daemon]") {
+  RunResult result = noticed(1, {});
+  CHECK(result.notice == Holding{"writable are"});
+  result.confined = false;
+  result.verdict = Verdict::unknown;
+  write_notice(result, {{}, {{"/home/u/app"}, {}}, {}});
+  CHECK(result.notice != Holding{"writable are"});
 }
 
 }  // namespace sbx

@@ -1,3 +1,5 @@
+#include "policy/outside_programs.hpp"
+
 #include "policy/amendment.hpp"
 #include "policy/text.hpp"
 #include "tests/catch.hpp"
@@ -52,6 +54,23 @@ TEST_CASE_METHOD(Reviewed, "no grant makes a reviewer writable", "[policy]") {
 
 TEST_CASE_METHOD(Reviewed, "an empty list turns an earlier layer's reviewer off", "[policy]") {
   CHECK(by(R"("./review")", R"({"approvals": {"reviewer": []}})").approvals.reviewer.value().empty());
+}
+
+TEST_CASE_METHOD(Reviewed, "a guard is kept from commands as a reviewer is", "[policy][promise-5]") {
+  CHECK(policy_error_of([&] { resolve(R"({"commands": {"guard": ["./review"]}})"); }) ==
+        Holding{"commands.guard: commands could rewrite"});
+  const Policy guarded = resolve(R"({"commands": {"guard": ["~/bin/review"]}})");
+  CHECK(guarded.commands.guard.program == std::vector<std::string>{"/home/u/bin/review"});
+  Grant grant;
+  grant.permission = {Right::write, "/home/u/bin/review"};
+  CHECK(rights(with_grants(guarded, {grant}, disk).files, "/home/u/bin/review") == "r--");
+  CHECK(rights(with_grants(resolve(), {grant}, disk).files, "/home/u/bin/review") == "rwd");
+}
+
+TEST_CASE_METHOD(Reviewed, "outside the sandbox PATH has no folder that commands can write", "[policy]") {
+  disk.add_link("/home/u/to-app", "/home/u/app");
+  CHECK(outside_path(".:/home/u/app/node_modules/.bin:/home/u/to-app:/home/u/bin:/tmp:/bin", resolve(),
+                     disk) == "/home/u/bin:/bin:/usr/bin");
 }
 
 }  // namespace sbx

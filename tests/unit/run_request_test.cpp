@@ -42,7 +42,7 @@ TEST_CASE("a run request keeps bytes that are not UTF-8", "[protocol]") {
 }
 
 TEST_CASE("a run request that contradicts itself is refused", "[protocol]") {
-  CHECK(error_in(R"("shell": "x", "argv": ["x"])") == Holding{"not both"});
+  CHECK(error_in(R"("shell": "x", "argv": ["x"])") == Holding{"only one of them"});
   CHECK(error_in(R"("argv": [])") == Holding{"must name a program"});
   CHECK(error_in(R"("shell": "x", "umask": 512)") == Holding{"from 0 to 511"});
   CHECK(error_in(R"("shell": "x", "env": ["NAME"])") == Holding{"NAME=VALUE"});
@@ -61,6 +61,34 @@ TEST_CASE("the name of a session is safe as a file name and as a shell word", "[
     CAPTURE(name);
     CHECK(error_for(name) == Holding{"1 to 128 letters"});
   }
+}
+
+TEST_CASE("a declared command's value is one text or a list", "[protocol]") {
+  const RunRequest request = request_of(R"("declared": "t", "values": {"a": "x y", "files": ["b", "c"]})");
+  CHECK(request.declared.value_or(DeclaredCall()).values ==
+        TemplateValues{{"a", {"x y"}}, {"files", {"b", "c"}}});
+  CHECK(error_in(R"("declared": "t", "shell": "x")") == Holding{"only one of them"});
+  CHECK(error_in(R"("shell": "x", "values": {})") == Holding{R"(is only for "declared")"});
+  CHECK(error_in(R"("declared": "t", "values": {"a": 1})") == Holding{"invalid-params"});
+}
+
+TEST_CASE("only true with a reason asks to leave the sandbox", "[protocol][promise-1]") {
+  CHECK(request_of(R"("shell": "x", "unsandboxed": true, "reason": "why")").unsandboxed);
+  CHECK_FALSE(request_of(R"("shell": "x", "unsandboxed": false)").unsandboxed);
+  for (const std::string value : {R"("true")", "1", "[true]", "{}"})
+    CHECK(error_in(R"("shell": "x", "reason": "why", "unsandboxed": )" + value) ==
+          Holding{R"("unsandboxed")"});
+  CHECK(error_in(R"("shell": "x", "unsandboxed": true)") == Holding{R"("reason")"});
+  CHECK(error_in(R"("shell": "x", "unsandboxed": true, "reason": " ")") == Holding{"must say why"});
+  CHECK(error_in(R"("declared": "t", "unsandboxed": true, "reason": "why")") == Holding{"excludes"});
+}
+
+TEST_CASE("the limits of shaped output have defaults and bounds", "[protocol]") {
+  CHECK_FALSE(request_of(R"("shell": "x")").shape.has_value());
+  CHECK(request_of(R"("shell": "x", "shape": {})").shape == OutputLimits{1000, 2000, 40'000});
+  CHECK(request_of(R"("shell": "x", "shape": {"lines": 3})").shape == OutputLimits{3, 2000, 40'000});
+  CHECK(error_in(R"("shell": "x", "shape": {"lines": 2})") == Holding{"from 3 to"});
+  CHECK(error_in(R"("shell": "x", "shape": {"line": 9})") == Holding{"is unknown"});
 }
 
 }  // namespace sbx

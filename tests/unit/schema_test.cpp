@@ -18,9 +18,10 @@ namespace {
 /// A place for a value: what the schema says there, and the policy's text around it.
 struct Slot {
   const JsonNode* schema;
-  std::string key;  ///< Dotted; empty for the root, a list's item and a map's value.
+  std::string key;  ///< Dotted; empty for the root, and in a list's item or a map's value.
   std::string before;
   std::string after;
+  const JsonNode* alternatives = nullptr;  ///< The `anyOf` of which `schema` is one.
 
   [[nodiscard]] std::string type() const { return schema->find("type")->string; }
   [[nodiscard]] std::string error_for(const std::string& value) const {
@@ -46,19 +47,63 @@ const JsonNode* resolved(const JsonNode& schema) {
                               : root().find("definitions")->find(split(reference->string, '/').back());
 }
 
+std::string in_quotes(const std::string& text) { return '"' + text + '"'; }
+
+std::vector<std::string> strings_for(const JsonNode& schema) {
+  for (const char* keyword : {"enum", "examples"}) {
+    if (const JsonNode* list = schema.find(keyword)) return list->as_strings();
+  }
+  return {"word"};
+}
+
+std::vector<std::string> required_in(const JsonNode& schema) {
+  const JsonNode* required = schema.find("required");
+  return required == nullptr ? std::vector<std::string>() : required->as_strings();
+}
+
+/// The start of an object, with each required member but one. Those are all strings.
+std::string opening(const JsonNode& schema, const std::string& without = "") {
+  std::string text = "{";
+  for (const std::string& name : required_in(schema)) {
+    if (name == without) continue;
+    const JsonNode& member = *resolved(*schema.find("properties")->find(name));
+    text += in_quotes(name) + ": " + in_quotes(strings_for(member).front()) + ", ";
+  }
+  return text;
+}
+
+/// The slot's schema, or the alternative to it, that takes this type of JSON value.
+const JsonNode* schema_for(const Slot& slot, const std::string& type) {
+  const auto fits = [&](const JsonNode& schema) {
+    const std::string& own = resolved(schema)->find("type")->string;
+    return type == (own == "integer" ? "number" : own);
+  };
+  if (slot.alternatives == nullptr) return fits(*slot.schema) ? slot.schema : nullptr;
+  const auto found = std::ranges::find_if(slot.alternatives->children, fits);
+  return found == slot.alternatives->children.end() ? nullptr : resolved(*found);
+}
+
 void add_slots(const Slot& slot, std::vector<Slot>& slots) {
+  if (const JsonNode* alternatives = slot.schema->find("anyOf")) {
+    for (const JsonNode& one : alternatives->children)
+      add_slots({resolved(one), slot.key, slot.before, slot.after, alternatives}, slots);
+    return;
+  }
   slots.push_back(slot);
   if (const JsonNode* items = slot.schema->find("items"))
     add_slots({resolved(*items), "", slot.before + "[", "]" + slot.after}, slots);
   if (slot.type() != "object") return;
   const auto add_member = [&](const JsonNode& schema, const std::string& name, const std::string& key) {
-    add_slots({resolved(schema), key, slot.before + "{\"" + name + "\": ", "}" + slot.after}, slots);
+    add_slots({resolved(schema), key, slot.before + opening(*slot.schema, name) + in_quotes(name) + ": ",
+               "}" + slot.after},
+              slots);
   };
   const JsonNode* properties = slot.schema->find("properties");
   if (properties == nullptr) return add_member(*slot.schema->find("additionalProperties"), "name", "");
   for (const JsonNode& property : properties->children) {
     CHECK(property.find("description") != nullptr);
-    add_member(property, property.key, (slot.key.empty() ? "" : slot.key + ".") + property.key);
+    const std::string nested = slot.key.empty() ? "" : slot.key + "." + property.key;
+    add_member(property, property.key, slot.schema == &root() ? property.key : nested);
   }
 }
 
@@ -66,15 +111,6 @@ std::vector<Slot> all_slots() {
   std::vector<Slot> slots;
   add_slots({&root(), "", "", ""}, slots);
   return slots;
-}
-
-std::string in_quotes(const std::string& text) { return '"' + text + '"'; }
-
-std::vector<std::string> strings_for(const Slot& slot) {
-  for (const char* keyword : {"enum", "examples"}) {
-    if (const JsonNode* list = slot.schema->find(keyword)) return list->as_strings();
-  }
-  return {"word"};
 }
 
 void check_range(const Slot& slot) {
@@ -91,9 +127,9 @@ void check_range(const Slot& slot) {
 }
 
 void check_string(const Slot& slot) {
-  for (const std::string& text : strings_for(slot)) CHECK(slot.error_for(in_quotes(text)).empty());
+  for (const std::string& text : strings_for(*slot.schema)) CHECK(slot.error_for(in_quotes(text)).empty());
   if (slot.schema->find("enum") != nullptr)
-    CHECK(slot.error_for("\"other\"").ends_with("must be one of " + join(strings_for(slot), ", ")));
+    CHECK(slot.error_for("\"other\"").ends_with("must be one of " + join(strings_for(*slot.schema), ", ")));
   if (slot.schema->find("minLength") != nullptr) CHECK_FALSE(slot.takes("\"\""));
   if (const JsonNode* longest = slot.schema->find("maxLength")) {
     const std::string text(static_cast<std::size_t>(longest->number), 'a');
@@ -106,13 +142,17 @@ void check_string(const Slot& slot) {
 
 TEST_CASE("the parser takes the schema's type and no other in each place", "[schema]") {
   for (const Slot& slot : all_slots()) {
+    const JsonNode* object = schema_for(slot, "object");
     const std::map<std::string, std::string> samples{
-        {"null", "null"}, {"boolean", "true"}, {"number", "1"},
-        {"array", "[]"},  {"object", "{}"},    {"string", in_quotes(strings_for(slot).front())}};
+        {"null", "null"},
+        {"boolean", "true"},
+        {"number", "1"},
+        {"array", "[]"},
+        {"object", object == nullptr ? "{}" : opening(*object) + "}"},
+        {"string", in_quotes(strings_for(*slot.schema).front())}};
     for (const auto& sample : samples) {
       CAPTURE(slot.before, sample.second);
-      CHECK(slot.takes(sample.second) ==
-            (sample.first == (slot.type() == "integer" ? "number" : slot.type())));
+      CHECK(slot.takes(sample.second) == (schema_for(slot, sample.first) != nullptr));
     }
   }
 }
@@ -132,6 +172,19 @@ TEST_CASE("neither the parser nor the schema takes an unknown key", "[schema]") 
     CHECK_FALSE(slot.schema->find("additionalProperties")->as_boolean());
     CHECK(slot.error_for(R"({"other": true})").find("unknown key") != std::string::npos);
   }
+}
+
+TEST_CASE("the parser needs each member that the schema requires", "[schema]") {
+  int required = 0;
+  for (const Slot& slot : all_slots()) {
+    for (const std::string& name : required_in(*slot.schema)) {
+      CAPTURE(slot.before, name);
+      CHECK(slot.takes(opening(*slot.schema) + "}"));
+      CHECK_FALSE(slot.takes(opening(*slot.schema, name) + "}"));
+      ++required;
+    }
+  }
+  CHECK(required > 0);
 }
 
 TEST_CASE("the schema has exactly the parser's keys", "[schema]") {
