@@ -94,19 +94,15 @@ Inquiry::Ticket Inquiry::ask(const Violation& violation, Moment when, bool retry
 }
 
 void Inquiry::ask_before_run(Question question, bool reviewable, const Approvals::Callback& ruled) {
-  if (const auto known = broker_.approvals.obstruction(session_, reviewable)) {
-    const Ruling ruling{*known};
-    return ruled(ruling);
-  }
+  if (const auto known = broker_.approvals.obstruction(session_, reviewable)) return ruled({*known});
   question.run = run_;
   const Ticket ticket = ++last_ticket_;
-  auto waiting = broker_.approvals.ask(session_, question, reviewable, [this, ticket](Ruling ruling) {
-    if (ruling.once && ruling.policy != session_.identity()) {
-      record_stale(ruling);
-      ruling.approval = Approval::stale;
-    }
-    ruling.once.reset();
-    settle(ticket, std::move(ruling));
+  auto waiting = broker_.approvals.ask(session_, question, reviewable, [this, ticket](const Ruling& ruling) {
+    const bool is_late = ruling.once && ruling.policy != session_.identity();
+    if (is_late) record_stale(ruling);
+    Ruling plain = ruling;
+    if (is_late) plain.approval = Approval::stale;
+    settle(ticket, std::move(plain));
   });
   Permission permission{Right::command, question.grant};
   await(ticket, std::move(question), {std::move(waiting), std::move(permission), Moment::before_run, ruled});
@@ -126,7 +122,7 @@ bool Inquiry::waits_on(const std::string& question) const {
 
 void Inquiry::settle(Ticket ticket, Ruling ruling) {
   const Pending pending = std::move(pending_.extract(ticket).mapped());
-  if (ruling.once && !contains(once_grants(), *ruling.once)) {
+  if (ruling.once && pending.when != Moment::before_run && !contains(once_grants(), *ruling.once)) {
     if (once_.add(*ruling.once, ruling.policy, session_.identity())) {
       observer_.widened();
     } else {
