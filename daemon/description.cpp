@@ -1,5 +1,6 @@
 #include "daemon/description.hpp"
 
+#include <algorithm>
 #include "policy/commands/declared_call.hpp"
 #include "policy/lists.hpp"
 #include "policy/secrets.hpp"
@@ -26,6 +27,23 @@ std::string describe_denials(const Policy& policy, Access access, const std::str
   return paths.empty() ? "" : start + some_of(paths, most_listed) + ".";
 }
 
+std::string describe_credentials(const Policy& policy) {
+  std::vector<std::string> opened;
+  for (const FileRule& rule : policy.files.list()) {
+    if (rule.effect != Effect::allow || rule.layer == Layer::profile) continue;
+    const std::string path = unescape_wildcards(rule.pattern);
+    const FileRules::Place place = policy.files.at(path);
+    const auto is_credential = [](const FileRule* other) {
+      return other->rank == Rank::credential && other->effect == Effect::deny;
+    };
+    if (place.decide(Access::read).allowed &&
+        std::ranges::any_of(place.contenders(Access::read), is_credential))
+      opened.push_back(path);
+  }
+  return "Stored credentials cannot be read" +
+         (opened.empty() ? "" : ", but for " + some_of(opened, most_listed)) + ".";
+}
+
 Sentences describe_files(const Policy& policy) {
   const Policy::Roots roots = policy.writable_roots();
   return {"Commands run in a sandbox. They can write to " + some_of(roots.main, most_listed) +
@@ -33,7 +51,7 @@ Sentences describe_files(const Policy& policy) {
               ", but not to git's hooks or to settings that run code later.",
           describe_denials(policy, Access::write, "Read-only: "),
           describe_denials(policy, Access::remove, "Not to be deleted: "),
-          policy.private_home.empty() ? "Stored credentials cannot be read."
+          policy.private_home.empty() ? describe_credentials(policy)
                                       : "They read only the system's files, toolchains and what the policy "
                                         "names, and have a home directory of their own.",
           describe_denials(policy, Access::read, "Unreadable: ")};
@@ -47,9 +65,21 @@ std::string describe_network(const NetworkRules& network) {
   std::erase_if(allowed, [&](const std::string& host) { return contains(denied, host); });
   const std::string exceptions = denied.empty() ? "" : ", except " + some_of(denied, most_listed);
   if (network.mode == NetworkMode::open) return "The network is open" + exceptions + ".";
-  if (network.mode == NetworkMode::off || allowed.empty())
-    return "No host can be reached, but for servers that the commands start themselves.";
+  // With the network off, this machine's own ports may still be allowed.
+  std::erase_if(allowed, [&](const std::string& host) {
+    return network.mode == NetworkMode::off &&
+           !network.decide(HostPattern::parse(host, true).example()).allowed;
+  });
+  if (allowed.empty()) return "No host can be reached, but for servers that the commands start themselves.";
   return "Only these hosts can be reached: " + some_of(allowed, most_listed) + exceptions + ".";
+}
+
+std::string describe_sockets(const NetworkRules& network) {
+  std::vector<std::string> sockets;
+  for (const FileRule& rule : network.sockets.list()) {
+    if (rule.effect == Effect::allow) sockets.push_back(socket_of_key(unescape_wildcards(rule.pattern)));
+  }
+  return sockets.empty() ? "" : "These Unix sockets can be reached: " + some_of(sockets, most_listed) + ".";
 }
 
 std::string listed(const std::vector<CommandRule>& rules) {
@@ -70,11 +100,13 @@ void describe_filter(const CommandFilter& filter, Sentences& sentences) {
   if (!filter.deny.empty()) sentences.push_back("Never allowed: " + listed(filter.deny) + ".");
 }
 
-std::string describe_declared(const CommandRules& rules) {
+std::string describe_declared(const CommandRules& rules, bool asks) {
   std::vector<std::string> usages;
   for (const auto& [name, command] : rules.declared) {
     const bool outside = command.unsandboxed != Leaving::never;
-    if (outside && rules.leaving(command) == Leaving::never) continue;
+    if (outside &&
+        (rules.leaving(command) == Leaving::never || (rules.leaving(command) == Leaving::ask && !asks)))
+      continue;
     usages.push_back(
         usage_of(name, command) + " (" +
         (command.description.empty() ? mask_secrets(command.run.text()).text : command.description) +
@@ -86,7 +118,8 @@ std::string describe_declared(const CommandRules& rules) {
 std::string describe_asking(const Policy& policy, const std::string& session) {
   if (!policy.approvals.asks())
     return "Nobody is asked during a run: to get more, tell the user what you need and why.";
-  return "The user may be asked while a command waits. To ask ahead, run outside the sandbox: sbxctl request "
+  return "The user may be asked while a command waits. To ask ahead, from where you call sbxctl run: sbxctl "
+         "request "
          "read|write|delete|host TARGET --reason TEXT --session " +
          session;
 }
@@ -110,7 +143,8 @@ std::string some_of(const std::vector<std::string>& items, std::size_t limit) {
          (items.size() > limit ? " and " + std::to_string(items.size() - limit) + " more" : "");
 }
 
-Sentences describe_commands(const CommandRules& rules) {
+Sentences describe_commands(const Policy& policy) {
+  const CommandRules& rules = policy.commands;
   Sentences sentences;
   if (rules.mode() == CommandMode::off) {
     sentences.emplace_back("Only declared commands run.");
@@ -118,7 +152,7 @@ Sentences describe_commands(const CommandRules& rules) {
     describe_filter(rules.filter, sentences);
     for (const CommandFilter& filter : rules.further) describe_filter(filter, sentences);
   }
-  sentences.push_back(describe_declared(rules));
+  sentences.push_back(describe_declared(rules, policy.approvals.asks()));
   std::erase(sentences, "");
   return sentences;
 }
@@ -126,7 +160,8 @@ Sentences describe_commands(const CommandRules& rules) {
 std::string describe_sandbox(const Policy& policy, const Abilities& abilities, const std::string& session) {
   Sentences sentences = describe_files(policy);
   sentences.push_back(describe_network(policy.network));
-  append(sentences, describe_commands(policy.commands));
+  sentences.push_back(describe_sockets(policy.network));
+  append(sentences, describe_commands(policy));
   sentences.push_back(std::string("A program may report a refusal as any I/O error; the [sbx] lines after "
                                   "its output say what was refused") +
                       (abilities.sees_every_refusal ? "." : ", as far as that could be seen."));

@@ -11,7 +11,7 @@ namespace sbx {
 std::string describe_sandbox(const Policy& policy, const Abilities& abilities, const std::string& session);
 
 /// Those on the rules for commands; none if there are no such rules.
-std::vector<std::string> describe_commands(const CommandRules& rules);
+std::vector<std::string> describe_commands(const Policy& policy);
 
 /// The first items of a list, printable, and how many more there are.
 std::string some_of(const std::vector<std::string>& items, std::size_t limit);

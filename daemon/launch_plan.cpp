@@ -32,7 +32,7 @@ LaunchPlan plan_launch(const Errand& errand, const Session& session) {
   callers["TMPDIR"] = temporary;
   if (errand.is_outside) {
     // The user has agreed to `git`, and not to what a command has put under that name in node_modules/.bin.
-    callers["PATH"] = outside_path(variable(callers, "PATH"), policy, host_disk());
+    callers = without_foreign_code(std::move(callers), policy, host_disk());
   } else {
     if (!policy.private_home.empty())
       move_into_private_home(callers, policy.private_home, session.source().home());

@@ -103,29 +103,35 @@ void secure_outside_programs(Policy& policy, const Setting& setting, const Disk&
   securer.finish();
 }
 
-std::string outside_path(const std::string& path, const Policy& policy, const Disk& disk) {
-  std::vector<std::string> kept;
-  for (const std::string& directory : split(path + ":/usr/bin:/bin", ':')) {
-    if (directory.starts_with('/') && !contains(kept, directory) &&
+Environment without_foreign_code(Environment environment, const Policy& policy, const Disk& disk) {
+  std::vector<std::string> path;
+  for (const std::string& directory : split(variable(environment, "PATH") + ":/usr/bin:/bin", ':')) {
+    if (directory.starts_with('/') && !contains(path, directory) &&
         !leads_through_writable(directory, policy, disk))
-      kept.push_back(directory);
+      path.push_back(directory);
   }
-  return join(kept, ":");
+  std::erase_if(environment, [](const auto& entry) {
+    constexpr std::array prefixes{"LD_",   "DYLD_", "PYTHON",    "NODE_", "PERL",     "RUBY",
+                                  "BASH_", "LUA_",  "JAVA_TOOL", "_JAVA", "CLASSPATH"};
+    constexpr std::array names{"ENV", "SHELLOPTS", "BASHOPTS", "PS4", "GCONV_PATH"};
+    constexpr std::array harmless{"NODE_ENV", "PYTHONUNBUFFERED", "PYTHONUTF8"};
+    return contains(names, entry.first) ||
+           (!contains(harmless, entry.first) && std::ranges::any_of(prefixes, [&](const char* prefix) {
+             return entry.first.starts_with(prefix);
+           }));
+  });
+  environment["PATH"] = join(path, ":");
+  return environment;
 }
 
 Environment outside_environment(Environment environment, const Policy& policy, const Disk& disk) {
+  environment = without_foreign_code(std::move(environment), policy, disk);
   const auto is_writable = [&](const std::string& path) {
     return leads_through_writable(path, policy, disk);
   };
-  const std::string path = outside_path(variable(environment, "PATH"), policy, disk);
   std::erase_if(environment, [&](const auto& entry) {
-    constexpr std::array steering{"LD_",   "DYLD_", "PYTHON",    "NODE_", "PERL",     "RUBY",
-                                  "BASH_", "LUA_",  "JAVA_TOOL", "_JAVA", "CLASSPATH"};
-    return std::ranges::any_of(steering,
-                               [&](const char* prefix) { return entry.first.starts_with(prefix); }) ||
-           (entry.first != "HOME" && std::ranges::any_of(split(entry.second, ':'), is_writable));
+    return entry.first != "HOME" && std::ranges::any_of(split(entry.second, ':'), is_writable);
   });
-  environment["PATH"] = path;
   environment["PYTHONNOUSERSITE"] = "1";
   return environment;
 }

@@ -9,11 +9,11 @@ namespace sbx {
 /// them.
 void secure_outside_programs(Policy& policy, const Setting& setting, const Disk& disk);
 
-/// A PATH without the directories that commands can write.
-std::string outside_path(const std::string& path, const Policy& policy, const Disk& disk);
+/// Without what would have a program outside load code that commands can write: the variables that steer
+/// loaders, shells and interpreters, and the writable entries of PATH.
+Environment without_foreign_code(Environment environment, const Policy& policy, const Disk& disk);
 
-/// Without what would have such a program load code that commands can write: the variables that steer
-/// interpreters, those that name a writable path, and the writable entries of PATH.
+/// The same, and without any variable that names a writable path.
 Environment outside_environment(Environment environment, const Policy& policy, const Disk& disk);
 
 }  // namespace sbx

@@ -35,7 +35,7 @@ Violation command_violation(const PartDecision& refusal) {
   return {.kind = Kind::command,
           .operation = "run",
           .target = mask_secrets(refusal.text).text,
-          .rule = refusal.reason,
+          .rule = mask_secrets(refusal.reason).text,
           .obstacle = refusal.is_final ? Obstacle::fixed : Obstacle::no_rule,
           .evidence = Evidence::policy};
 }

@@ -108,6 +108,9 @@ void Admission::ask(const Standing& standing) {
   question.directory = errand_.directory();
   question.unsandboxed = errand_.is_outside;
   question.reason = mask_secrets(errand_.request.reason).text;
+  if (const auto& declared = errand_.declared)
+    question.reason = "the declared command " + errand_.request.declared->name +
+                      (declared->description.empty() ? "" : ": " + declared->description);
   question.choices = {Choice::deny, Choice::once};
   if (can_be_granted(standing))
     question.choices.insert(question.choices.end(), {Choice::session, Choice::always});
@@ -132,7 +135,7 @@ std::string Admission::alternatives(const PartDecision& decision) const {
   if (!usages.empty()) return "A declared command may do: sbxctl run " + join(usages, ", or ");
   if (errand_.leaving(rules()) == Leaving::never)
     return "Run it in the sandbox, and ask for the access that it is refused there.";
-  return rules().mode() == CommandMode::raw ? "" : join(describe_commands(rules()), " ");
+  return rules().mode() == CommandMode::raw ? "" : join(describe_commands(session_.policy()), " ");
 }
 
 void Admission::refuse(const Standing& standing, Approval approval) {

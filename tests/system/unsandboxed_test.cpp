@@ -187,5 +187,14 @@ TEST_CASE("outside the sandbox no program is found where commands can write", "[
   CHECK(box.start_run_words(leaving(session) + Words{"tool"}).finish().out == "real\n");
 }
 
+TEST_CASE("a run outside loads no start-up file that a variable names", "[promise-2]") {
+  Sandbox box;
+  write_file(box.workspace + "/start.sh", "echo planted\n");
+  box.environment["BASH_ENV"] = box.workspace + "/start.sh";
+  const Words session = open_with_commands(box, freely);
+  CHECK(box.run("echo own", session).out == "planted\nown\n");
+  CHECK(box.run("echo own", leaving(session)).out == "own\n");
+}
+
 }  // namespace
 }  // namespace sbx::test
