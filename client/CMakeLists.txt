@@ -1,4 +1,4 @@
-sbx_room(sbx_client . authoring)
+sbx_room(sbx_client . authoring undo)
 target_link_libraries(sbx_client PUBLIC sbx_posix)
 
 file(GLOB sources CONFIGURE_DEPENDS sbxctl/*.cpp)

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <thread>
 
+#include <netinet/in.h>
 #include "platform/posix/files.hpp"
 #include "platform/posix/places.hpp"
 #include "platform/posix/process.hpp"
@@ -70,6 +71,18 @@ Client Client::connect(Socket socket, const Environment& environment, const std:
   }
   throw RpcError(Fault::disconnected, "a daemon holds the lock in " + runtime_directory(environment) +
                                           " but does not listen; end it with: pkill -x sbxd");
+}
+
+Client Client::connect_to_actions() {
+  Fd socket(check(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
+  sockaddr_in address{};
+  address.sin_family = AF_INET;
+  address.sin_port = htons(action_port);
+  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+    throw RpcError(Fault::disconnected,
+                   "actions are called from inside the sandbox, as in: sbxctl run -- sbxctl action NAME");
+  return Client(std::move(socket));
 }
 
 std::int64_t Client::send(std::string_view method, json::object params) {

@@ -22,6 +22,9 @@ class Client {
   /// Nothing if no daemon is running.
   static std::optional<Client> connect_if_running(Socket socket, const Environment& environment);
 
+  /// From inside the sandbox, to the channel that serves the session's actions.
+  static Client connect_to_actions();
+
   /// Sends a request and waits for its result. Other messages stay for `receive`.
   json::object call(std::string_view method, json::object params = {});
   /// Sends a request and returns its id.

@@ -10,6 +10,32 @@ RemoteRun::RemoteRun(Client& client, const RunRequest& request) : client_(client
   session_ = Fields(started).text("session");
 }
 
+RemoteRun::RemoteRun(Client& client, std::string id, std::string session, std::int64_t offset)
+    : client_(client), id_(std::move(id)), session_(std::move(session)) {
+  read_on(offset);
+}
+
+void RemoteRun::read_on(std::int64_t offset) const {
+  log_request_ = client_.send("run.logs", {{"run", id_}, {"offset", offset}, {"follow", true}});
+}
+
+void RemoteRun::resize(TerminalSize size, bool redraw) {
+  client_.send("run.resize",
+               {{"run", id_}, {"rows", size.rows}, {"columns", size.columns}, {"redraw", redraw}});
+}
+
+std::optional<RunEvent> RemoteRun::interpret_reply(const Message& message) const {
+  if (message.error) throw RpcError(*message.error);
+  const Fields reply = message.fields();
+  if (message.id == result_request_) return read_run_result(reply.object("result"));
+  if (reply.flag("ended")) {
+    result_request_ = client_.send("run.wait", {{"run", id_}});
+  } else {
+    read_on(reply.integer("next"));
+  }
+  return Output{Stream::output, reply.bytes("data"), reply.integer("dropped")};
+}
+
 void RemoteRun::write_input(std::string_view bytes, bool last) {
   input_request_ = client_.send("run.input", {{"run", id_}, {"data", encode_bytes(bytes)}, {"end", last}});
 }
@@ -21,6 +47,7 @@ void RemoteRun::signal(int number) { client_.send("run.signal", {{"run", id_}, {
 void RemoteRun::cancel() { client_.send("run.cancel", {{"run", id_}}); }
 
 std::optional<RunEvent> RemoteRun::interpret(const Message& message) const {
+  if (message.id == log_request_ || message.id == result_request_) return interpret_reply(message);
   if (message.id == input_request_) {
     // The run may have ended while the input was on its way.
     if (message.error && message.error->fault() != Fault::unknown_run) throw RpcError(*message.error);

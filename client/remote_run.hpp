@@ -14,6 +14,7 @@ namespace sbx {
 struct Output {
   Stream stream;
   std::string bytes;
+  std::int64_t dropped = 0;  ///< How many bytes before these a job's log no longer had.
 };
 /// The last input has reached the command's pipe, so more may be sent.
 struct InputTaken {};
@@ -37,6 +38,8 @@ class RemoteRun {
  public:
   /// Throws if the daemon refuses to start it.
   RemoteRun(Client& client, const RunRequest& request);
+  /// Joins a job: its recent output comes as `Output` from that offset on, and then its result.
+  RemoteRun(Client& client, std::string id, std::string session, std::int64_t offset);
 
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] const std::string& session() const { return session_; }
@@ -44,6 +47,7 @@ class RemoteRun {
   void write_input(std::string_view bytes, bool last);
   void close_output(Stream stream);
   void signal(int number);
+  void resize(TerminalSize size, bool redraw = false);
   void cancel();
 
   /// What a message from the client means for this run, if anything. The result is the last event.
@@ -52,10 +56,16 @@ class RemoteRun {
   RunEvent next();
 
  private:
+  void read_on(std::int64_t offset) const;
+  [[nodiscard]] std::optional<RunEvent> interpret_reply(const Message& message) const;
+
   Client& client_;
   std::string id_;
   std::string session_;
   std::int64_t input_request_ = -1;
+  // Interpreting one page of a job's log asks for the next.
+  mutable std::int64_t log_request_ = -1;
+  mutable std::int64_t result_request_ = -1;
 };
 
 }  // namespace sbx

@@ -1,4 +1,4 @@
-sbx_room(sbx_daemon . approvals commands handlers ledger network output)
+sbx_room(sbx_daemon . approvals commands handlers jobs ledger network output)
 target_link_libraries(sbx_daemon PUBLIC sbx_platform PRIVATE Threads::Threads spdlog::spdlog SQLite::SQLite3)
 
 add_executable(sbxd main.cpp)

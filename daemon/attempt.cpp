@@ -12,10 +12,11 @@
 
 namespace sbx {
 
-Attempt::Attempt(EventLoop& loop, Children& children, Enclosure& enclosure, int input)
+Attempt::Attempt(EventLoop& loop, Children& children, Enclosure& enclosure, int input, int master)
     : children_(children), patience_(loop) {
   const auto pumped = [&](Stream stream) {
-    Pipe pipe = make_pipe();
+    if (master >= 0 && stream == Stream::error) return duplicate(input);
+    Pipe pipe = master >= 0 ? Pipe{duplicate(master), duplicate(input)} : make_pipe();
     pumps_.at(static_cast<std::size_t>(stream))
         .emplace(loop, std::move(pipe.read), [this, stream](std::string_view bytes) {
           return !observer_.output || observer_.output(stream, bytes);
@@ -122,10 +123,14 @@ void Attempt::receive(const Report& report) {
 void Attempt::end(const Ending& ending) {
   if (std::exchange(ended_, true)) return;
   take_connections();
+  drain_output();
+  observer_.ended(ending);
+}
+
+void Attempt::drain_output() {
   for (auto& pump : pumps_) {
     if (pump) pump->drain();
   }
-  observer_.ended(ending);
 }
 
 void Attempt::settle() {
@@ -134,6 +139,7 @@ void Attempt::settle() {
   const auto finish = [this] {
     end(Lost{killed_});
     take_connections();
+    drain_output();
     gone_ = true;
     while (!unconfirmed_.empty()) confirm();
     Action(observer_.gone)();

@@ -41,7 +41,8 @@ class Attempt {
     Action gone;
   };
 
-  Attempt(EventLoop& loop, Children& children, Enclosure& enclosure, int input);
+  /// With a terminal's master, `input` is that terminal, and takes the output too.
+  Attempt(EventLoop& loop, Children& children, Enclosure& enclosure, int input, int master = -1);
 
   /// Must be called before the loop's next turn. Until a launch, only `ended` and `gone` are needed.
   void observe(Observer observer) { observer_ = std::move(observer); }
@@ -62,6 +63,7 @@ class Attempt {
   void send(std::string order_line);
   void confirm();
   void take_connections();
+  void drain_output();
   void watch_connections();
   void kill();
   void await_confirmation();

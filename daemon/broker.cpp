@@ -9,10 +9,12 @@ Broker::Broker(Site where, Fd lock, Clock::duration idle_limit)
       children(loop),
       backends(site.programs, site.runtime_directory),
       spares(loop, children),
-      ledger(loop, site),
+      undo(loop, site),
+      ledger(loop, site, undo.last_run()),
       policy_changes(*this),
       grants(*this),
       approvals(*this),
+      jobs(*this),
       runs(*this),
       sessions(*this, idle_limit),
       server(*this, std::move(lock)) {}

@@ -5,6 +5,7 @@
 #include "daemon/children.hpp"
 #include "daemon/events.hpp"
 #include "daemon/grants.hpp"
+#include "daemon/jobs/jobs.hpp"
 #include "daemon/ledger/ledger.hpp"
 #include "daemon/policy_changes.hpp"
 #include "daemon/runs.hpp"
@@ -12,6 +13,7 @@
 #include "daemon/sessions.hpp"
 #include "daemon/site.hpp"
 #include "daemon/spare_attempts.hpp"
+#include "daemon/undo_store.hpp"
 
 namespace sbx {
 
@@ -32,10 +34,12 @@ struct Broker {
   Backends backends;
   SpareAttempts spares;
   Events events;
+  UndoStore undo;
   Ledger ledger;
   PolicyChanges policy_changes;
   Grants grants;
   Approvals approvals;
+  Jobs jobs;
   Runs runs;
   Sessions sessions;
   Server server;

@@ -115,6 +115,16 @@ std::string describe_declared(const CommandRules& rules, bool asks) {
   return usages.empty() ? "" : "Declared commands: " + some_of(usages, 2 * most_listed) + ".";
 }
 
+std::string describe_actions(const CommandRules& rules) {
+  std::vector<std::string> usages;
+  for (const auto& [name, action] : rules.actions)
+    usages.push_back(action.usage(name) +
+                     (action.description.empty() ? "" : " (" + action.description + ")"));
+  return usages.empty()
+             ? ""
+             : "A command can have these done for it by the host: " + some_of(usages, 2 * most_listed) + ".";
+}
+
 std::string describe_asking(const Policy& policy, const std::string& session) {
   if (!policy.approvals.asks())
     return "Nobody is asked during a run: to get more, tell the user what you need and why.";
@@ -162,6 +172,7 @@ std::string describe_sandbox(const Policy& policy, const Abilities& abilities, c
   sentences.push_back(describe_network(policy.network));
   sentences.push_back(describe_sockets(policy.network));
   append(sentences, describe_commands(policy));
+  sentences.push_back(describe_actions(policy.commands));
   sentences.push_back(std::string("A program may report a refusal as any I/O error; the [sbx] lines after "
                                   "its output say what was refused") +
                       (abilities.sees_every_refusal ? "." : ", as far as that could be seen."));

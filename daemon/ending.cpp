@@ -19,10 +19,12 @@ Remarks apply(RunResult& result, const report::Exited& exited) {
   result.exit_code =
       result.signal != 0 ? exit_status::signal_base + result.signal : WEXITSTATUS(exited.wait_status);
   result.left_running = exited.left_running;
+  result.undo = exited.undo;
   if (exited.left_running == 0) return {};
   return {"The command left " + counted(static_cast<std::uint64_t>(exited.left_running), "process") +
           (result.confined ? " running, still confined," : " running, outside the sandbox,") +
-          " as a job of the session. To end all its jobs: sbxctl session close " + result.session};
+          " as a job of the session. Its output: sbxctl logs " + result.run + ". To end it: sbxctl kill " +
+          result.run + ", or with all the others: sbxctl session close " + result.session};
 }
 
 Remarks apply(RunResult& result, const report::NotStarted& failure) {

@@ -13,6 +13,7 @@ namespace sbx {
 class InputFeed {
  public:
   explicit InputFeed(EventLoop& loop) : InputFeed(loop, make_pipe()) {}
+  InputFeed(EventLoop& loop, Pipe pipe);
 
   /// The command's end.
   [[nodiscard]] int read_end() const { return read_end_.get(); }
@@ -29,7 +30,6 @@ class InputFeed {
     Action written;
   };
 
-  InputFeed(EventLoop& loop, Pipe pipe);
   void flush();
 
   Fd read_end_;  ///< Kept, to count what is left unread.

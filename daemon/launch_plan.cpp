@@ -5,7 +5,9 @@
 #include "daemon/private_home.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "policy/lists.hpp"
 #include "policy/outside_programs.hpp"
+#include "policy/path.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -21,9 +23,35 @@ std::vector<std::string> words_of(const Errand& errand, const Environment& envir
   return {host_disk().exists("/bin/bash") ? "/bin/bash" : "/bin/sh", "-c", "--", *text};
 }
 
+/// Nothing of the calling command's is in it. It is the environment with which the session was opened, with
+/// the credentials that commands do not get.
+LaunchPlan plan_action(const Errand& errand, const Session& session) {
+  Environment environment =
+      outside_environment(session.source().environment(), session.policy(), host_disk());
+  environment["TMPDIR"] = environment["PWD"] = errand.directory();
+  environment["SBX_SESSION"] = session.name();
+  environment["SBX_WORKSPACE"] = session.source().workspace();
+  environment["SBX_RUN"] = errand.called->caller;
+  environment["SBX_ACTION"] = errand.called->name;
+  return {{.words = words_of(errand, environment),
+           .environment = environment,
+           .directory = errand.directory(),
+           .umask = errand.request.umask,
+           .confined = false},
+          {}};
+}
+
+/// So that `sbxctl action` is found.
+void add_to_path(Environment& environment, const std::string& directory) {
+  const auto path = environment.find("PATH");
+  if (path != environment.end() && !contains(split(path->second, ':'), directory))
+    path->second += ":" + directory;
+}
+
 }  // namespace
 
 LaunchPlan plan_launch(const Errand& errand, const Session& session) {
+  if (errand.called) return plan_action(errand, session);
   const Policy& policy = session.policy();
   // A command may have removed it, and so may whatever cleans /tmp.
   const std::string& temporary = session.source().temporary_directory();
@@ -37,6 +65,8 @@ LaunchPlan plan_launch(const Errand& errand, const Session& session) {
     if (!policy.private_home.empty())
       move_into_private_home(callers, policy.private_home, session.source().home());
     lead_to_proxy(callers, policy.network);
+    if (!policy.commands.actions.empty())
+      add_to_path(callers, parent_path(session.source().client_program()));
   }
   FilteredEnvironment environment = filter_environment(callers, policy.environment);
   std::vector<std::string> words = words_of(errand, environment.variables);
@@ -44,8 +74,10 @@ LaunchPlan plan_launch(const Errand& errand, const Session& session) {
            .environment = std::move(environment.variables),
            .directory = errand.directory(),
            .umask = errand.request.umask,
-           .merge_output = errand.request.merge_output || errand.request.shape.has_value(),
-           .confined = !errand.is_outside},
+           .merge_output =
+               errand.request.merge_output || errand.request.shape.has_value() || errand.request.background,
+           .confined = !errand.is_outside,
+           .terminal = errand.request.terminal.has_value()},
           std::move(environment.withheld)};
 }
 

@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <sys/resource.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -75,11 +74,7 @@ void prepare_process() {
   for (const int signal : {SIGPIPE, SIGXFSZ, SIGHUP}) set_signal_action(signal, SIG_IGN);
   // A run takes six descriptors, and a connection two. Commands inherit this limit, so it is no higher than
   // that needs.
-  constexpr rlim_t wanted = 16384;
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min(wanted, limit.rlim_max));
-  ::setrlimit(RLIMIT_NOFILE, &limit);
+  raise_descriptor_limit(16384);
 }
 
 int serve(const Options& options) {

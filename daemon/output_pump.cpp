@@ -42,7 +42,10 @@ std::size_t OutputPump::pass_on(std::size_t limit) {
 }
 
 void OutputPump::drain() {
-  for (std::size_t left = pipe_ ? bytes_waiting(pipe_->fd()) : 0; left > 0;) {
+  if (!pipe_) return;
+  // A terminal does not count all that it holds, and holds less than this.
+  for (std::size_t left = ::isatty(pipe_->fd()) == 1 ? 4 * chunk_size : bytes_waiting(pipe_->fd());
+       left > 0;) {
     const std::size_t passed = pass_on(left);
     left = passed == 0 ? 0 : left - passed;
   }

@@ -41,6 +41,7 @@ class PolicySource {
   [[nodiscard]] const std::string& temporary_directory() const { return setting_.temporary_directory; }
   [[nodiscard]] const std::string& private_home() const { return setting_.private_home; }
   [[nodiscard]] const std::string& output_directory() const { return setting_.output_directory; }
+  [[nodiscard]] const std::string& client_program() const { return setting_.client_program; }
   [[nodiscard]] const ProjectPolicy& project() const { return project_; }
   void set_own_directories(std::string temporary, std::string home, std::string output) {
     setting_.output_directory = std::move(output);

@@ -6,18 +6,20 @@
 #include "daemon/broker.hpp"
 #include "daemon/connection.hpp"
 #include "daemon/launch_plan.hpp"
+#include "daemon/log.hpp"
 #include "daemon/walks.hpp"
 #include "platform/posix/signal_pipe.hpp"
 
 namespace sbx {
 
-Run::Run(Broker& broker, std::string id, std::shared_ptr<Session> session, RunRequest request,
+Run::Run(Broker& broker, std::string id, std::shared_ptr<Session> session, Errand errand,
          const std::shared_ptr<Connection>& client)
     : broker_(broker),
       session_(std::move(session)),
-      errand_(std::move(request), *session_),
+      errand_(std::move(errand)),
       record_(broker, *session_, std::move(id), errand_, client),
-      on_client_close_(client->on_close([this] { end(Outcome::cancelled); })),
+      job_(std::make_shared<Job>(record_.job_facts())),
+      on_client_close_(client ? client->on_close([this] { end(Outcome::cancelled); }) : nullptr),
 
       time_limit_(broker.loop, errand_.request.timeout, [this] { end(Outcome::timed_out); }),
       inquiry_(broker, *session_, record_.id(), record_.command(),
@@ -25,31 +27,72 @@ Run::Run(Broker& broker, std::string id, std::shared_ptr<Session> session, RunRe
                     [this](const Question& question) {
                       keep_time();
                       record_.waiting(question);
+                      job_->changed();
                     },
                 .resumed =
                     [this](const std::string& question, Approval approval) {
                       keep_time();
                       record_.resumed(question, approval);
+                      job_->changed();
                     },
-                .widened = [this] { follow_policy(); }}),
+                .widened =
+                    [this] {
+                      had_once_grant_ = true;
+                      follow_policy();
+                    }}),
       admission_(broker, *session_, errand_, inquiry_, record_,
                  {.decided = [this](bool admitted) { on_admission(admitted); },
                   .shadowed = [this] { leave_if_done(); }}),
+      actions_(broker, session_, record_.id(), [this] { keep_time(); }),
       network_(std::make_shared<RunNetwork>(broker.loop, *session_, inquiry_, record_)),
       settling_(broker.loop) {}
 
 void Run::start() {
-  if (const auto& limits = errand_.request.shape) {
+  const RunRequest& request = errand_.request;
+  try {
+    if (request.result_file) result_file_ = ResultFile::for_later(*request.result_file, request.umask);
+  } catch (const std::system_error& error) {
+    throw RpcError(Fault::invalid_params, error.what());
+  }
+  if (request.terminal) terminal_.emplace(broker_.loop, *request.terminal);
+  if (const auto& limits = request.shape) {
     shaped_.emplace(broker_.loop, *limits, session_->source().output_directory() + "/" + id() + ".log",
                     [this] { attempt_->resume_output(); });
   }
   if (admission_.begin()) {
     launch();
   } else {
-    input_ = std::make_unique<InputFeed>(broker_.loop);
+    input_ = make_input();
   }
-  if (!errand_.request.has_input) input_->abandon();
+  // A terminal job waits for someone to attach.
+  if (!request.has_input && !(terminal_ && request.background)) write_input("", true, [] {});
+  broker_.jobs.add(job_);
   record_.started();
+}
+
+std::unique_ptr<InputFeed> Run::make_input() {
+  return terminal_ ? terminal_->make_keyboard() : std::make_unique<InputFeed>(broker_.loop);
+}
+
+void Run::write_input(std::string bytes, bool last, Action written) {
+  input_->write(std::move(bytes), last, [this, last, written = std::move(written)] {
+    if (last && terminal_ && !has_returned()) terminal_->end_input();
+    written();
+  });
+}
+
+void Run::resize(TerminalSize size, bool redraw) {
+  if (!terminal_) throw RpcError(Fault::invalid_params, id() + " has no terminal");
+  terminal_->resize(size, redraw);
+}
+
+std::string_view Run::staleness() const {
+  if (!attempt_) return "";
+  if (errand_.is_outside) return "it runs outside the sandbox";
+  if (had_once_grant_) return "it was granted something for itself alone";
+  return session_->narrowings() != narrowings_at_launch_
+             ? "the session's policy has been narrowed since it started, and it keeps what it had opened"
+             : "";
 }
 
 void Run::on_admission(bool admitted) { admitted ? try_launch() : withhold(0); }
@@ -69,42 +112,50 @@ void Run::try_launch() {
 }
 
 void Run::take_attempt() {
-  if (!input_ && !errand_.is_outside) {
+  if (!input_ && !errand_.is_outside && !terminal_) {
     auto [input, attempt] = broker_.spares.take(*session_);
     input_ = std::move(input);
     attempt_ = std::move(attempt);
     return;
   }
-  if (!input_) input_ = std::make_unique<InputFeed>(broker_.loop);
-  attempt_ =
-      std::make_unique<Attempt>(broker_.loop, broker_.children, session_->enclosure(), input_->read_end());
+  if (!input_) input_ = make_input();
+  attempt_ = std::make_unique<Attempt>(broker_.loop, broker_.children, session_->enclosure(),
+                                       input_->read_end(), terminal_ ? terminal_->master() : -1);
   if (!errand_.is_outside) attempt_->confine(session_->confine_order(inquiry_.once_grants()));
+}
+
+Attempt::Observer Run::observer() {
+  return {.output = [this](Stream stream, std::string_view bytes) { return pass_output(stream, bytes); },
+          .refused = [this](const report::Refused& refused) { on_refusal(refused); },
+          .abandoned =
+              [this](std::int64_t ticket) {
+                if (held_.contains(ticket)) inquiry_.withdraw(held_.at(ticket), Withdrawal::run_ended);
+                network_->abandon(ticket);
+              },
+          .dial =
+              [this](const report::Dial& dial) {
+                network_->dial(dial, [this, ticket = dial.ticket](int error) {
+                  attempt_->send(order::Release{ticket, false, error});
+                });
+              },
+          .connected =
+              [this](const Handover& handover, Fd socket) {
+                handover.service == Service::actions ? actions_.accept(std::move(socket))
+                                                     : network_->accept(handover, std::move(socket));
+              },
+          .ended = [this](const Ending& ending) { await_proxy(ending, 0); },
+          .gone = [this] { on_gone(); }};
 }
 
 void Run::launch() {
   LaunchPlan plan = plan_launch(errand_, *session_);
   record_.begin_attempt(std::move(plan.withheld_variables));
+  if (!errand_.is_outside) plan.order.undo = broker_.undo.order_for(*session_, id(), record_.attempts());
   take_attempt();
-  attempt_->observe(Attempt::Observer{
-      .output = [this](Stream stream, std::string_view bytes) { return pass_output(stream, bytes); },
-      .refused = [this](const report::Refused& refused) { on_refusal(refused); },
-      .abandoned =
-          [this](std::int64_t ticket) {
-            if (held_.contains(ticket)) inquiry_.withdraw(held_.at(ticket), Withdrawal::run_ended);
-            network_->abandon(ticket);
-          },
-      .dial =
-          [this](const report::Dial& dial) {
-            network_->dial(dial, [this, ticket = dial.ticket](int error) {
-              attempt_->send(order::Release{ticket, false, error});
-            });
-          },
-      .connected = [this](const Handover& handover,
-                          Fd socket) { network_->accept(handover, std::move(socket)); },
-      .ended = [this](const Ending& ending) { await_proxy(ending, 0); },
-      .gone = [this] { on_gone(); }});
+  attempt_->observe(observer());
   stage_ = Stage::running;
   launched_under_ = session_->identity();
+  narrowings_at_launch_ = session_->narrowings();
   network_->processes_started();
   network_->follow_policy();
   attempt_->send(plan.order);
@@ -124,9 +175,14 @@ void Run::follow_policy(std::function<void(bool)> then) {
   attempt_->confine(session_->confine_order(inquiry_.once_grants()), std::move(then));
 }
 
-void Run::keep_time() { time_limit_.set_running(stage_ == Stage::running && !inquiry_.waits_for_a_person()); }
+void Run::keep_time() {
+  time_limit_.set_running(stage_ == Stage::running && !inquiry_.waits_for_a_person() &&
+                          !actions_.waits_for_a_person());
+}
 
 void Run::close_output(Stream stream) {
+  // To a program, a terminal that nobody looks at any more has hung up.
+  if (terminal_) return signal(SIGHUP);
   if (attempt_) attempt_->close_output(stream);
 }
 
@@ -154,9 +210,12 @@ void Run::end(Outcome cause) {
 }
 
 bool Run::pass_output(Stream stream, std::string_view bytes) {
-  if (shaped_) return stage_ >= Stage::finishing || shaped_->add(bytes);
+  if (shaped_ && stage_ < Stage::finishing) return shaped_->add(bytes);
   const auto client = record_.client();
-  if (!client) return true;
+  if (!client || shaped_) {
+    job_->add_output(stream, bytes);
+    return true;
+  }
   record_.output(stream, bytes);
   if (!client->is_congested()) return true;
   client->when_drained([weak = weak_from_this()] {
@@ -243,6 +302,7 @@ bool Run::still_holds(const Ruling& ruling) {
 
 void Run::on_gone() {
   network_->processes_gone();
+  actions_.close();
   inquiry_.withdraw_in_place();
   if (stage_ == Stage::retrying) return broker_.loop.post([self = shared_from_this()] { self->retry(); });
 
@@ -270,6 +330,7 @@ void Run::finish() {
 
 void Run::conclude() {
   stage_ = Stage::returned;
+  if (terminal_) terminal_->stop_typing();
   input_->abandon();
   network_->record_traffic();
   record_.finish(ending_, cause_, input_->consumed());
@@ -277,21 +338,35 @@ void Run::conclude() {
   // A job has no share in what was granted for the run.
   if (inquiry_.drop_once_grants()) follow_policy();
   if (attempt_) attempt_->resume_output();
-  leave_if_done();
+  publish_result();
   // Not sooner, or it would take its time from this run.
   broker_.loop.post([&broker = broker_, session = session_] {
     if (broker.sessions.named(session->name()) == session) broker.spares.prepare(*session);
   });
 }
 
+/// Whoever waits for the run finds its result file.
+void Run::publish_result() {
+  const auto publish = [self = shared_from_this()](const std::exception_ptr& failure) {
+    if (failure)
+      log_error("cannot write the result of " + self->id() + " to " + *self->errand_.request.result_file);
+    self->job_->set_result(self->record_.result());
+    self->leave_if_done();
+  };
+  if (!result_file_) return publish(nullptr);
+  broker_.loop.offload([this] { result_file_->write(record_.result()); }, publish);
+}
+
 void Run::leave_if_done() {
-  if (!has_returned() || admission_.is_consulting()) return;
+  if (!job_->result() || admission_.is_consulting()) return;
   admission_.record_opinion();
   if ((attempt_ && !attempt_->is_gone()) || std::exchange(leaving_, true)) return;
   // Later, because the call that led here may still be using the run.
   broker_.loop.post([self = shared_from_this()] {
     self->network_->record_traffic();
     self->session_->touch();
+    if (self->job_->is_detached()) self->record_.job_ended();
+    self->broker_.jobs.retire(self->job_);
     self->broker_.runs.forget(self->id());
     for (const Action& action : std::exchange(self->when_gone_, {})) action();
   });

@@ -8,12 +8,16 @@
 
 #include "daemon/approvals/inquiry.hpp"
 #include "daemon/attempt.hpp"
+#include "daemon/commands/action_desk.hpp"
 #include "daemon/commands/admission.hpp"
 #include "daemon/input_feed.hpp"
+#include "daemon/jobs/job.hpp"
+#include "daemon/jobs/run_terminal.hpp"
 #include "daemon/network/run_network.hpp"
 #include "daemon/output/shaped_stream.hpp"
 #include "daemon/run_record.hpp"
 #include "daemon/time_limit.hpp"
+#include "platform/posix/result_file.hpp"
 #include "protocol/run_request.hpp"
 
 namespace sbx {
@@ -24,7 +28,8 @@ namespace sbx {
 ///     admitting -> running -> (asking -> (retrying -> running)) -> finishing -> returned
 class Run : public std::enable_shared_from_this<Run> {
  public:
-  Run(Broker& broker, std::string id, std::shared_ptr<Session> session, RunRequest request,
+  /// Without a client, its output goes to its job.
+  Run(Broker& broker, std::string id, std::shared_ptr<Session> session, Errand errand,
       const std::shared_ptr<Connection>& client);
 
   /// If this throws, nothing was started.
@@ -33,15 +38,24 @@ class Run : public std::enable_shared_from_this<Run> {
   [[nodiscard]] const std::string& id() const { return record_.id(); }
   [[nodiscard]] Session& session() const { return *session_; }
   [[nodiscard]] const std::string& command() const { return record_.command(); }
+  [[nodiscard]] Job& job() const { return *job_; }
+  [[nodiscard]] bool is_action() const { return errand_.called.has_value(); }
+  [[nodiscard]] bool has_started() const { return attempt_ != nullptr; }
   [[nodiscard]] bool has_returned() const { return stage_ == Stage::returned; }
   [[nodiscard]] bool is_waiting() const { return inquiry_.is_waiting(); }
+  [[nodiscard]] bool waits_for_a_person() const { return inquiry_.waits_for_a_person(); }
+  /// Why it may hold more than its session's policy would give it now; empty if it does not.
+  [[nodiscard]] std::string_view staleness() const;
   /// Whether it has yet to return, or has left a process running.
   [[nodiscard]] bool is_active() const { return !has_returned() || record_.left_running(); }
   [[nodiscard]] bool belongs_to(const std::shared_ptr<Connection>& client) const {
-    return record_.client() == client;
+    return errand_.request.background || record_.client() == client;
   }
 
-  InputFeed& input() { return *input_; }
+  /// See `InputFeed::write`.
+  void write_input(std::string bytes, bool last, Action written);
+  /// Throws `invalid-params` if it has no terminal.
+  void resize(TerminalSize size, bool redraw);
   void close_output(Stream stream);
   void signal(int number);
   /// Ends the whole tree. Of several causes, the first is the outcome.
@@ -57,6 +71,8 @@ class Run : public std::enable_shared_from_this<Run> {
   void on_admission(bool admitted);
   void try_launch();
   void take_attempt();
+  [[nodiscard]] Attempt::Observer observer();
+  [[nodiscard]] std::unique_ptr<InputFeed> make_input();
   void withhold(int signal);
   bool pass_output(Stream stream, std::string_view bytes);
   void on_refusal(const report::Refused& refused);
@@ -70,23 +86,30 @@ class Run : public std::enable_shared_from_this<Run> {
   void keep_time();
   void finish();
   void conclude();
+  void publish_result();
   void leave_if_done();
 
   Broker& broker_;
   std::shared_ptr<Session> session_;
   Errand errand_;
   RunRecord record_;
+  std::shared_ptr<Job> job_;
+  std::optional<ResultFile> result_file_;
+  std::optional<RunTerminal> terminal_;
   std::shared_ptr<Action> on_client_close_;
   std::unique_ptr<InputFeed> input_;
   TimeLimit time_limit_;
   Inquiry inquiry_;
   Admission admission_;
   std::optional<ShapedStream> shaped_;
+  ActionDesk actions_;
   std::shared_ptr<RunNetwork> network_;
   Timer settling_;
   std::unique_ptr<Attempt> attempt_;  ///< Null if the command was never started.
   Stage stage_ = Stage::admitting;
   std::string launched_under_;
+  std::uint64_t narrowings_at_launch_ = 0;
+  bool had_once_grant_ = false;
   std::map<std::int64_t, Inquiry::Ticket> held_;  ///< By the supervisor's ticket.
   Ending ending_ = Lost{};
   std::optional<Ruling> retry_ruling_;

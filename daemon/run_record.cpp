@@ -50,19 +50,41 @@ void RunRecord::begin_attempt(std::vector<std::string> withheld_variables) {
   withheld_variables_ = std::move(withheld_variables);
 }
 
+std::string RunRecord::restart_line() const {
+  if (errand_.text.size() > longest_recorded_command)
+    return "the same command, which is too long to repeat here";
+  return mask_secrets(errand_.restart_line(session_)).text;
+}
+
+Job::Facts RunRecord::job_facts() const {
+  const RunRequest& request = errand_.request;
+  return {id_,
+          session_.name(),
+          command_.substr(0, longest_recorded_command),
+          request.background ? restart_line() : "",
+          request.background,
+          request.terminal.has_value()};
+}
+
 json::object RunRecord::entry_for(const RunResult& result) const {
-  return {{"run", id_},
-          {"verdict", name_of(result.verdict)},
-          {"command", encode_bytes(std::string_view(command_).substr(0, longest_recorded_command))},
-          {"cwd", encode_bytes(errand_.directory())},
-          {"confined", !errand_.is_outside},
-          {"outcome", name_of(result.outcome)},
-          {"exitCode", result.exit_code},
-          {"attempts", attempts_},
-          {"violations", std::ssize(result.violations) + result.unlisted_violations},
-          {"profile", session_.policy().profile},
-          {"policy", session_.identity()},
-          {"durationMs", milliseconds_since(started_)}};
+  json::object entry{
+      {"run", id_},
+      {"verdict", name_of(result.verdict)},
+      {"command", encode_bytes(std::string_view(command_).substr(0, longest_recorded_command))},
+      {"cwd", encode_bytes(errand_.directory())},
+      {"confined", !errand_.is_outside},
+      {"outcome", name_of(result.outcome)},
+      {"exitCode", result.exit_code},
+      {"attempts", attempts_},
+      {"violations", std::ssize(result.violations) + result.unlisted_violations},
+      {"profile", session_.policy().profile},
+      {"policy", session_.identity()},
+      {"durationMs", milliseconds_since(started_)}};
+  entry["undo"] = name_of(result.undo);
+  if (errand_.request.background) entry["restart"] = encode_bytes(restart_line());
+  if (errand_.called) entry["action"] = errand_.called->name;
+  if (errand_.called) entry["caller"] = errand_.called->caller;
+  return entry;
 }
 
 void RunRecord::started() {
@@ -240,6 +262,8 @@ void RunRecord::finish(const Ending& ending, std::optional<Outcome> cause, std::
   result.policy = session_.identity();
   result.profile = session_.policy().profile;
   NoticeFacts facts{apply_ending(result, ending, cause), {}, withheld_variables_};
+  if (result.confined && session_.policy().undo.is_on() && !std::holds_alternative<report::Exited>(ending))
+    result.undo = std::holds_alternative<Lost>(ending) ? Undoable::partly : Undoable::unchanged;
   result.input_consumed = input_consumed;
   result.violations = violations_.listed(result.exit_code != 0);
   result.unlisted_violations = violations_.unlisted();
@@ -275,6 +299,20 @@ void RunRecord::finish(const Ending& ending, std::optional<Outcome> cause, std::
   broker_.events.publish("run-finished", session_.name(), details);
   for (const Violation& violation : result.violations) record_violation(violation);
   broker_.ledger.record(EntryType::run, session_.name(), entry_for(result));
+  // If the daemon dies now, what is left running is lost too.
+  if (left_running_) broker_.ledger.record_start(session_.name(), entry_for({}));
+  if (result.undo > Undoable::unchanged) broker_.undo.grown();
+}
+
+void RunRecord::job_ended() {
+  const json::object details{{"run", id_},
+                             {"outcome", name_of(result_.outcome)},
+                             {"exitCode", result_.exit_code},
+                             {"durationMs", milliseconds_since(started_)}};
+  broker_.events.publish("job-ended", session_.name(), details);
+  if (!left_running_) return;
+  broker_.ledger.record(EntryType::job, session_.name(), details);
+  broker_.undo.grown();
 }
 
 }  // namespace sbx

@@ -7,6 +7,7 @@
 #include "daemon/approvals/approval_queue.hpp"
 #include "daemon/attempt.hpp"
 #include "daemon/commands/errand.hpp"
+#include "daemon/jobs/job.hpp"
 #include "daemon/network/link.hpp"
 #include "daemon/session.hpp"
 #include "daemon/violation_log.hpp"
@@ -29,6 +30,9 @@ class RunRecord {
   /// Null once the run has returned, or the client has gone.
   [[nodiscard]] std::shared_ptr<Connection> client() const { return client_.lock(); }
   [[nodiscard]] int attempts() const { return attempts_; }
+  [[nodiscard]] Job::Facts job_facts() const;
+  /// Once it has finished.
+  [[nodiscard]] const RunResult& result() const { return result_; }
   [[nodiscard]] bool left_running() const { return left_running_; }
   [[nodiscard]] bool ignores(const Violation& violation) const;
   /// See `only_walks`.
@@ -58,11 +62,14 @@ class RunRecord {
   void give_up_retry();
 
   void finish(const Ending& ending, std::optional<Outcome> cause, std::int64_t input_consumed);
+  /// The last process of a run without a client has gone.
+  void job_ended();
 
  private:
   [[nodiscard]] std::vector<std::string> remarks_on_retry(const RunResult& result) const;
   [[nodiscard]] json::object entry_for(const RunResult& result) const;
   [[nodiscard]] std::vector<std::string> remarks_on_session() const;
+  [[nodiscard]] std::string restart_line() const;
   void announce(const Violation& violation);
   void record_violation(const Violation& violation);
   void tell_client(std::string_view method, json::object params);

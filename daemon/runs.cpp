@@ -1,5 +1,6 @@
 #include "daemon/runs.hpp"
 
+#include <utility>
 #include "daemon/broker.hpp"
 #include "daemon/countdown.hpp"
 
@@ -10,22 +11,33 @@ constexpr std::size_t max_runs = 2048;
 
 }  // namespace
 
-std::shared_ptr<Run> Runs::start(std::shared_ptr<Session> session, RunRequest request,
+std::shared_ptr<Run> Runs::start(std::shared_ptr<Session> session, Errand errand,
                                  const std::shared_ptr<Connection>& client) {
   if (runs_.size() >= max_runs)
     throw RpcError(Fault::limit_exceeded, "2,048 commands are running; wait for some to end");
-  auto run = std::make_shared<Run>(broker_, broker_.ledger.new_id('r'), std::move(session),
-                                   std::move(request), client);
+  auto run = std::make_shared<Run>(broker_, broker_.ledger.new_id('r'), std::move(session), std::move(errand),
+                                   client);
   run->start();
   runs_.emplace(run->id(), run);
   return run;
 }
 
-std::shared_ptr<Run> Runs::require(const std::string& id) const {
+std::shared_ptr<Run> Runs::find(const std::string& id) const {
   const auto run = runs_.find(id);
-  if (run == runs_.end()) throw RpcError(Fault::unknown_run, "no run " + id.substr(0, 80) + " is going on");
-  return run->second;
+  return run == runs_.end() ? nullptr : run->second;
 }
+
+std::shared_ptr<Run> Runs::require(const std::string& id) const {
+  if (auto run = find(id)) return run;
+  throw RpcError(Fault::unknown_run, "no run " + id.substr(0, 80) + " is going on");
+}
+
+void Runs::forget(const std::string& id) {
+  runs_.erase(id);
+  for (Action& action : std::exchange(when_idle_, {})) when_idle(std::move(action));
+}
+
+void Runs::when_idle(Action action) { active().empty() ? action() : when_idle_.push_back(std::move(action)); }
 
 std::vector<std::shared_ptr<Run>> Runs::of(const Session& session) const {
   std::vector<std::shared_ptr<Run>> found;

@@ -14,7 +14,7 @@ class Runs {
  public:
   explicit Runs(Broker& broker) : broker_(broker) {}
 
-  std::shared_ptr<Run> start(std::shared_ptr<Session> session, RunRequest request,
+  std::shared_ptr<Run> start(std::shared_ptr<Session> session, Errand errand,
                              const std::shared_ptr<Connection>& client);
   /// Throws `unknown-run`.
   [[nodiscard]] std::shared_ptr<Run> require(const std::string& id) const;
@@ -22,11 +22,16 @@ class Runs {
   [[nodiscard]] std::vector<std::shared_ptr<Run>> active() const;
   /// Cancels the session's runs, and calls back when their processes are gone.
   void end_all(const Session& session, const Action& then);
-  void forget(const std::string& id) { runs_.erase(id); }
+  /// Null if it has no process.
+  [[nodiscard]] std::shared_ptr<Run> find(const std::string& id) const;
+  void forget(const std::string& id);
+  /// Calls back once no run is active, which may be at once.
+  void when_idle(Action action);
 
  private:
   Broker& broker_;
   std::map<std::string, std::shared_ptr<Run>> runs_;
+  std::vector<Action> when_idle_;
 };
 
 }  // namespace sbx

@@ -21,7 +21,7 @@ std::string new_identity() {
 }
 
 std::string confine_line(const Policy& policy) {
-  return order_line(order::Confine{{policy.files, policy.network}});
+  return order_line(order::Confine{{policy.files, policy.network, policy.undo_scope}});
 }
 
 }  // namespace
@@ -62,7 +62,9 @@ bool Session::relink_narrowing() {
 }
 
 void Session::rebuild(const std::vector<Grant>& grants) {
-  policy_ = policy_with(grants);
+  Policy next = policy_with(grants);
+  if (!identity_.empty() && takes_away(policy_, next)) ++narrowings_;
+  policy_ = std::move(next);
   identity_ = new_identity();
   confine_order_ = confine_line(policy_);
 }

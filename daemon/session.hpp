@@ -34,11 +34,17 @@ class Session {
   [[nodiscard]] const Policy& policy() const { return policy_; }
   /// New after every change of the policy, and never the same in two sessions or two lives of the daemon.
   [[nodiscard]] const std::string& identity() const { return identity_; }
+  /// How many changes of its policy may have taken something away.
+  [[nodiscard]] std::uint64_t narrowings() const { return narrowings_; }
   /// The order that puts a supervisor under the policy and a run's own grants.
   [[nodiscard]] std::string confine_order(const std::vector<Grant>& once) const;
   [[nodiscard]] const Backend& backend() const { return backend_; }
   [[nodiscard]] Enclosure& enclosure() const { return *enclosure_; }
   NameTable& names() { return names_; }
+  /// When each action was called within the last minute. Its children count as it does.
+  std::deque<Clock::time_point>& calls_of(const std::string& action) {
+    return parent_ ? parent_->calls_of(action) : action_calls_[action];
+  }
   /// Whether a policy file has changed since it was read.
   [[nodiscard]] bool is_outdated() const { return source().stamp(loaded().policy) != loaded().stamp; }
   /// What its `always` grants are saved under.
@@ -81,6 +87,8 @@ class Session {
   std::unique_ptr<Enclosure> enclosure_;
   std::deque<Action> turns_;
   NameTable names_;
+  std::map<std::string, std::deque<Clock::time_point>> action_calls_;
+  std::uint64_t narrowings_ = 0;
   Clock::time_point last_used_ = Clock::now();
 };
 

@@ -32,11 +32,21 @@ std::string output_directory(const Site& site, const std::string& temporary_dire
   return child_path(real_path(site.places.data) + "/output", base_name(temporary_directory));
 }
 
+std::string make_action_directory(const Site& site) {
+  const std::string parent = real_path(site.places.data) + "/actions";
+  make_private_directory(parent);
+  std::string path = child_path(parent, base_name(site.temporary_prefix)) + "XXXXXX";
+  if (::mkdtemp(path.data()) == nullptr) throw SystemError(errno, "cannot make a directory in " + parent);
+  return path;
+}
+
 void remove_old_session_directories(const Site& site) {
-  const std::string outputs = output_directory(site, site.temporary_prefix);
-  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, parent_path(outputs))) {
-    if (const std::string path = child_path(parent_path(outputs), entry.name); path.starts_with(outputs))
-      remove_tree(path);
+  for (const char* kind : {"/output", "/actions"}) {
+    const std::string folder = site.places.data + kind;
+    for (const DirectoryEntry& entry : list_directory(AT_FDCWD, folder)) {
+      if (entry.name.starts_with(base_name(site.temporary_prefix)))
+        remove_tree(child_path(folder, entry.name));
+    }
   }
   const std::string parent = parent_path(site.temporary_prefix);
   for (const DirectoryEntry& entry : list_directory(AT_FDCWD, parent)) {

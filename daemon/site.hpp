@@ -24,7 +24,10 @@ std::string make_temporary_directory(const Site& site);
 /// Where the session with this temporary directory keeps its runs' output. It is made when it is needed.
 std::string output_directory(const Site& site, const std::string& temporary_directory);
 
-/// Removes the directories of both kinds that an earlier life of this daemon left behind.
+/// Makes a directory for one call of an action, which no command can reach.
+std::string make_action_directory(const Site& site);
+
+/// Removes the directories of these kinds that an earlier life of this daemon left behind.
 void remove_old_session_directories(const Site& site);
 
 }  // namespace sbx

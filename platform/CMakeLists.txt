@@ -6,7 +6,7 @@ endif()
 sbx_room(sbx_posix posix)
 target_link_libraries(sbx_posix PUBLIC sbx_protocol)
 
-sbx_room(sbx_platform . linux linux/gate linux/warden)
+sbx_room(sbx_platform . linux linux/gate linux/undo linux/warden)
 target_link_libraries(sbx_platform PUBLIC sbx_posix PRIVATE Threads::Threads PkgConfig::seccomp)
 
 add_executable(sbx-warden linux/warden/main.cpp)

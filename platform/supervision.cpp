@@ -12,30 +12,58 @@ namespace {
 /// Programs can be replaced under a running daemon, so a supervisor checks that it understands it.
 constexpr int supervision_version = 1;
 
+json::array encode_rules(const FileRules& rules) {
+  json::array list;
+  for (const FileRule& rule : rules.list()) list.push_back(to_json(rule));
+  return list;
+}
+
+FileRules read_rules(const Fields& fields, std::string_view key) {
+  std::vector<FileRule> rules;
+  for (const Fields& rule : fields.objects(key)) rules.push_back(read_file_rule(rule));
+  return FileRules(std::move(rules));
+}
+
 std::string line_of(const order::Confine& confine) {
-  json::array files;
-  for (const FileRule& rule : confine.confinement.files.list()) files.push_back(to_json(rule));
   return notification_line("confine", {{"version", supervision_version},
-                                       {"files", std::move(files)},
-                                       {"network", to_json(confine.confinement.network)}});
+                                       {"files", encode_rules(confine.confinement.files)},
+                                       {"network", to_json(confine.confinement.network)},
+                                       {"undo", encode_rules(confine.confinement.undo_scope)}});
 }
 
 order::Confine read_confine(const Fields& fields) {
   if (fields.integer("version") != supervision_version) {
     throw RpcError(Fault::unsupported_protocol, "sbx was upgraded under its daemon; run: sbxctl shutdown");
   }
-  std::vector<FileRule> files;
-  for (const Fields& rule : fields.objects("files")) files.push_back(read_file_rule(rule));
-  return {{FileRules(std::move(files)), read_network_rules(fields.object("network"))}};
+  return {{read_rules(fields, "files"), read_network_rules(fields.object("network")),
+           read_rules(fields, "undo")}};
 }
 
 std::string line_of(const order::Launch& launch) {
-  return notification_line("launch", {{"words", encode_bytes(launch.words)},
-                                      {"env", encode_environment(launch.environment)},
-                                      {"cwd", encode_bytes(launch.directory)},
-                                      {"umask", launch.umask},
-                                      {"merge", launch.merge_output},
-                                      {"unconfined", !launch.confined}});
+  json::object params{{"words", encode_bytes(launch.words)},
+                      {"env", encode_environment(launch.environment)},
+                      {"cwd", encode_bytes(launch.directory)},
+                      {"umask", launch.umask},
+                      {"merge", launch.merge_output},
+                      {"unconfined", !launch.confined},
+                      {"terminal", launch.terminal}};
+  if (const auto& undo = launch.undo)
+    params["undo"] = {{"folder", encode_bytes(undo->folder)},
+                      {"header", journal::line_of(undo->header)},
+                      {"bytes", undo->max_bytes}};
+  return notification_line("launch", std::move(params));
+}
+
+order::Launch read_launch(const Fields& fields) {
+  order::Launch launch{fields.texts("words"),  read_environment(fields, "env"),
+                       fields.text("cwd"),     static_cast<unsigned>(fields.integer("umask")),
+                       fields.flag("merge"),   !fields.flag("unconfined"),
+                       fields.flag("terminal")};
+  if (!fields.has("undo")) return launch;
+  const Fields undo = fields.object("undo");
+  launch.undo = {undo.text("folder"), std::get<journal::Header>(journal::parse(undo.text("header"))),
+                 undo.integer("bytes")};
+  return launch;
 }
 
 std::string line_of(const order::Signal& signal) {
@@ -83,7 +111,9 @@ std::string line_of(const report::NotStarted& failure) {
 }
 
 std::string line_of(const report::Exited& exited) {
-  return notification_line("exited", {{"status", exited.wait_status}, {"left", exited.left_running}});
+  return notification_line(
+      "exited",
+      {{"status", exited.wait_status}, {"left", exited.left_running}, {"undo", name_of(exited.undo)}});
 }
 
 [[noreturn]] void unknown(const Message& message) {
@@ -109,9 +139,7 @@ Order parse_order(std::string_view line) {
   if (message.method == "release")
     return order::Release{fields.integer("ticket"), fields.flag("again"), fields.small_integer("error")};
   if (message.method != "launch") unknown(message);
-  return order::Launch{fields.texts("words"), read_environment(fields, "env"),
-                       fields.text("cwd"),    static_cast<unsigned>(fields.integer("umask")),
-                       fields.flag("merge"),  !fields.flag("unconfined")};
+  return read_launch(fields);
 }
 
 Report parse_report(std::string_view line) {
@@ -127,7 +155,8 @@ Report parse_report(std::string_view line) {
   if (message.method == "not-started")
     return report::NotStarted{fields.small_integer("error"), fields.text("message")};
   if (message.method != "exited") unknown(message);
-  return report::Exited{fields.small_integer("status"), fields.small_integer("left")};
+  return report::Exited{fields.small_integer("status"), fields.small_integer("left"),
+                        fields.has("undo") ? fields.choice<Undoable>("undo") : Undoable::off};
 }
 
 std::string handover_label(const Handover& handover) {

@@ -9,6 +9,7 @@
 #include "policy/environment.hpp"
 #include "policy/file_rules.hpp"
 #include "policy/network_rules.hpp"
+#include "protocol/undo_journal.hpp"
 #include "protocol/violation.hpp"
 
 // What the daemon and a run's supervisor say to each other, one line for each message.
@@ -18,6 +19,14 @@ namespace sbx {
 struct Confinement {
   FileRules files;
   NetworkRules network{};
+  FileRules undo_scope{};  ///< Changes are kept where these would allow writing.
+};
+
+/// Where and how much to keep, so that the run can be undone.
+struct UndoOrder {
+  std::string folder;
+  journal::Header header;
+  std::int64_t max_bytes = 0;
 };
 
 /// Where commands find the proxy, on loopback. Nothing listens there: the supervisor leads connections on.
@@ -25,11 +34,11 @@ struct Confinement {
 constexpr std::uint16_t proxy_port = 1018;
 
 /// What the daemon is to be for a command's connection.
-enum class Service : std::uint8_t { proxy, names, tunnel };
+enum class Service : std::uint8_t { proxy, names, tunnel, actions };
 
 template <>
 struct Names<Service> {
-  static constexpr std::array list{"proxy", "names", "tunnel"};
+  static constexpr std::array list{"proxy", "names", "tunnel", "actions"};
 };
 
 /// Travels with a connected socket, as one packet on the supervisor's `connections`.
@@ -51,7 +60,9 @@ struct Launch {
   std::string directory;
   unsigned umask = 022;
   bool merge_output = false;
-  bool confined = true;  ///< If not, no order to confine may have come, and none may follow.
+  bool confined = true;   ///< If not, no order to confine may have come, and none may follow.
+  bool terminal = false;  ///< Its streams are a terminal, which is to be its controlling one.
+  std::optional<UndoOrder> undo{};
 };
 /// For the first process's group.
 struct Signal {
@@ -98,6 +109,7 @@ struct NotStarted {
 struct Exited {
   int wait_status;
   int left_running;
+  Undoable undo = Undoable::off;
 };
 }  // namespace report
 

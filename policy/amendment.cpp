@@ -1,5 +1,8 @@
 #include "policy/amendment.hpp"
 
+#include <algorithm>
+#include <set>
+#include <tuple>
 #include "policy/lists.hpp"
 #include "policy/narrowing.hpp"
 #include "policy/policy_error.hpp"
@@ -18,6 +21,24 @@ std::vector<FileRule> denial_rules(const Disk& disk, const FileRule& rule) {
     // A directory on the way has been locked since. The denial must hold all the same, at its name.
     return {rule};
   }
+}
+
+/// `essence` gives a rule without its origin, since lines move and grants are made anew.
+template <typename Rule, typename Essence>
+bool rules_take_away(const std::vector<Rule>& before, const std::vector<Rule>& after, Essence essence) {
+  const auto lacks = [&](const std::vector<Rule>& rules, const std::vector<Rule>& others, Effect effect) {
+    std::set<decltype(essence(rules.front()))> present;
+    for (const Rule& rule : rules) {
+      if (rule.effect == effect) present.insert(essence(rule));
+    }
+    return std::ranges::any_of(
+        others, [&](const Rule& rule) { return rule.effect == effect && !present.contains(essence(rule)); });
+  };
+  return lacks(after, before, Effect::allow) || lacks(before, after, Effect::deny);
+}
+
+bool lacks_one_of(const std::vector<std::string>& list, const std::vector<std::string>& wanted) {
+  return std::ranges::any_of(wanted, [&](const std::string& item) { return !contains(list, item); });
 }
 
 }  // namespace
@@ -53,6 +74,20 @@ Policy with_grants(Policy policy, const std::vector<Grant>& grants, const Disk& 
 bool is_saved_for(const Grant& grant, const std::string& workspace, const GitLayout& git) {
   // A folder may have become a repository since.
   return grant.span == Span::always && (grant.owner == git.common_directory || grant.owner == workspace);
+}
+
+bool takes_away(const Policy& before, const Policy& after) {
+  const auto of_file = [](const FileRule& rule) {
+    return std::tuple(std::string_view(rule.pattern), rule.access, rule.rank, rule.layer);
+  };
+  return rules_take_away(before.files.list(), after.files.list(), of_file) ||
+         rules_take_away(before.network.sockets.list(), after.network.sockets.list(), of_file) ||
+         rules_take_away(before.network.hosts, after.network.hosts,
+                         [](const HostRule& rule) { return rule.pattern.text(); }) ||
+         after.network.mode < before.network.mode ||
+         lacks_one_of(after.environment.allow, before.environment.allow) ||
+         lacks_one_of(before.environment.deny, after.environment.deny) ||
+         !std::ranges::includes(after.environment.set, before.environment.set);
 }
 
 void require_narrowing(const Document& document) {

@@ -15,6 +15,10 @@ Policy with_grants(Policy policy, const std::vector<Grant>& grants, const Disk& 
 /// Whether it is a grant for always that applies in this workspace.
 bool is_saved_for(const Grant& grant, const std::string& workspace, const GitLayout& git);
 
+/// Whether a process that has lived under the first policy may hold what the second would not give it: an
+/// open file, a connection or a variable. It errs towards yes.
+bool takes_away(const Policy& before, const Policy& after);
+
 /// Throws a PolicyError if the document could widen anything.
 void require_narrowing(const Document& document);
 /// Lays a child session's own denials, from `resolve_narrowing`, over its parent's policy.

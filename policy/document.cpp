@@ -132,6 +132,11 @@ void read_ignored(const JsonNode& node, Document& document) {
   }
 }
 
+void read_excluded(const JsonNode& node, Document& document) {
+  for (const JsonNode& item : node.as_list()) check_path(item);
+  document.undo.exclude = node.as_strings();
+}
+
 void read_guard_timeout(const JsonNode& node, Document& document) {
   document.commands.guard.timeout = node.as_number(0, 600);
   if (document.commands.guard.timeout == 0) node.fail("must be above 0");
@@ -182,6 +187,14 @@ constexpr auto keys = std::to_array<Key>({
     {"commands.guardMode",
      [](const JsonNode& node, Document& into) { into.commands.guard.mode = node.as_choice<GuardMode>(); }},
     {"commands.guardTimeout", read_guard_timeout},
+    {"actions",
+     [](const JsonNode& node, Document& into) { into.commands.actions = read_host_actions(node); }},
+    {"undo", read_section},
+    {"undo.enabled", [](const JsonNode& node, Document& into) { into.undo.enabled = node.as_boolean(); }},
+    {"undo.maxMegabytes",
+     [](const JsonNode& node, Document& into) { into.undo.megabytes = node.as_number(1, 1e6); }},
+    {"undo.maxDays", [](const JsonNode& node, Document& into) { into.undo.days = node.as_number(0, 365); }},
+    {"undo.exclude", read_excluded},
     {"env", read_section},
     {"env.allow", [](const JsonNode& node, Document& into) { into.environment.allow = node.as_strings(); }},
     {"env.deny", [](const JsonNode& node, Document& into) { into.environment.deny = node.as_strings(); }},

@@ -10,6 +10,7 @@
 #include "policy/environment.hpp"
 #include "policy/file_rule.hpp"
 #include "policy/network_rules.hpp"
+#include "policy/undo_rules.hpp"
 
 namespace sbx {
 
@@ -71,6 +72,7 @@ struct Document {
   EnvironmentRules environment;
   std::vector<IgnoreRule> ignored;
   ApprovalRules approvals;
+  UndoRules undo;
 
   // Only built-in documents set these.
   std::vector<std::string> includes;

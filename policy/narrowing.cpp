@@ -62,6 +62,10 @@ void sift_commands(CommandSettings& commands, Sieve& sieve) {
                name + (command.unsandboxed == Leaving::never ? "" : " (" + outside + ")") +
                    (command.directory.empty() ? "" : " in " + command.directory) + ": " + command.run.text());
   }
+  for (const auto& [name, action] : std::exchange(commands.actions, {}))
+    sieve.note("actions", name + " (OUTSIDE THE SANDBOX" +
+                              (action.ask ? ", after a question): " : ", with no question): ") +
+                              shell_line(action.run));
   const Leaving leaving = commands.unsandboxed.value_or(Leaving::never);
   if (leaving != Leaving::never) sieve.note("commands.unsandboxed", std::string(name_of(leaving)));
   GuardRules& guard = commands.guard;
@@ -70,6 +74,14 @@ void sift_commands(CommandSettings& commands, Sieve& sieve) {
   sieve.drop_if(true, guard.mode, "commands.guardMode",
                 std::string(name_of(guard.mode.value_or(GuardMode::enforce))));
   sieve.drop_if(true, guard.timeout, "commands.guardTimeout", std::to_string(std::lround(guard.seconds())));
+}
+
+/// Keeping less takes a safety net away, and keeping more takes the user's disk.
+void sift_undo(UndoRules& undo, Sieve& sieve) {
+  sieve.drop_if(true, undo.enabled, "undo.enabled", undo.is_on() ? "true" : "false");
+  sieve.drop_if(true, undo.megabytes, "undo.maxMegabytes", std::to_string(std::lround(undo.max_megabytes())));
+  sieve.drop_if(true, undo.days, "undo.maxDays", std::to_string(std::lround(undo.max_days())));
+  for (const std::string& path : std::exchange(undo.exclude, {})) sieve.note("undo.exclude", path);
 }
 
 void sift_others(Document& document, Sieve& sieve) {
@@ -91,6 +103,7 @@ Narrowing narrowing_part(Document document) {
   sift_files(document, sieve);
   sift_network(document, sieve);
   sift_commands(document.commands, sieve);
+  sift_undo(document.undo, sieve);
   sift_others(document, sieve);
   document.only_narrows = true;
   return {std::move(document), std::move(sieve.left_out)};

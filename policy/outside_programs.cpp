@@ -38,6 +38,8 @@ class Securer {
   void secure(std::vector<std::string>& words, const std::string& key, const std::string& origin) {
     if (words.empty()) return;
     words.front() = find_program(words.front(), key);
+    if (const std::string interpreter = interpreter_of(words.front()); !interpreter.empty())
+      append(locks_, locks_on(interpreter, key, origin));
     for (std::string& word : words) {
       // An argument may be the script that an interpreter runs, now or once a command has made it.
       const bool is_path = word.starts_with('/') || word.starts_with("~/") || word.starts_with("./") ||
@@ -62,6 +64,17 @@ class Securer {
   }
 
  private:
+  [[nodiscard]] std::string interpreter_of(const std::string& program) const {
+    try {
+      const std::string start = disk_.read(program, 256).value_or("");
+      const std::string_view line = start.starts_with("#!") ? trim(std::string_view(start).substr(2)) : "";
+      return line.starts_with('/') ? tidy_path(line.substr(0, line.find_first_of(" \t\r\n"))) : "";
+    } catch (const std::exception&) {
+      // A program that may be run but not read is no script.
+      return "";
+    }
+  }
+
   std::string find_program(const std::string& word, const std::string& key) {
     if (word.find('/') != std::string::npos) {
       if (std::string path = expanded(word, policy_, setting_); disk_.exists(path)) return path;
@@ -100,6 +113,8 @@ void secure_outside_programs(Policy& policy, const Setting& setting, const Disk&
   if (auto& reviewer = policy.approvals.reviewer)
     securer.secure(*reviewer, "approvals.reviewer", "the reviewer");
   if (auto& guard = policy.commands.guard.program) securer.secure(*guard, "commands.guard", "the guard");
+  for (auto& [name, action] : policy.commands.actions)
+    securer.secure(action.run, "actions." + name, "the action " + name);
   securer.finish();
 }
 

@@ -4,9 +4,9 @@
 
 namespace sbx {
 
-/// The reviewer and the guard run outside the sandbox. This gives each an absolute path, and locks that and
-/// each argument that is written as a path. Throws a PolicyError if the policy lets commands change one of
-/// them.
+/// The reviewer, the guard and actions run outside the sandbox. This gives each an absolute path, and locks
+/// that and each argument that is written as a path. Throws a PolicyError if the policy lets commands change
+/// one of them.
 void secure_outside_programs(Policy& policy, const Setting& setting, const Disk& disk);
 
 /// Without what would have a program outside load code that commands can write: the variables that steer

@@ -14,6 +14,7 @@
 #include "policy/rule_path.hpp"
 #include "policy/text.hpp"
 #include "policy/toolchains.hpp"
+#include "policy/undo_scope.hpp"
 #include "policy/wildcard.hpp"
 
 namespace sbx {
@@ -223,6 +224,7 @@ void merge_settings(Policy& policy, const Document& document) {
   append(policy.ignored, document.ignored);
   policy.approvals.take(document.approvals);
   policy.commands.take(document.commands);
+  policy.undo.take(document.undo);
 }
 
 void place_declared_commands(Policy& policy, const Setting& setting) {
@@ -283,11 +285,16 @@ Policy resolve_policy(const std::optional<std::string>& profile, const std::vect
                "sbx's own files"});
   }
   add_broker_rules(rules, setting);
+  if (!policy.commands.actions.empty() && !setting.client_program.empty()) {
+    rules.add({escape_wildcards(setting.client_program), Effect::allow, Access::read, Rank::essential,
+               Layer::profile, "for sbxctl action"});
+  }
   if (shared_temp) rules.add(built_in_list("shared-temp"));
   if (base.private_home) add_private_home(rules, policy, setting, disk);
   policy.files = rules.finish();
   secure_outside_programs(policy, setting, disk);
   place_declared_commands(policy, setting);
+  policy.undo_scope = undo_scope(policy, setting, disk);
   resolve_network(policy, layers, setting, disk);
   return policy;
 }

@@ -22,6 +22,7 @@ struct Setting {
   std::string private_home;  ///< Where it would be, if the profile has one.
   std::vector<std::string> profile_folders;
   std::string output_directory;             ///< Where the whole output of its runs is saved.
+  std::string client_program;               ///< sbxctl, with which commands call actions.
   std::string other_temporary_directories;  ///< A pattern.
   std::vector<std::string> broker_secrets;  ///< Locked against reading: sbx's configuration and state.
   std::vector<std::string> broker_files;    ///< Locked against change: its programs, sockets and policies.
@@ -39,6 +40,8 @@ struct Policy {
   EnvironmentRules environment;
   std::vector<IgnoreRule> ignored;
   ApprovalRules approvals;
+  UndoRules undo;
+  FileRules undo_scope;
   std::vector<std::string> warnings;
   /// The variables that paths were made from, with an empty value for an unset one.
   Environment inputs;

@@ -9,9 +9,10 @@
 namespace sbx {
 
 constexpr int protocol_version = 1;
-inline constexpr std::array capabilities{"run",       "input",          "sessions",       "check",  "events",
-                                         "approvals", "grants",         "child-sessions", "ledger", "network",
-                                         "commands",  "output-shaping", "describe"};
+inline constexpr std::array capabilities{
+    "run",      "input",          "sessions", "check",   "events",   "approvals",
+    "grants",   "child-sessions", "ledger",   "network", "commands", "output-shaping",
+    "describe", "terminals",      "jobs",     "actions", "undo"};
 
 /// `broker.sock` is the agents' and `admin.sock` the user's, who may call everything.
 enum class Socket : std::uint8_t { broker, admin };
@@ -20,6 +21,10 @@ template <>
 struct Names<Socket> {
   static constexpr std::array list{"broker", "admin"};
 };
+
+/// Where a confined command finds its session's actions, on loopback. Nothing listens there: the command's
+/// supervisor leads the connection to the daemon, which so knows whose it is.
+constexpr std::uint16_t action_port = 1017;
 
 struct Method {
   std::string_view name;
@@ -31,11 +36,17 @@ struct Method {
 inline constexpr auto methods = std::to_array<Method>({
     {"hello", Socket::broker, "protocol capabilities client"},
     {"run.start", Socket::broker,
-     "session cwd env argv shell umask timeout stdin mergeOutput declared values unsandboxed reason shape"},
+     "session cwd env argv shell umask timeout stdin mergeOutput declared values unsandboxed reason shape "
+     "terminal background resultFile"},
     {"run.input", Socket::broker, "run data end"},
     {"run.closeOutput", Socket::broker, "run stream"},
     {"run.signal", Socket::broker, "run signal"},
     {"run.cancel", Socket::broker, "run"},
+    {"run.resize", Socket::broker, "run rows columns redraw"},
+    {"run.list", Socket::broker, "session ended"},
+    {"run.show", Socket::broker, "run currentPolicy"},
+    {"run.logs", Socket::broker, "run offset follow"},
+    {"run.wait", Socket::broker, "run"},
     {"session.open", Socket::broker, "session cwd env"},
     {"session.list", Socket::broker, ""},
     {"session.show", Socket::broker, "session cwd env"},
@@ -57,7 +68,7 @@ inline constexpr auto methods = std::to_array<Method>({
     {"ledger.read", Socket::admin, "session run verdict type since until after last"},
     {"project.show", Socket::admin, "session cwd env"},
     {"project.trust", Socket::admin, "session cwd env content"},
-    {"daemon.shutdown", Socket::admin, "force"},
+    {"daemon.shutdown", Socket::admin, "force whenIdle"},
 });
 
 }  // namespace sbx

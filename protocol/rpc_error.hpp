@@ -35,6 +35,8 @@ enum class Fault : std::uint8_t {
   unknown_grant,
   not_grantable,
   ledger_unavailable,
+  stale_run,
+  unknown_action,
   disconnected,  ///< Raised by the client library; never on the wire.
 };
 
@@ -64,6 +66,8 @@ struct Names<Fault> {
                                    "unknown-grant",
                                    "not-grantable",
                                    "ledger-unavailable",
+                                   "stale-run",
+                                   "unknown-action",
                                    "disconnected"};
 };
 

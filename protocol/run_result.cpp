@@ -52,6 +52,7 @@ json::object to_json(const RunResult& result) {
                       {"noteworthy", result.noteworthy}};
   if (result.signal != 0) object["signal"] = result.signal;
   if (!result.writable.empty()) object["writable"] = encode_bytes(result.writable);
+  if (result.undo != Undoable::off) object["undo"] = name_of(result.undo);
   if (result.output) object["output"] = output_json(*result.output);
   return object;
 }
@@ -60,26 +61,26 @@ RunResult read_run_result(const Fields& fields) {
   std::vector<Violation> violations;
   for (const Fields& violation : fields.objects("violations"))
     violations.push_back(read_violation(violation));
-  return {
-      .run = fields.text("run"),
-      .session = fields.text("session"),
-      .outcome = fields.choice<Outcome>("outcome"),
-      .exit_code = fields.small_integer("exitCode"),
-      .signal = fields.has("signal") ? fields.small_integer("signal") : 0,
-      .attempts = fields.small_integer("attempts"),
-      .backend = fields.text("backend"),
-      .confined = fields.flag("confined"),
-      .policy = fields.text("policy"),
-      .profile = fields.text("profile"),
-      .verdict = fields.choice<Verdict>("verdict"),
-      .violations = std::move(violations),
-      .unlisted_violations = fields.integer("unlistedViolations"),
-      .writable = fields.texts("writable"),
-      .left_running = fields.small_integer("leftRunning"),
-      .input_consumed = fields.integer("inputConsumed"),
-      .notice = fields.text("notice"),
-      .noteworthy = fields.flag("noteworthy"),
-      .output = fields.has("output") ? std::optional(read_output(fields.object("output"))) : std::nullopt};
+  return {.run = fields.text("run"),
+          .session = fields.text("session"),
+          .outcome = fields.choice<Outcome>("outcome"),
+          .exit_code = fields.small_integer("exitCode"),
+          .signal = fields.has("signal") ? fields.small_integer("signal") : 0,
+          .attempts = fields.small_integer("attempts"),
+          .backend = fields.text("backend"),
+          .confined = fields.flag("confined"),
+          .policy = fields.text("policy"),
+          .profile = fields.text("profile"),
+          .verdict = fields.choice<Verdict>("verdict"),
+          .violations = std::move(violations),
+          .unlisted_violations = fields.integer("unlistedViolations"),
+          .writable = fields.texts("writable"),
+          .left_running = fields.small_integer("leftRunning"),
+          .input_consumed = fields.integer("inputConsumed"),
+          .notice = fields.text("notice"),
+          .noteworthy = fields.flag("noteworthy"),
+          .output = fields.has("output") ? std::optional(read_output(fields.object("output"))) : std::nullopt,
+          .undo = fields.has("undo") ? fields.choice<Undoable>("undo") : Undoable::off};
 }
 
 }  // namespace sbx

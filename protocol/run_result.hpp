@@ -7,6 +7,7 @@
 
 #include <optional>
 #include "protocol/output_shape.hpp"
+#include "protocol/undo_journal.hpp"
 #include "protocol/violation.hpp"
 
 namespace sbx {
@@ -67,6 +68,7 @@ struct RunResult {
   std::string notice;
   bool noteworthy = false;  ///< The notice says more than that an ordinary command failed.
   std::optional<ShapedOutput> output{};
+  Undoable undo = Undoable::off;
 
   bool operator==(const RunResult&) const = default;
 };

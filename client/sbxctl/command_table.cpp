@@ -28,14 +28,25 @@ std::vector<CommandSpec> make_table() {
       {"target", "TARGET", "A path, a host with an optional :port, or a shell string", true}};
   const Options lasting{{"--for", "DURATION", "End it after so long, as in 90s, 15m or 2h"},
                         {"--always", "", "Keep it for this workspace and its repository's other work trees"}};
+  const Options job = Options{{"run", "RUN", "The run, as in r41", true},
+                              {"--session", "NAME", "The session that it must be of"}};
+  const Options current{
+      {"--current-policy", "", "Refuse a job that may hold more than its session's policy now gives"}};
+  const Options starting{
+      {"--ask", "", "Ask on this terminal"},
+      {"--timeout", "SECONDS", "End the command and all that it started after so long"},
+      {"--result", "FILE", "Write the result there, as JSON"},
+      {"--background", "", "Print the run's id and return; see ps, logs, wait, kill and attach"}};
+  const Options span{{"operands", "RUN [PATH...]",
+                      "The run, unless --since names it, and then perhaps only some paths", false, true},
+                     {"--session", "NAME", "The session"},
+                     {"--since", "RUN", "That run and all later ones of its session"}};
   const Options any_session = session + opening + as_json;
   const Options named_session = Options{{"name", "NAME", "The same as --session"}} + any_session;
   return {
       {"run", "Run a command in the sandbox", run_command,
-       session + opening + parent +
-           Options{{"--ask", "", "Ask on this terminal"},
-                   {"--timeout", "SECONDS", "End the command and all that it started after so long"},
-                   {"--result", "FILE", "Write the result there, as JSON"},
+       session + opening + parent + starting +
+           Options{{"--tty", "", "Give it a terminal of its own"},
                    {"--unsandboxed", "", "Run it outside the sandbox, where the policy allows that"},
                    {"--reason", "TEXT", "Why it must leave the sandbox"},
                    {"--for-model", "", "Print only the head and the tail, as plain text, and save the whole"},
@@ -47,6 +58,34 @@ std::vector<CommandSpec> make_table() {
                     false, true},
                    {"-c", "STRING", "Run the string with bash"}},
        true},
+      {"shell", "Run your shell in the sandbox, on a terminal of its own", run_shell,
+       session + opening + parent + starting},
+      {"ps", "List what is running", list_jobs,
+       only_session + Options{{"--all", "", "Also the latest that have ended"}} + as_json},
+      {"logs", "Print a job's output", show_logs,
+       job + Options{{"--follow", "", "Go on until it ends"}, {"--offset", "BYTES", "From that byte on"}} +
+           current + as_json},
+      {"wait", "Wait for a job, and exit with its status", wait_for_job,
+       job +
+           Options{{"--until", "PATTERN",
+                    "Only until a line of its output matches this extended regular expression"},
+                   {"--offset", "BYTES", "Look for that from this byte on"},
+                   {"--timeout", "SECONDS", "Give up after so long, with 124; the job goes on"}} +
+           current + as_json},
+      {"kill", "End a run and all that it started", kill_job,
+       job + Options{{"--signal", "NAME", "Only send this signal to a job's first process group"}} + as_json},
+      {"attach", "Join a job's terminal", attach,
+       job + Options{{"--detach-key", "KEY", "The key that leaves it running (default: ctrl-])"}} + current},
+      {"changes", "List what a run changed", show_changes,
+       span + Options{{"--diff", "", "Also show how files differ now"}} + as_json},
+      {"undo", "Put back what a run changed", undo,
+       span +
+           Options{{"--dry-run", "", "Only say what would be done"},
+                   {"--force", "", "Also what has changed since"}} +
+           as_json},
+      {"action", "Inside the sandbox: have the host do a declared action, or list them", call_action,
+       Options{{"name", "NAME", "The action"}, {"--value", "KEY=VALUE", "One of its values", false, true}} +
+           as_json},
       {"approve", "Answer the questions of all sessions, one at a time", approve,
        only_session + Options{{"--desktop", "", "Ask in the desktop's dialog"},
                               {"--json", "", "Questions and answers as JSON lines"}}},
@@ -65,7 +104,7 @@ std::vector<CommandSpec> make_table() {
        only_session +
            Options{{"--run", "ID", "Only this run's"},
                    {"--verdict", "WORD", "Only runs that were clean, denied or unknown"},
-                   {"--type", "WORD", "Only run, refusal, question, grant, policy, traffic or guard"},
+                   {"--type", "WORD", "Only run, refusal, question, grant, policy, traffic, guard or job"},
                    {"--since", "TIME", "From then on: an age such as 2h, or 2026-01-31T09:30"},
                    {"--until", "TIME", "Up to then"},
                    {"--limit", "N", "Only the newest N (default: 50, and all with --json)"},
@@ -95,7 +134,9 @@ std::vector<CommandSpec> make_table() {
       {"events", "Follow runs, refusals and questions as they happen", follow_events, only_session + as_json},
       {"status", "Show the daemon, its sessions and what they run", show_status, as_json},
       {"shutdown", "Stop the daemon", shut_down,
-       Options{{"--force", "", "Also when commands are running, which ends them"}} + as_json},
+       Options{{"--force", "", "Also when commands are running, which ends them"},
+               {"--when-idle", "", "Wait until no command is running"}} +
+           as_json},
   };
 }
 

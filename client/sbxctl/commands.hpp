@@ -10,7 +10,9 @@ constexpr int exit_error = 2;
 
 using CommandFunction = int(const Arguments&);
 
-CommandFunction run_command;
+CommandFunction run_command, run_shell, call_action;
+CommandFunction list_jobs, show_logs, wait_for_job, kill_job, attach;
+CommandFunction show_changes, undo;
 CommandFunction open_session, list_sessions, show_session, close_session, describe;
 CommandFunction check_access, show_policy, validate_policy;
 CommandFunction follow_events, show_status, shut_down;

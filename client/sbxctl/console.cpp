@@ -37,6 +37,11 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
   print(text);
 }
 
+std::string dropped_mark(std::int64_t bytes) {
+  return counted(static_cast<std::uint64_t>(bytes), "byte") +
+         " of output dropped here; a job keeps its last 4 MiB";
+}
+
 void tell(std::string_view lines) {
   std::string text;
   for (const std::string& line : split(lines, '\n')) text += "[sbx] " + printable(line) + "\n";

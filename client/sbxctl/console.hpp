@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,9 @@ void print(std::string_view text);
 void print_line(std::string_view text);
 /// Rows in aligned columns, made printable.
 void print_table(const std::vector<std::vector<std::string>>& rows);
+/// Says that so many bytes of a job's output are no longer kept.
+std::string dropped_mark(std::int64_t bytes);
+
 /// sbx's own lines, to standard error, each after `[sbx]`.
 void tell(std::string_view lines);
 

@@ -20,6 +20,7 @@ std::string details_of(const Fields& event) {
     return result.text("outcome") + " " + std::to_string(result.integer("exitCode")) + ", " +
            result.text("verdict");
   }
+  if (event.has("outcome")) return event.text("outcome") + " " + std::to_string(event.integer("exitCode"));
   if (event.has("target") || event.has("approval")) {
     std::vector<std::string> words;
     for (const char* key :
@@ -82,9 +83,14 @@ int show_status(const Arguments& arguments) {
 }
 
 int shut_down(const Arguments& arguments) {
+  if (arguments.has("--force") && arguments.has("--when-idle"))
+    throw UsageError("give --force or --when-idle, not both");
   auto client = Client::connect_if_running(Socket::admin, current_environment());
   if (client) {
-    client->call("daemon.shutdown", {{"force", arguments.has("--force")}});
+    json::object params{{"force", arguments.has("--force")}};
+    // Only then, so that an older daemon can still be stopped.
+    if (arguments.has("--when-idle")) params["whenIdle"] = true;
+    client->call("daemon.shutdown", std::move(params));
     until_disconnected(*client, [](const Message&) {});
   }
   present(arguments, {{"stopped", client.has_value()}}, [&](const Fields&) {

@@ -16,12 +16,14 @@ std::string summarise(const Fields& entry) {
   if (type == "run") {
     return text("outcome") + " " + std::to_string(entry.integer("exitCode")) + ", " + text("verdict") +
            (entry.has("confined") && !entry.flag("confined") ? ", unsandboxed, " : ", ") + took() + ": " +
+           (entry.has("action") ? "action " + text("action") + " for " + text("caller") + ": " : "") +
            text("command");
   }
   if (type == "guard") {
     return text("opinion") + " (" + text("mode") + (text("reason").empty() ? "" : ": " + text("reason")) +
            "), " + text("outcome") + " " + std::to_string(entry.integer("exitCode")) + ": " + text("command");
   }
+  if (type == "job") return "the last of its processes ended after " + took();
   if (type == "policy") return "read under the profile " + text("profile");
   if (type == "traffic") {
     const auto count = [&](const char* key, const char* noun) {

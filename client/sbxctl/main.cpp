@@ -45,10 +45,14 @@ const CommandSpec& take_command(Words& words) {
 
 int report_failure(const Words& words, std::string_view name, const std::string& message) {
   tell(printable(message));
-  if (words.empty() || words[0] == "run") return words.empty() ? exit_error : exit_status::sbx_failed;
+  if (words.empty() || words[0] == "run" || words[0] == "shell" || words[0] == "action")
+    return words.empty() ? exit_error : exit_status::sbx_failed;
   if (std::ranges::find(words, "--json") != words.end())
     print_json({{"error", name}, {"message", printable(message)}});
-  return name == name_of(Fault::busy) || name == name_of(Fault::not_grantable) ? exit_no : exit_error;
+  return name == name_of(Fault::busy) || name == name_of(Fault::not_grantable) ||
+                 name == name_of(Fault::stale_run)
+             ? exit_no
+             : exit_error;
 }
 
 int dispatch(const Words& words) {

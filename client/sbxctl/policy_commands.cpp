@@ -35,6 +35,18 @@ void add_commands(std::vector<std::vector<std::string>>& rows, const Fields& com
     rows.push_back({"commands.guard", shell_line(guard), commands.text("guardMode")});
 }
 
+void add_actions_and_undo(std::vector<std::vector<std::string>>& rows, const Fields& policy) {
+  for (const Fields& action : policy.objects("actions"))
+    rows.push_back({"actions", action.text("name") + ": " + shell_line(action.texts("run")),
+                    action.flag("ask") ? "asks first" : ""});
+  const Fields undo = policy.object("undo");
+  rows.push_back({"undo", undo.flag("enabled")
+                              ? std::to_string(undo.integer("maxMegabytes")) + " MB a run, for " +
+                                    counted(static_cast<std::uint64_t>(undo.integer("maxDays")), "day")
+                              : "off"});
+  for (const std::string& path : undo.texts("exclude")) rows.push_back({"undo.exclude", path});
+}
+
 void print_policy(const Fields& policy) {
   print_summary(policy);
   std::vector<std::vector<std::string>> rows{{}, {"KEY", "VALUE", "ORIGIN"}};
@@ -52,6 +64,7 @@ void print_policy(const Fields& policy) {
                     socket_of_key(rule.pattern), rule.origin});
   }
   if (policy.has("commands")) add_commands(rows, policy.object("commands"));
+  if (policy.has("undo")) add_actions_and_undo(rows, policy);
   for (const std::string key : {"allow", "deny", "set", "default"}) {
     for (const std::string& value : policy.object("env").texts(key)) rows.push_back({"env." + key, value});
   }

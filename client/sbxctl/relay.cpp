@@ -27,24 +27,44 @@ RunRequest with_streams(RunRequest request) {
 
 }  // namespace
 
-Relay::Relay(Client& client, RunRequest request, Approver* approver)
+Relay::Relay(Client& client, const RunRequest& request, Approver* approver)
     : client_(client),
       approver_(approver),
       wants_input_(has_input()),
-      signals_({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}),
-      run_(client, with_streams(std::move(request))) {
+      signals_({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH, SIGCONT}),
+      run_(client, with_streams(request)) {
   // A closed pipe is the command's to hear of, and reading a terminal from the background must not stop us.
   for (const int signal : {SIGPIPE, SIGTTIN}) set_signal_action(signal, SIG_IGN);
+  if (request.terminal) terminal_.emplace();
+}
+
+Relay::Relay(Client& client, const std::string& run, const std::string& session, std::int64_t offset,
+             char detach_key)
+    : client_(client),
+      approver_(nullptr),
+      wants_input_(true),
+      signals_({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH, SIGCONT}),
+      run_(client, run, session, offset),
+      terminal_(std::in_place),
+      detach_key_(detach_key) {
+  run_.resize(terminal_size(), true);
+}
+
+void Relay::say(const std::string& lines) const {
+  tell(lines);
+  // A raw terminal does not go back to the line's start by itself.
+  if (terminal_ && ::isatty(STDERR_FILENO) == 1) write_all(STDERR_FILENO, "\r");
 }
 
 bool Relay::was_sent(int signal) const { return contains(sent_, signal); }
 
-RunResult Relay::finish() {
+std::optional<RunResult> Relay::finish() {
   try {
     for (;; wait()) {
+      if (detached_) return std::nullopt;
       while (const auto message = client_.buffered()) {
         auto event = run_.interpret(*message);
-        if (auto result = event ? handle(std::move(*event)) : std::nullopt) return std::move(*result);
+        if (auto result = event ? handle(std::move(*event)) : std::nullopt) return result;
       }
     }
   } catch (const RpcError& error) {
@@ -69,10 +89,10 @@ std::optional<RunResult> Relay::handle(RunEvent event) {
   release_output();
   if (std::holds_alternative<InputTaken>(event)) wants_input_ = !input_ended_;
   if (const auto* waiting = std::get_if<Waiting>(&event); waiting != nullptr && approver_ == nullptr) {
-    tell("Waiting for the user's answer to question " + waiting->question + ": " + waiting->operation + " " +
-         printable(waiting->target, 400));
+    say("Waiting for the user's answer to question " + waiting->question + ": " + waiting->operation + " " +
+        printable(waiting->target, 400));
   }
-  if (std::holds_alternative<Retrying>(event)) tell("That is allowed now, so the command runs again.");
+  if (std::holds_alternative<Retrying>(event)) say("That is allowed now, so the command runs again.");
   auto* result = std::get_if<RunResult>(&event);
   if (result == nullptr) return std::nullopt;
   give_back_input(result->input_consumed);
@@ -106,6 +126,14 @@ void Relay::wait() {
 
 void Relay::forward_signals() {
   for (const int signal : signals_.take()) {
+    if (signal == SIGWINCH || signal == SIGCONT) {
+      if (terminal_ && signal == SIGCONT) terminal_->take();
+      if (terminal_) run_.resize(terminal_size());
+      continue;
+    }
+    // A job outlives whoever looks at it.
+    detached_ = detach_key_.has_value();
+    if (detached_) return;
     if (!was_sent(signal)) sent_.push_back(signal);
     run_.signal(signal);
   }
@@ -115,6 +143,13 @@ void Relay::forward_input() {
   std::array<char, 65536> chunk;
   const ssize_t size = ::read(STDIN_FILENO, chunk.data(), chunk.size());
   if (size < 0 && (errno == EINTR || errno == EAGAIN)) return;
+  if (detach_key_) {
+    const std::string_view keys(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+    const std::size_t key = keys.find(*detach_key_);
+    detached_ = detached_ || size <= 0 || key != std::string_view::npos;
+    wants_input_ = false;
+    return run_.write_input(keys.substr(0, key), false);
+  }
   input_ended_ = size <= 0;
   wants_input_ = false;
   input_read_ += std::max<ssize_t>(size, 0);
@@ -128,6 +163,8 @@ void Relay::give_back_input(std::int64_t consumed) const {
 
 void Relay::write_output(const Output& output) {
   constexpr int patience_after_a_signal = 2000;
+  if (output.dropped != 0) say(dropped_mark(output.dropped));
+  if (terminal_) terminal_->shown(output.bytes);
   const int fd = output.stream == Stream::output ? STDOUT_FILENO : STDERR_FILENO;
   bool& closed = closed_.at(static_cast<std::size_t>(output.stream));
   for (std::string_view rest = output.bytes; !rest.empty() && !closed;) {

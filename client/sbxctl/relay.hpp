@@ -5,6 +5,7 @@
 
 #include "client/remote_run.hpp"
 #include "client/sbxctl/approver.hpp"
+#include "client/sbxctl/user_terminal.hpp"
 #include "platform/posix/signal_pipe.hpp"
 
 namespace sbx::ctl {
@@ -13,10 +14,15 @@ namespace sbx::ctl {
 class Relay {
  public:
   /// Starts the run. An approver, if there is one, is served meanwhile.
-  Relay(Client& client, RunRequest request, Approver* approver);
+  Relay(Client& client, const RunRequest& request, Approver* approver);
+
+  /// Joins a terminal job instead, whose output it shows from that offset on. The key leaves it running.
+  Relay(Client& client, const std::string& run, const std::string& session, std::int64_t offset,
+        char detach_key);
 
   /// If the daemon dies, the result says that the run was lost.
-  RunResult finish();
+  /// Nothing if the user has detached.
+  std::optional<RunResult> finish();
   /// Whether this process got that signal.
   [[nodiscard]] bool was_sent(int signal) const;
 
@@ -24,6 +30,7 @@ class Relay {
   std::optional<RunResult> handle(RunEvent event);
   void wait();
   [[nodiscard]] bool is_asking() const { return approver_ != nullptr && approver_->is_asking(); }
+  void say(const std::string& lines) const;
   void stop_asking();
   void release_output();
   void forward_signals();
@@ -36,6 +43,9 @@ class Relay {
   bool wants_input_;
   SignalPipe signals_;
   RemoteRun run_;
+  std::optional<UserTerminal> terminal_;
+  std::optional<char> detach_key_;
+  bool detached_ = false;
   std::vector<int> sent_;
   std::vector<Output> held_;  ///< While a question is on the terminal.
   std::size_t held_bytes_ = 0;

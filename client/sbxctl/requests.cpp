@@ -74,6 +74,17 @@ json::object given_options(const Arguments& arguments, const std::vector<std::st
   return params;
 }
 
+std::string for_each_entry(Client& client, json::object query,
+                           const std::function<void(const Fields&)>& take) {
+  for (;;) {
+    const json::object reply = client.call("ledger.read", query);
+    const Fields page(reply);
+    for (const Fields& entry : page.objects("entries")) take(entry);
+    if (!page.flag("more")) return page.optional_text("problem").value_or("");
+    query["after"] = page.integer("cursor");
+  }
+}
+
 void print_json(const json::object& object) {
   const std::string line = json_line(object);
   std::string safe;

@@ -17,6 +17,10 @@ SessionRequest session_request(const Arguments& arguments);
 json::object access_params(const Arguments& arguments);
 /// The options with these names, without their dashes, as far as they were given.
 json::object given_options(const Arguments& arguments, const std::vector<std::string>& names);
+/// Reads all pages of a query, and returns what is wrong with the ledger, if anything.
+std::string for_each_entry(Client& client, json::object query,
+                           const std::function<void(const Fields&)>& take);
+
 /// Prints the result as JSON if `--json` was given, and else has `for_people` print it.
 void present(const Arguments& arguments, const json::object& result,
              const std::function<void(const Fields&)>& for_people);

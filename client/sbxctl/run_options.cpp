@@ -5,22 +5,12 @@
 #include <charconv>
 #include <cmath>
 #include "client/sbxctl/requests.hpp"
+#include "client/sbxctl/user_terminal.hpp"
+#include "policy/path.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::ctl {
 namespace {
-
-DeclaredCall declared_call(const Arguments& arguments) {
-  DeclaredCall call{arguments.values.at("--declared"), {}};
-  if (!arguments.has("--value")) return call;
-  for (const std::string& pair : arguments.repeated.at("--value")) {
-    const std::size_t equals = pair.find('=');
-    if (equals == std::string::npos || !is_utf8(pair.substr(0, equals)))
-      throw UsageError("--value takes KEY=VALUE");
-    call.values[pair.substr(0, equals)].push_back(pair.substr(equals + 1));
-  }
-  return call;
-}
 
 void choose_command(const Arguments& arguments, RunRequest& request) {
   const bool declared = arguments.has("--declared");
@@ -31,7 +21,7 @@ void choose_command(const Arguments& arguments, RunRequest& request) {
     throw UsageError("--declared excludes --unsandboxed: the policy says where a declared command runs");
   if (arguments.has("--unsandboxed") != arguments.has("--reason"))
     throw UsageError("--unsandboxed and --reason TEXT go together");
-  if (declared) request.declared = declared_call(arguments);
+  if (declared) request.declared = {arguments.values.at("--declared"), values_of(arguments)};
   request.command = arguments.has("-c") ? Command(arguments.values.at("-c")) : Command(arguments.program);
   request.unsandboxed = arguments.has("--unsandboxed");
   request.reason = arguments.get("--reason").value_or("");
@@ -54,6 +44,18 @@ std::optional<OutputLimits> output_limits(const Arguments& arguments) {
 
 }  // namespace
 
+TemplateValues values_of(const Arguments& arguments) {
+  TemplateValues values;
+  if (!arguments.has("--value")) return values;
+  for (const std::string& pair : arguments.repeated.at("--value")) {
+    const std::size_t equals = pair.find('=');
+    if (equals == std::string::npos || !is_utf8(pair.substr(0, equals)))
+      throw UsageError("--value takes KEY=VALUE");
+    values[pair.substr(0, equals)].push_back(pair.substr(equals + 1));
+  }
+  return values;
+}
+
 std::optional<double> timeout_of(const Arguments& arguments) {
   if (!arguments.has("--timeout")) return std::nullopt;
   const std::string_view text = arguments.values.at("--timeout");
@@ -72,6 +74,14 @@ RunRequest run_request(const Arguments& arguments) {
   ::umask(request.umask);
   request.timeout = timeout_of(arguments);
   request.shape = output_limits(arguments);
+  if (arguments.has("--tty")) request.terminal = terminal_size();
+  request.background = arguments.has("--background");
+  if (request.background && request.shape)
+    throw UsageError("--background excludes --for-model and its limits; read the output with sbxctl logs");
+  if (request.background && arguments.has("--ask"))
+    throw UsageError("--background excludes --ask; answer with sbxctl approve");
+  if (const auto result = arguments.get("--result"); result && request.background)
+    request.result_file = tidy_path(absolute_path(request.session.directory, *result));
   return request;
 }
 

@@ -21,19 +21,6 @@
 namespace sbx::ctl {
 namespace {
 
-void for_each_entry(Client& client, const char* type, json::object query,
-                    const std::function<void(const Fields&)>& take) {
-  query["type"] = type;
-  for (bool more = true; more;) {
-    const json::object reply = client.call("ledger.read", query);
-    const Fields page(reply);
-    for (const Fields& entry : page.objects("entries")) take(entry);
-    query["after"] = page.integer("cursor");
-    more = page.flag("more");
-    if (!more && page.has("problem") && std::string_view(type) == "refusal") tell(page.text("problem"));
-  }
-}
-
 /// Allowing grants do not count: they end, or hold in one workspace, and a rule is to take their place.
 PresentRules read_rules(const Fields& shown) {
   std::vector<FileRule> files;
@@ -103,14 +90,14 @@ class Surroundings {
 /// The rules would hold for every session, so a no counts whenever and wherever it was said.
 std::vector<Permission> read_vetoes(Client& client) {
   std::vector<Permission> vetoes;
-  for_each_entry(client, "question", {}, [&](const Fields& entry) {
+  for_each_entry(client, {{"type", "question"}}, [&](const Fields& entry) {
     if (entry.text("answer") != "deny") return;
     const std::string target = entry.bytes("target");
     if (entry.text("kind") == name_of(Kind::network)) vetoes.push_back({Right::host, target});
     if (entry.text("kind") == name_of(Kind::file))
       vetoes.push_back({entry.choice<Right>("operation"), escape_wildcards(target)});
   });
-  for_each_entry(client, "grant", {}, [&](const Fields& entry) {
+  for_each_entry(client, {{"type", "grant"}}, [&](const Fields& entry) {
     if (entry.choice<Effect>("effect") == Effect::deny)
       vetoes.push_back({entry.choice<Right>("operation"), entry.bytes("target")});
   });
@@ -122,11 +109,14 @@ Suggestion suggest_from_ledger(const Arguments& arguments, const std::string& ho
   Surroundings surroundings(client);
   std::vector<Refusal> refusals;
   std::set<std::tuple<std::string, std::string, std::string, std::string>> seen;
-  for_each_entry(client, "refusal", given_options(arguments, {"session", "since"}), [&](const Fields& entry) {
+  json::object query = given_options(arguments, {"session", "since"});
+  query["type"] = "refusal";
+  const std::string problem = for_each_entry(client, std::move(query), [&](const Fields& entry) {
     Violation violation = read_violation(entry);
     if (seen.emplace(entry.text("session"), violation.operation, violation.target, violation.rule).second)
       refusals.push_back({std::move(violation), &surroundings.of(entry)});
   });
+  if (!problem.empty()) tell(problem);
   return suggest_rules(refusals, read_vetoes(client), home, host_disk());
 }
 

@@ -57,6 +57,9 @@ void TerminalDialog::take_keys() {
   if (saved_ || ::tcgetattr(terminal_.get(), &mode) != 0) return;
   saved_ = mode;
   mode.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
+  // Beside a command with a terminal of its own, this one is raw.
+  mode.c_lflag |= ISIG;
+  mode.c_oflag |= OPOST | ONLCR;
   mode.c_cc[VMIN] = 1;
   mode.c_cc[VTIME] = 0;
   ::tcsetattr(terminal_.get(), TCSANOW, &mode);

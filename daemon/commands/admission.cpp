@@ -127,6 +127,7 @@ void Admission::ask(const Standing& standing) {
 }
 
 std::string Admission::alternatives(const PartDecision& decision) const {
+  if (errand_.called) return "";
   std::vector<std::string> usages;
   for (const std::string& name :
        errand_.declared ? std::vector<std::string>() : declared_like(rules(), decision.text)) {

@@ -1,6 +1,8 @@
 #include "daemon/commands/errand.hpp"
 
 #include "platform/posix/host_disk.hpp"
+#include "policy/lists.hpp"
+#include "policy/text.hpp"
 #include "protocol/rpc_error.hpp"
 
 namespace sbx {
@@ -23,8 +25,62 @@ Errand::Errand(RunRequest asked, const Session& session)
   text = command_text(request.command);
 }
 
+Errand::Errand(const DeclaredCall& call, const std::string& caller, const Session& session)
+    : is_outside(true) {
+  const auto& actions = session.policy().commands.actions;
+  if (!actions.contains(call.name)) {
+    std::vector<std::string> names;
+    names.reserve(actions.size());
+    for (const auto& [name, action] : actions) names.push_back(name);
+    throw RpcError(Fault::unknown_action,
+                   "no action \"" + printable(call.name, 80) + "\" is declared; " +
+                       (names.empty() ? "the user declares them in the policy, under \"actions\""
+                                      : "there are: " + join(names, ", ")));
+  }
+  called = {call.name, caller, actions.at(call.name)};
+  try {
+    request.command = called->action.fill(call.name, call.values);
+  } catch (const CallError& error) {
+    throw RpcError(Fault::invalid_params, error.what());
+  }
+  request.umask = 077;
+  request.timeout = called->action.timeout;
+  request.has_input = called->action.takes_input;
+  request.reason = "the action " + call.name + ", called by " + caller +
+                   (request.has_input ? ", with input that is not shown" : "");
+  text = command_text(request.command);
+}
+
+std::string Errand::restart_line(const Session& session) const {
+  std::vector<std::string> words{"sbxctl", "run"};
+  const auto add = [&](const char* option, const std::optional<std::string>& value) {
+    if (value) append(words, {option, *value});
+  };
+  if (!session.is_implicit()) add("--session", session.name());
+  add("--workspace", session.source().workspace());
+  add("--parent", session.options().parent);
+  add("--profile", session.options().profile);
+  add("--policy", session.options().policy_file);
+  if (session.options().policy_text) add("--policy", "THE-SAME-POLICY");
+  words.emplace_back("--background");
+  if (request.terminal) words.emplace_back("--tty");
+  if (request.unsandboxed) append(words, {"--unsandboxed", "--reason", request.reason});
+  if (request.declared) {
+    add("--declared", request.declared->name);
+    for (const auto& [name, values] : request.declared->values) {
+      for (const std::string& value : values) add("--value", std::string(name).append("=").append(value));
+    }
+  } else {
+    words.emplace_back(std::holds_alternative<std::string>(request.command) ? "-c" : "--");
+  }
+  const std::string command = std::holds_alternative<std::string>(request.command) ? shell_word(text) : text;
+  return "cd " + shell_word(directory()) + " && " + shell_line(words) +
+         (request.declared ? "" : " " + command);
+}
+
 std::optional<Leaving> Errand::leaving(const CommandRules& rules) const {
   if (!is_outside) return std::nullopt;
+  if (called) return called->action.ask ? Leaving::ask : Leaving::allow;
   if (!declared) return rules.leaving();
   const auto present = rules.declared.find(request.declared->name);
   return present == rules.declared.end() ? Leaving::never : rules.leaving(present->second);
@@ -34,6 +90,13 @@ PartDecision Errand::judge(const CommandRules& rules) const {
   const auto refusal = [this](const char* reason) {
     return PartDecision{text, Clearance::deny, reason, true};
   };
+  if (called) {
+    // The rules for commands do not apply: an action is often the one way to do what they deny.
+    const auto present = rules.actions.find(called->name);
+    if (present == rules.actions.end() || present->second != called->action)
+      return refusal("the policy no longer declares it so");
+    return {text, called->action.ask ? Clearance::ask : Clearance::allow, "the action asks first"};
+  }
   if (declared) {
     const auto present = rules.declared.find(request.declared->name);
     if (present == rules.declared.end() || present->second.run.text() != declared->run.text() ||

@@ -9,15 +9,27 @@ namespace sbx {
 struct Errand {
   /// Throws `invalid-params` if the values do not fit what the session's policy declares.
   Errand(RunRequest asked, const Session& session);
+  /// A call of one of the session's actions, by the run `caller`. Throws `unknown-action` or
+  /// `invalid-params`.
+  Errand(const DeclaredCall& call, const std::string& caller, const Session& session);
 
   /// Under these rules: whether it may leave the sandbox. Nothing if it is to run inside.
   [[nodiscard]] std::optional<Leaving> leaving(const CommandRules& rules) const;
   /// Under these rules, with the question of leaving counted in.
   [[nodiscard]] PartDecision judge(const CommandRules& rules) const;
+  /// The shell command that would start it again, with its secrets.
+  [[nodiscard]] std::string restart_line(const Session& session) const;
   [[nodiscard]] const std::string& directory() const { return request.session.directory; }
+
+  struct Called {
+    std::string name;
+    std::string caller;
+    HostAction action;  ///< As it was then.
+  };
 
   RunRequest request;
   std::optional<DeclaredCommand> declared;  ///< As it was when it was filled in.
+  std::optional<Called> called;
   bool is_outside = false;
   std::string text;  ///< With its secrets.
 };

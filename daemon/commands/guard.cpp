@@ -22,6 +22,7 @@ std::string question_line(const Session& session, const Errand& errand, const st
                         {"unsandboxed", errand.is_outside},
                         {"reason", encode_bytes(errand.request.reason)}};
   if (errand.request.declared) question["declared"] = errand.request.declared->name;
+  if (errand.called) question["action"] = errand.called->name;
   return json_line(question);
 }
 

@@ -51,11 +51,19 @@ void status(Broker& broker, const Fields&, const Responder& responder) {
 }
 
 void shutdown(Broker& broker, const Fields& params, const Responder& responder) {
+  if (params.flag("whenIdle")) {
+    if (params.flag("force")) Fields::fail("whenIdle", R"(excludes "force")");
+    return broker.runs.when_idle([&broker, responder] {
+      // Whoever stops waiting no longer wants it.
+      if (responder.connection()) broker.shut_down([responder] { responder.reply({}); });
+    });
+  }
   if (const auto active = broker.runs.active(); !active.empty() && !params.flag("force")) {
-    throw RpcError(Fault::busy, counted(active.size(), "run") + " would be ended, as " +
-                                    active.front()->id() + " of the session " +
-                                    active.front()->session().name() +
-                                    "; to go on, run: sbxctl shutdown --force");
+    throw RpcError(
+        Fault::busy,
+        counted(active.size(), "run") + " would be ended, as " + active.front()->id() + " of the session " +
+            active.front()->session().name() +
+            "; to go on, run: sbxctl shutdown --force, or to wait for them: sbxctl shutdown --when-idle");
   }
   broker.shut_down([responder] { responder.reply({}); });
 }

@@ -8,6 +8,7 @@
 namespace sbx {
 
 struct Broker;
+class Run;
 class Session;
 
 /// Serves one method. It answers through the responder, now or later, or throws.
@@ -19,6 +20,7 @@ Handler* handler_for(std::string_view method);
 namespace handle {
 Handler hello, subscribe, status, shutdown;
 Handler start_run, run_input, close_output, signal_run, cancel_run;
+Handler resize_run, list_runs, show_run, read_logs, wait_for_run;
 Handler open_session, list_sessions, show_session, describe, close_session;
 Handler show_policy, validate_policy, check_policy;
 Handler request_access, attach_approver, answer_question;
@@ -27,6 +29,8 @@ Handler read_ledger;
 Handler show_project, trust_project;
 }  // namespace handle
 
+/// Of one that is active: `running`, `waiting` or `job`.
+const char* state_of(const Run& run);
 json::object describe_session(const Broker& broker, const Session& session);
 
 }  // namespace sbx

@@ -104,6 +104,16 @@ json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded
   shown["rules"] = std::move(rules);
   shown["network"] = to_json(policy.network);
   shown["commands"] = commands_json(policy.commands);
+  json::array& actions = shown["actions"].emplace_array();
+  for (const auto& [name, action] : policy.commands.actions)
+    actions.push_back({{"name", name},
+                       {"run", encode_bytes(action.run)},
+                       {"usage", action.usage(name)},
+                       {"ask", action.ask}});
+  shown["undo"] = {{"enabled", policy.undo.is_on()},
+                   {"maxMegabytes", std::lround(policy.undo.max_megabytes())},
+                   {"maxDays", std::lround(std::ceil(policy.undo.max_days()))},
+                   {"exclude", encode_bytes(policy.undo.exclude)}};
   shown["env"] = {{"allow", encode_bytes(policy.environment.allow)},
                   {"deny", encode_bytes(policy.environment.deny)},
                   {"set", encode_environment(policy.environment.set)},

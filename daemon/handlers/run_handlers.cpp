@@ -22,16 +22,28 @@ void start_run(Broker& broker, const Fields& params, const Responder& responder)
   broker.sessions.open(request->session, responder, [&broker, request, responder](const auto& session) {
     const auto client = responder.connection();
     if (!client) return;
-    const auto run = broker.runs.start(session, std::move(*request), client);
-    responder.reply({{"run", run->id()}, {"session", session->name()}});
+    Errand errand(std::move(*request), *session);
+    const bool background = errand.request.background;
+    const bool refused = background && errand.judge(session->policy().commands).clearance == Clearance::deny;
+    const auto run = broker.runs.start(session, std::move(errand), background ? nullptr : client);
+    json::object started{{"run", run->id()}, {"session", session->name()}};
+    if (!background) return responder.reply(std::move(started));
+    started["refused"] = refused;
+    // Once its id is out, the ledger must be able to tell that a crash has lost it.
+    broker.ledger.use([](Store&) {},
+                      [responder, started](const std::exception_ptr&) { responder.reply(started); });
   });
 }
 
 void run_input(Broker& broker, const Fields& params, const Responder& responder) {
   own_run(broker, params, responder)
-      ->input()
-      .write(params.has("data") ? params.bytes("data") : "", params.flag("end"),
-             [responder] { responder.reply({}); });
+      ->write_input(params.has("data") ? params.bytes("data") : "", params.flag("end"),
+                    [responder] { responder.reply({}); });
+}
+
+void resize_run(Broker& broker, const Fields& params, const Responder& responder) {
+  own_run(broker, params, responder)->resize(read_terminal_size(params), params.flag("redraw"));
+  responder.reply({});
 }
 
 void close_output(Broker& broker, const Fields& params, const Responder& responder) {

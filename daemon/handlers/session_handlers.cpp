@@ -7,15 +7,6 @@
 
 namespace sbx {
 
-namespace {
-
-const char* state_of(const Run& run) {
-  if (run.is_waiting()) return "waiting";
-  return run.has_returned() ? "job" : "running";
-}
-
-}  // namespace
-
 json::object describe_session(const Broker& broker, const Session& session) {
   json::array runs;
   for (const auto& run : broker.runs.of(session)) {

@@ -33,10 +33,11 @@ LedgerEntry make_entry(EntryType type, const std::string& session, json::object 
 
 }  // namespace
 
-Ledger::Ledger(EventLoop& loop, const Site& site)
+Ledger::Ledger(EventLoop& loop, const Site& site, std::int64_t last_id)
     : loop_(loop),
       file_(site.places.state + "/ledger.db"),
-      denials_marker_(site.places.state + "/has-saved-denials") {
+      denials_marker_(site.places.state + "/has-saved-denials"),
+      ids_{last_id, last_id} {
   try {
     open(site.runtime_directory);
   } catch (const std::exception& error) {
@@ -51,6 +52,7 @@ Ledger::Ledger(EventLoop& loop, const Site& site)
                                "away and make them again.");
     }
   }
+  last_earlier_id_ = ids_.last;
   thread_ = std::thread([this] { work(); });
 }
 
@@ -63,6 +65,7 @@ void Ledger::open(const std::string& daemon) {
   saved_grants_ = store_->grants();
   if (std::ranges::find(saved_grants_, Effect::deny, &Grant::effect) == saved_grants_.end())
     ::unlink(denials_marker_.c_str());
+  if (const std::int64_t behind = ids_.last - store_->reserve_ids(0); behind > 0) store_->reserve_ids(behind);
   ids_.last = store_->reserve_ids(ids_at_a_time);
   ids_.limit = ids_.last + ids_at_a_time;
   since_pruning_ = entries_between_prunings;
@@ -159,7 +162,7 @@ void Ledger::work() {
     std::vector<LedgerEntry> entries;
     for (Job& job : jobs) {
       if (auto* entry = std::get_if<LedgerEntry>(&job)) {
-        if (entry->type == EntryType::run)
+        if (entry->type == EntryType::run || entry->type == EntryType::job)
           std::erase_if(entries,
                         [&](const LedgerEntry& old) { return old.provisional && old.run == entry->run; });
         entries.push_back(std::move(*entry));

@@ -20,13 +20,15 @@ class Ledger {
 
   /// If the store cannot be opened, the daemon goes on without it and says so. But if the user's saved
   /// denials are in there, that would confine less than was asked, and this throws.
-  Ledger(EventLoop& loop, const Site& site);
+  /// Its ids begin above `last_id`.
+  Ledger(EventLoop& loop, const Site& site, std::int64_t last_id = 0);
   Ledger(const Ledger&) = delete;
   Ledger& operator=(const Ledger&) = delete;
   ~Ledger() { close(); }
 
   /// As in `r41`. No two are alike, across all lives of the daemon.
   std::string new_id(char prefix);
+  [[nodiscard]] bool is_from_earlier_life(std::int64_t id) const { return id <= last_earlier_id_; }
   /// Takes the entry's run and verdict from the details' fields of those names.
   void record(EntryType type, const std::string& session, json::object details);
   /// The entry that is to stand for a run if the daemon dies before the run ends.
@@ -66,6 +68,7 @@ class Ledger {
     std::int64_t limit = 0;
   };
   Ids ids_;
+  std::int64_t last_earlier_id_ = 0;
   std::optional<Ids> next_ids_;
 
   mutable std::mutex mutex_;

@@ -129,7 +129,7 @@ void Store::append(const std::vector<LedgerEntry>& entries) {
           .with({entry.time, std::string(name_of(entry.type)), entry.session, entry.run, entry.verdict,
                  entry.details})
           .run();
-      if (entry.type == EntryType::run) end_run_.with({entry.run}).run();
+      if (entry.type == EntryType::run || entry.type == EntryType::job) end_run_.with({entry.run}).run();
     }
   });
 }

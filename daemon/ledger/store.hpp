@@ -11,11 +11,12 @@
 
 namespace sbx {
 
-enum class EntryType : std::uint8_t { run, refusal, question, grant, policy, traffic, guard };
+enum class EntryType : std::uint8_t { run, refusal, question, grant, policy, traffic, guard, job };
 
 template <>
 struct Names<EntryType> {
-  static constexpr std::array list{"run", "refusal", "question", "grant", "policy", "traffic", "guard"};
+  static constexpr std::array list{"run",    "refusal", "question", "grant",
+                                   "policy", "traffic", "guard",    "job"};
 };
 
 struct LedgerEntry {

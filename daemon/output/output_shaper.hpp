@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "daemon/output/escape_filter.hpp"
+#include "protocol/escape_filter.hpp"
 #include "protocol/output_shape.hpp"
 
 namespace sbx {

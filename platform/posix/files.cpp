@@ -66,6 +66,14 @@ Fd open_file(const std::string& path, int flags, mode_t mode) {
   return Fd(check(::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, mode), doing));
 }
 
+Fd try_enter_without_links(std::string_view path) {
+  constexpr int flags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+  Fd directory(::open("/", flags));
+  for (auto name = take_component(path); directory && !name.empty(); name = take_component(path))
+    directory = Fd(::openat(directory.get(), std::string(name).c_str(), flags));
+  return directory;
+}
+
 Fd duplicate(int fd) { return Fd(check(::fcntl(fd, F_DUPFD_CLOEXEC, 0), "dup")); }
 
 Pipe make_pipe() {

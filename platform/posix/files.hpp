@@ -27,6 +27,8 @@ struct DirectoryEntry {
 };
 
 Fd open_file(const std::string& path, int flags, mode_t mode = 0);
+/// A directory, for calls that start at it. None, with errno set, if it is missing or a link is on the way.
+Fd try_enter_without_links(std::string_view path);
 Fd duplicate(int fd);
 Pipe make_pipe();
 void set_nonblocking(int fd);

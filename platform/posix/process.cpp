@@ -9,6 +9,8 @@
 #include <csignal>
 #include <memory>
 
+#include <sys/resource.h>
+#include <algorithm>
 #include "platform/posix/files.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
@@ -76,6 +78,13 @@ void fill_standard_descriptors() {
   for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
     if (::fcntl(fd, F_GETFD) < 0) check(::open("/dev/null", O_RDWR), "cannot open /dev/null");
   }
+}
+
+void raise_descriptor_limit(std::uint64_t wanted) {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(wanted, limit.rlim_max));
+  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 StringArray::StringArray(std::vector<std::string> strings) : strings_(std::move(strings)) {

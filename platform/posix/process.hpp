@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <cstdint>
 #include "policy/environment.hpp"
 
 namespace sbx {
@@ -15,6 +16,9 @@ std::string current_directory();
 std::string program_directory();
 /// Opens /dev/null on whichever of descriptors 0 to 2 is closed, so that no later file takes its place.
 void fill_standard_descriptors();
+
+/// Lets this process have so many descriptors, or as many as it may.
+void raise_descriptor_limit(std::uint64_t wanted = UINT64_MAX);
 
 /// An environment or argument list in the form that `execve` takes.
 class StringArray {

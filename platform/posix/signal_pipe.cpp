@@ -3,6 +3,8 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <map>
+#include "policy/text.hpp"
 
 namespace sbx {
 namespace {
@@ -23,6 +25,17 @@ void set_signal_action(int signal, void (*handler)(int)) {
   struct sigaction action{};
   action.sa_handler = handler;
   ::sigaction(signal, &action, nullptr);
+}
+
+std::optional<int> signal_named(std::string_view name) {
+  static const std::map<std::string, int> names{
+      {"hup", SIGHUP},   {"int", SIGINT},   {"quit", SIGQUIT}, {"kill", SIGKILL}, {"usr1", SIGUSR1},
+      {"usr2", SIGUSR2}, {"term", SIGTERM}, {"cont", SIGCONT}, {"stop", SIGSTOP}, {"winch", SIGWINCH}};
+  if (const auto number = parse_number<int>(name))
+    return *number >= 1 && *number <= 64 ? number : std::nullopt;
+  const std::string word = lower_case(name);
+  const auto found = names.find(word.substr(word.starts_with("sig") ? 3 : 0));
+  return found == names.end() ? std::nullopt : std::optional(found->second);
 }
 
 bool asks_to_stop(int signal) {

@@ -26,6 +26,9 @@ class SignalPipe {
 };
 
 void set_signal_action(int signal, void (*handler)(int));
+/// From a number, or a usual name with or without SIG.
+std::optional<int> signal_named(std::string_view name);
+
 /// Whether whoever sends this signal wants the receiver to end.
 bool asks_to_stop(int signal);
 

@@ -28,6 +28,7 @@ void CommandRules::take(const CommandSettings& later) {
   append(filter.deny, later.deny);
   for (CommandFilter& other : further) append(other.allow, later.allow);
   for (const auto& [name, command] : later.declared) declared.insert_or_assign(name, command);
+  for (const auto& [name, action] : later.actions) actions[name] = action;
   unsandboxed = later.unsandboxed.value_or(unsandboxed);
   if (later.guard.program) guard.program = later.guard.program;
   if (later.guard.mode) guard.mode = later.guard.mode;

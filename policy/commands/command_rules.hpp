@@ -4,6 +4,7 @@
 #include <optional>
 #include "policy/commands/command_filter.hpp"
 #include "policy/commands/command_template.hpp"
+#include "policy/commands/host_action.hpp"
 
 namespace sbx {
 
@@ -38,13 +39,14 @@ struct GuardRules {
   bool operator==(const GuardRules&) const = default;
 };
 
-/// The `commands` of one policy file.
+/// The `commands` and `actions` of one policy file.
 struct CommandSettings {
   std::optional<CommandMode> mode;
   std::vector<CommandRule> allow;
   std::vector<CommandRule> ask;
   std::vector<CommandRule> deny;
   std::map<std::string, DeclaredCommand> declared;
+  std::map<std::string, HostAction> actions;
   std::optional<Leaving> unsandboxed;
   GuardRules guard;
   /// If so, its mode and rules are a second filter, and `unsandboxed` is a ceiling.
@@ -52,13 +54,14 @@ struct CommandSettings {
   bool mode_only_narrows = false;  ///< Its mode counts only if that is stricter.
 };
 
-/// The `commands` of all layers.
+/// The `commands` and `actions` of all layers.
 struct CommandRules {
   CommandFilter filter;
   /// Of a project that is not trusted, and of child sessions. A command must pass each of these as well.
   std::vector<CommandFilter> further;
   std::vector<std::string> granted;  ///< Whole commands that the user has said yes to.
   std::map<std::string, DeclaredCommand> declared;
+  std::map<std::string, HostAction> actions;
   Leaving unsandboxed = Leaving::never;
   Leaving ceiling = Leaving::allow;  ///< On `unsandboxed`, and on that of declared commands.
   GuardRules guard;

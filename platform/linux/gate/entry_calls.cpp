@@ -60,14 +60,16 @@ void check_rename(Call& call, const Entry& from, const Entry& to, unsigned flags
 Reply make_directory(Call& call, Name name, mode_t mode) {
   const TreeLock lock(call.state());
   const Entry entry = new_entry(call, std::move(name), S_IFDIR);
-  return Reply::of(::mkdirat(entry.directory.get(), entry.name.c_str(), mode));
+  return Reply::of(call.state().keeper.create(
+      entry, [&] { return ::mkdirat(entry.directory.get(), entry.name.c_str(), mode); }));
 }
 
 Reply make_node(Call& call, Name name, mode_t mode, dev_t device) {
   if (S_ISDIR(mode)) return Reply::error(EPERM);
   const TreeLock lock(call.state());
   const Entry entry = new_entry(call, std::move(name), S_IFREG);
-  return Reply::of(::mknodat(entry.directory.get(), entry.spelt().c_str(), mode, device));
+  return Reply::of(call.state().keeper.create(
+      entry, [&] { return ::mknodat(entry.directory.get(), entry.spelt().c_str(), mode, device); }));
 }
 
 Reply make_symlink(Call& call, const std::string& target, Name name) {
@@ -82,8 +84,9 @@ Reply make_symlink(Call& call, const std::string& target, Name name) {
   };
   const bool probe = target == "testing" && is_gits_probe();
   const Entry entry = new_entry(call, std::move(name), probe ? S_IFREG : S_IFLNK);
-  return Reply::of(
-      ::symlinkat(probe ? "/dev/null" : target.c_str(), entry.directory.get(), entry.spelt().c_str()));
+  return Reply::of(call.state().keeper.create(entry, [&] {
+    return ::symlinkat(probe ? "/dev/null" : target.c_str(), entry.directory.get(), entry.spelt().c_str());
+  }));
 }
 
 Reply make_link(Call& call, Name from, Name to, int flags) {
@@ -110,8 +113,10 @@ Reply make_link(Call& call, Name from, Name to, int flags) {
     if (S_ISSOCK(file.status.st_mode)) check_socket_move(call, file.path, S_IFSOCK, entry.path);
   }
   call.confirm();
-  return Reply::of(::linkat(AT_FDCWD, file.handle().c_str(), entry.directory.get(), entry.name.c_str(),
-                            AT_SYMLINK_FOLLOW));
+  return Reply::of(call.state().keeper.link(file, entry, [&] {
+    return ::linkat(AT_FDCWD, file.handle().c_str(), entry.directory.get(), entry.name.c_str(),
+                    AT_SYMLINK_FOLLOW);
+  }));
 }
 
 Reply remove(Call& call, Name name, int flags) {
@@ -128,7 +133,9 @@ Reply remove(Call& call, Name name, int flags) {
     throw;
   }
   call.confirm();
-  return Reply::of(::unlinkat(entry.directory.get(), entry.spelt().c_str(), flags));
+  return Reply::of(call.state().keeper.remove(entry, flags == 0 && !entry.trailing_slash, [&] {
+    return ::unlinkat(entry.directory.get(), entry.spelt().c_str(), flags);
+  }));
 }
 
 Reply rename(Call& call, Name from, Name to, unsigned flags) {
@@ -141,8 +148,10 @@ Reply rename(Call& call, Name from, Name to, unsigned flags) {
     return std::move(*reply);
   if (!source.is_fixed() && !target.is_fixed()) check_rename(call, source, target, flags);
   call.confirm();
-  return Reply::of(::renameat2(source.directory.get(), source.spelt().c_str(), target.directory.get(),
-                               target.spelt().c_str(), flags));
+  return Reply::of(call.state().keeper.move(source, target, flags == RENAME_EXCHANGE, [&] {
+    return ::renameat2(source.directory.get(), source.spelt().c_str(), target.directory.get(),
+                       target.spelt().c_str(), flags);
+  }));
 }
 
 }  // namespace sbx::gated

@@ -29,14 +29,16 @@ bool any_ancestor(pid_t id, Test test) {
 
 }  // namespace
 
-GateState::GateState(const Confinement& confinement, Wall built, unsigned umask, Dialler dialler)
+GateState::GateState(const Confinement& confinement, Wall built, const order::Launch& launch, Dialler dialler)
     : wall(std::move(built)),
       claims(warden_fd::claims),
-      first_umask(umask),
+      keeper(confinement.undo_scope, launch.undo),
+      first_umask(launch.umask),
       dial(std::move(dialler)),
       // A lock belongs to an open file, so each warden opens its own.
       tree_lock_(open_file(own_fd_path(warden_fd::tree_lock), O_RDONLY)),
       judgement_(std::make_shared<const Judgement>(Judgement{confinement, wall.is_exact()})) {
+  if (launch.terminal) terminals.adopt(open_file(own_fd_path(STDIN_FILENO), O_PATH));
   const auto self = process_facts(::getpid());
   if (!self) throw SystemError(ENOENT, "sbx needs the /proc of its own process namespace");
   claims.add(Claims::Thing::warden, {static_cast<std::uint64_t>(self->id), self->start_time});

@@ -8,6 +8,7 @@
 #include "platform/linux/claims.hpp"
 #include "platform/linux/gate/proxy_door.hpp"
 #include "platform/linux/gate/terminals.hpp"
+#include "platform/linux/undo/keeper.hpp"
 #include "platform/linux/wall.hpp"
 #include "platform/supervision.hpp"
 
@@ -27,7 +28,7 @@ class GateState {
   /// Holds a call while the daemon connects, and returns its answer; nothing if none came.
   using Dialler = std::function<std::optional<order::Release>(Call&, const Destination&, bool blocks)>;
 
-  GateState(const Confinement& confinement, Wall built, unsigned umask, Dialler dialler);
+  GateState(const Confinement& confinement, Wall built, const order::Launch& launch, Dialler dialler);
 
   [[nodiscard]] std::shared_ptr<const Judgement> judgement() const;
   /// Returns once no change that was judged under the old rules is still under way.
@@ -42,6 +43,7 @@ class GateState {
   const Wall wall;
   Claims claims;
   Terminals terminals;
+  Keeper keeper;
   const unsigned first_umask;
   std::atomic<bool> umask_changed = false;
   const Dialler dial;

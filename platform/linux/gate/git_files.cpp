@@ -72,8 +72,16 @@ std::optional<Reply> replace_git_configuration(Call& call, const Entry& from, co
   ::unlinkat(to.directory.get(), draft.c_str(), 0);
   ::umask(0);
   write_new(to, draft, *after, (present ? *present : *source).st_mode & 0777U);
-  check(::renameat(to.directory.get(), draft.c_str(), to.directory.get(), to.name.c_str()), "rename");
-  return Reply::of(::unlinkat(from.directory.get(), from.name.c_str(), 0));
+  Keeper& keeper = call.state().keeper;
+  const Entry drafted{duplicate(to.directory.get()), draft, false, child_path(parent_path(to.path), draft)};
+  keeper.create(drafted, [] { return 0; });
+  check(
+      keeper.move(
+          drafted, to, false,
+          [&] { return ::renameat(to.directory.get(), draft.c_str(), to.directory.get(), to.name.c_str()); }),
+      "rename");
+  return Reply::of(
+      keeper.remove(from, true, [&] { return ::unlinkat(from.directory.get(), from.name.c_str(), 0); }));
 }
 
 Fd make_common_pointer(Call& call, const Entry& entry, mode_t mode) {
@@ -83,6 +91,7 @@ Fd make_common_pointer(Call& call, const Entry& entry, mode_t mode) {
   call.adopt_umask();
   call.confirm();
   write_new(entry, entry.name, "../..\n", mode);
+  call.state().keeper.create(entry, [] { return 0; });
   return open_file("/dev/null", O_WRONLY);
 }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "platform/linux/listeners.hpp"
+#include "protocol/methods.hpp"
 
 namespace sbx::gated {
 namespace {
@@ -66,6 +67,8 @@ Reply connect_stream(Call& call, const CallersSocket& socket, const SocketAddres
   if (is_under_way(socket)) return door.lead_nowhere(call, socket);
   if (target.port == proxy_port && target.address.is_loopback())
     return door.lead(call, socket, Service::proxy);
+  if (target.port == action_port && target.address.is_loopback())
+    return door.lead(call, socket, Service::actions);
   if (call.network().is_unfiltered()) {
     call.commit(call.state().went_direct);
     return socket.connect(call, address);

@@ -64,7 +64,7 @@ Fd reopen(Call& call, const Pinned& file, const Opening& opening) {
   if (named_pipe && !opening.has(O_NONBLOCK)) return Fd(call.block_on(open_handle));
   call.confirm();
   // The kernel finds the terminals' file system from the place of the device file, which a handle keeps.
-  Fd opened(open_handle());
+  Fd opened(opening.writes() ? call.state().keeper.write(file, open_handle) : open_handle());
   if (opened && is_terminal_factory(file)) call.state().terminals.add(opened.get());
   return opened;
 }
@@ -114,8 +114,10 @@ Reply open_or_create(Call& call, const Name& name, const Opening& opening) {
     call.adopt_umask();
     call.confirm();
     // O_EXCL, so that a link which has appeared since is judged in the next round and not followed.
-    Fd created(::openat(entry.directory.get(), entry.name.c_str(), opening.flags | O_EXCL | own_flags,
-                        opening.mode));
+    Fd created(call.state().keeper.create(entry, [&] {
+      return ::openat(entry.directory.get(), entry.name.c_str(), opening.flags | O_EXCL | own_flags,
+                      opening.mode);
+    }));
     if (created || errno != EEXIST || opening.has(O_EXCL)) return opening.hand_over(std::move(created));
   }
   return Reply::error(EEXIST);

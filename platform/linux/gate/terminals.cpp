@@ -8,7 +8,10 @@
 namespace sbx {
 
 void Terminals::add(int master) {
-  Fd device(check(::ioctl(master, TIOCGPTPEER, O_PATH | O_CLOEXEC), "TIOCGPTPEER"));
+  adopt(Fd(check(::ioctl(master, TIOCGPTPEER, O_PATH | O_CLOEXEC), "TIOCGPTPEER")));
+}
+
+void Terminals::adopt(Fd device) {
   const std::scoped_lock lock(mutex_);
   forget_closed();
   pinned_.push_back(std::move(device));

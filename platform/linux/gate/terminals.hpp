@@ -12,6 +12,8 @@ namespace sbx {
 class Terminals {
  public:
   void add(int master);
+  /// For the pinned device file of one that the daemon made.
+  void adopt(Fd device);
   [[nodiscard]] bool has(const FileStatus& device);
   /// The pinned device file of an open terminal of the run; none if there is no such.
   [[nodiscard]] Fd find(dev_t number);

@@ -42,7 +42,8 @@ Reply bind_path(Call& call, const CallersSocket& socket, const SocketAddress& ad
   const SocketAddress bound = respell ? SocketAddress::of_path(entry.spelt()) : address;
   call.adopt_umask();
   call.confirm();
-  Reply reply = Reply::of(::bind(socket.fd.get(), bound.get(), bound.size()));
+  Reply reply = Reply::of(
+      call.state().keeper.create(entry, [&] { return ::bind(socket.fd.get(), bound.get(), bound.size()); }));
   check(::chdir("/"), "chdir");
   if (reply.result != 0) return reply;
   with_identity(entry.directory.get(), entry.name, [&](Claims::Identity identity) {

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstring>
 
+#include <sys/ioctl.h>
 #include "platform/linux/warden_descriptors.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/process.hpp"
@@ -79,6 +80,7 @@ order::Launch await_launch(int orders) {
   const std::string entering = "cannot enter " + launch.directory;
   check(::chdir(launch.directory.c_str()), entering);
   ::umask(launch.umask);
+  if (launch.terminal) check(::ioctl(STDIN_FILENO, TIOCSCTTY, 0), "cannot take the terminal");
   if (launch.merge_output) check(::dup2(STDOUT_FILENO, STDERR_FILENO), "dup2");
   return launch;
 }

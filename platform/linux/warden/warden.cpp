@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #include <csignal>
 
 #include "platform/linux/warden_descriptors.hpp"
+#include "platform/posix/process.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "platform/process_tree.hpp"
 
@@ -40,13 +40,6 @@ void release_streams() {
   for (int fd = 0; fd <= STDERR_FILENO; ++fd) ::dup2(nothing.get(), fd);
 }
 
-void raise_descriptor_limit() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 void signal_tree(std::initializer_list<int> signals) {
   for (const pid_t process : descendants()) {
     for (const int signal : signals) ::kill(process, signal);
@@ -58,7 +51,7 @@ void signal_tree(std::initializer_list<int> signals) {
 Warden::Warden(DaemonLink& link, Preparation prepared, const order::Launch& launch)
     : link_(link),
       child_signals_(watch_children()),
-      state_(std::in_place, prepared.confinement, std::move(prepared.wall), launch.umask,
+      state_(std::in_place, prepared.confinement, std::move(prepared.wall), launch,
              [this](Call& call, const Destination& destination, bool blocks) {
                return held_.dial(call, destination, blocks);
              }),
@@ -130,9 +123,10 @@ bool Warden::reap() {
 
 void Warden::report_exit(int left_running) {
   report_at_.reset();
+  const Undoable undo = state_ ? state_->keeper.seal(left_running != 0) : Undoable::off;
   if (std::exchange(reported_, true) || !first_status_) return;
   const auto failure = first_.failure();
-  link_.send(failure ? Report(*failure) : Report(report::Exited{*first_status_, left_running}));
+  link_.send(failure ? Report(*failure) : Report(report::Exited{*first_status_, left_running, undo}));
 }
 
 void Warden::keep_deadlines() {

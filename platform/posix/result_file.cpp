@@ -1,4 +1,4 @@
-#include "client/sbxctl/result_file.hpp"
+#include "platform/posix/result_file.hpp"
 
 #include <fcntl.h>
 
@@ -13,18 +13,12 @@
 #include "policy/text.hpp"
 #include "protocol/message.hpp"
 
-namespace sbx::ctl {
+namespace sbx {
 
 namespace {
 
-Fd open_without_links(std::string_view path, const std::string& doing) {
-  Fd directory = open_file("/", O_RDONLY | O_DIRECTORY);
-  for (auto name = take_component(path); !name.empty(); name = take_component(path)) {
-    directory = Fd(check(
-        ::openat(directory.get(), std::string(name).c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
-        doing));
-  }
-  return directory;
+bool is_special(const std::string& path) {
+  return (is_within(path, "/dev") && !is_within(path, "/dev/shm")) || is_within(path, "/proc");
 }
 
 }  // namespace
@@ -35,8 +29,7 @@ ResultFile::ResultFile(const std::string& path) {
   FileStatus status{};
   const bool exists = ::lstat(whole.c_str(), &status) == 0;
   if (exists && S_ISDIR(status.st_mode)) throw SystemError(EISDIR, doing);
-  const bool special =
-      (is_within(whole, "/dev") && !is_within(whole, "/dev/shm")) || is_within(whole, "/proc");
+  const bool special = is_special(whole);
   if (special || (exists && S_ISFIFO(status.st_mode))) {
     stream_ = open_file(whole, O_WRONLY | O_APPEND | (special ? 0 : O_NOFOLLOW));
     return;
@@ -47,17 +40,29 @@ ResultFile::ResultFile(const std::string& path) {
   name_ = base_name(whole);
 }
 
+ResultFile ResultFile::for_later(const std::string& path, unsigned umask) {
+  FileStatus status{};
+  if (is_special(tidy_path(path)) || (::lstat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode)))
+    throw SystemError(EINVAL, "the result of a run in the background can only go to a plain file");
+  ResultFile file(path);
+  ::unlinkat(file.directory_.get(), file.name_.c_str(), 0);
+  file.umask_ = umask;
+  return file;
+}
+
 void ResultFile::write(const RunResult& result) const {
   const std::string text = json_line(to_json(result));
   if (stream_) return write_all(stream_.get(), text);
   const std::string doing = "cannot write the result to " + name_;
   // The command may have removed the directory and made it again.
   const Fd directory = status_of(directory_.get()).st_nlink != 0 ? duplicate(directory_.get())
-                                                                 : open_without_links(directory_path_, doing);
+                                                                 : try_enter_without_links(directory_path_);
+  check(directory.get(), doing);
   const std::string draft = ".sbx-result-" + hexadecimal(std::random_device()(), 8);
   const Fd file(
       check(::openat(directory.get(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), doing));
   try {
+    if (umask_) ::fchmod(file.get(), 0666U & ~*umask_);
     write_all(file.get(), text);
     check(::renameat(directory.get(), draft.c_str(), directory.get(), name_.c_str()), doing);
   } catch (const SystemError&) {
@@ -66,4 +71,4 @@ void ResultFile::write(const RunResult& result) const {
   }
 }
 
-}  // namespace sbx::ctl
+}  // namespace sbx

@@ -5,7 +5,7 @@
 #include "platform/posix/fd.hpp"
 #include "protocol/run_result.hpp"
 
-namespace sbx::ctl {
+namespace sbx {
 
 /// The file of `--result`. It is written outside the sandbox, maybe in a folder that the command can
 /// change, so its directory is pinned before the run, and a link at its name is replaced and not followed.
@@ -13,6 +13,9 @@ class ResultFile {
  public:
   /// Throws if it could not be written, so that the command is not run in vain.
   explicit ResultFile(const std::string& path);
+  /// For a result that comes long after, from another process. It must be a plain file, and an old one is
+  /// removed now, or it would pass for this run's.
+  static ResultFile for_later(const std::string& path, unsigned umask);
 
   void write(const RunResult& result) const;
 
@@ -21,6 +24,7 @@ class ResultFile {
   Fd directory_;
   std::string directory_path_;
   std::string name_;
+  std::optional<unsigned> umask_;
 };
 
-}  // namespace sbx::ctl
+}  // namespace sbx

@@ -1,4 +1,4 @@
-#include "daemon/output/escape_filter.hpp"
+#include "protocol/escape_filter.hpp"
 
 #include <algorithm>
 #include <array>

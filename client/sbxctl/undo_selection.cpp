@@ -1,0 +1,115 @@
+#include "client/sbxctl/undo_selection.hpp"
+
+#include <fcntl.h>
+#include <algorithm>
+#include "client/sbxctl/requests.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "platform/posix/process.hpp"
+#include "policy/lists.hpp"
+#include "policy/path.hpp"
+#include "policy/text.hpp"
+#include "protocol/bytes.hpp"
+
+namespace sbx::ctl {
+namespace {
+
+/// What the daemon knows of a run.
+struct KnownRun {
+  std::string session;
+  Undoable undo = Undoable::unchanged;
+};
+
+using KnownRuns = std::map<std::int64_t, KnownRun>;
+
+KnownRuns known_runs(Client& client, const char* key, const std::string& value) {
+  KnownRuns runs;
+  const json::object going = client.call("run.list");
+  for (const Fields& run : Fields(going).objects("runs")) {
+    if (run.text(key) == value) runs[run_number(run.text("run")).value_or(0)] = {run.text("session")};
+  }
+  for_each_entry(client, {{"type", "run"}, {key, encode_bytes(value)}}, [&](const Fields& entry) {
+    Undoable undo = entry.has("undo") ? entry.choice<Undoable>("undo") : Undoable::off;
+    if (entry.text("outcome") == "lost") undo = Undoable::unchanged;
+    runs[run_number(entry.text("run")).value_or(0)] = {entry.text("session"), undo};
+  });
+  return runs;
+}
+
+/// The runs' folders, by their numbers.
+std::multimap<std::int64_t, std::string> stored_runs(Client& client) {
+  const std::string store = Fields(client.call("daemon.status")).text("stateDirectory") + "/undo";
+  std::vector<DirectoryEntry> entries = list_directory(AT_FDCWD, store);
+  std::ranges::sort(entries, {}, &DirectoryEntry::name);
+  std::multimap<std::int64_t, std::string> folders;
+  for (const DirectoryEntry& entry : entries) {
+    if (const auto number = run_number(entry.name)) folders.emplace(*number, child_path(store, entry.name));
+  }
+  return folders;
+}
+
+/// For a run of which the store has nothing. Empty if that is because it changed nothing.
+std::string absence_of(std::int64_t number, Undoable undo) {
+  const std::string run = "r" + std::to_string(number);
+  if (undo == Undoable::unchanged) return "";
+  if (undo == Undoable::off)
+    return "nothing was kept of " + run + ": it ran outside the sandbox, or with undo turned off";
+  return undo == Undoable::whole ? "what was kept of " + run + " has expired"
+                                 : "what was kept of " + run + " has expired, or could not be stored";
+}
+
+UndoOptions options_of(const Arguments& arguments, const std::vector<std::string>& paths) {
+  UndoOptions options{{}, arguments.has("--force"), arguments.has("--dry-run")};
+  for (const std::string& path : paths) {
+    // As it is spelt, for the run may have put a link on the way; and as it leads, for the user may have.
+    const std::string spelt = tidy_path(absolute_path(current_directory(), path));
+    options.paths.push_back(spelt);
+    options.paths.push_back(real_entry(host_disk(), spelt));
+  }
+  return options;
+}
+
+}  // namespace
+
+UndoSelection::UndoSelection(const Arguments& arguments) {
+  std::vector<std::string> operands =
+      arguments.has("operands") ? arguments.repeated.at("operands") : std::vector<std::string>();
+  const bool is_span = arguments.has("--since");
+  if (!is_span && operands.empty()) throw UsageError("name a run, or give --session NAME --since RUN");
+  const std::string run = is_span ? arguments.values.at("--since") : operands.front();
+  if (!is_span) operands.erase(operands.begin());
+  options = options_of(arguments, operands);
+
+  Client client = connect(Socket::admin);
+  const auto folders = stored_runs(client);
+  const std::int64_t first = run.find('.') == std::string::npos ? run_number(run).value_or(0) : 0;
+  KnownRuns runs = known_runs(client, "run", run);
+  if (const auto header =
+          folders.contains(first) ? Journal::header_of(folders.find(first)->second) : std::nullopt)
+    runs.try_emplace(first, KnownRun{header->session});
+  if (!runs.contains(first))
+    throw RpcError(Fault::unknown_run, "no run " + printable(run, 80) + " is known; see: sbxctl log");
+  const std::string session = runs.at(first).session;
+  if (arguments.get("--session").value_or(session) != session)
+    throw UsageError(run + " is a run of the session " + session);
+  if (is_span) runs.merge(known_runs(client, "session", session));
+  runs.erase(runs.begin(), runs.find(first));
+
+  for (const auto& [number, known] : runs) {
+    const std::size_t gaps_before = gaps.size();
+    for (auto [folder, end] = folders.equal_range(number); folder != end; ++folder) {
+      if (!Journal::header_of(folder->second)) continue;
+      for (const std::string& gap : journals.emplace_back(folder->second).gaps())
+        gaps.push_back("r" + std::to_string(number) + " is only partly undoable: " + gap);
+    }
+    const bool is_stored = !journals.empty() && run_number(journals.back().header().run) == number;
+    const std::string absence = is_stored ? "" : absence_of(number, known.undo);
+    if (!absence.empty() && !is_span) throw RpcError(Fault::unknown_run, absence);
+    if (!absence.empty()) gaps.push_back(absence);
+    if (known.undo == Undoable::partly && gaps.size() == gaps_before)
+      gaps.push_back("r" + std::to_string(number) +
+                     " is only partly undoable: its journal could not be written");
+  }
+}
+
+}  // namespace sbx::ctl

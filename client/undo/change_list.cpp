@@ -1,0 +1,96 @@
+#include "client/undo/change_list.hpp"
+
+#include <fcntl.h>
+#include "client/undo/spot.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/process.hpp"
+#include "platform/posix/system_error.hpp"
+#include "policy/text.hpp"
+
+namespace sbx {
+namespace {
+
+bool is_no_change(const std::string& path, const NetChange& change) {
+  if (!change.after || !change.after->looks_like(change.before)) return false;
+  if (change.before.type != FileType::file) return true;
+  // It was opened for writing. Once it has changed again, only its size and time can tell.
+  try {
+    return !Spot(path).state().looks_like(change.before) ||
+           has_kept_content(*change.first, change.before.object, path);
+  } catch (const SystemError&) {
+    return false;
+  }
+}
+
+Fd earlier_content(const std::string& path, const NetChange& change) {
+  const std::int64_t object = change.before.object;
+  if (change.before.type != FileType::file) return {};
+  if (change.first->has_content(object)) return change.first->content(object);
+  const std::string holder =
+      find_holder(*change.first, object, false, [](const std::string& other) { return Spot(other).state(); });
+  if (holder.empty() || change.first->is_lost(object))
+    throw SystemError(ENOENT, "what " + path + " held was not kept");
+  return Spot(holder).open(O_RDONLY);
+}
+
+}  // namespace
+
+std::string_view NetChange::word() const {
+  if (!after) return "unknown";
+  if (before.type == FileType::absent) return "created";
+  if (after->type == FileType::absent) return "removed";
+  if (after->type != before.type) return "replaced";
+  const bool rewritten =
+      before.type == FileType::file && (after->inode != before.inode || after->size != before.size ||
+                                        first->has_content(before.object) || first->is_lost(before.object));
+  if (rewritten || after->target != before.target) return "modified";
+  return after->mode != before.mode ? "mode" : "touched";
+}
+
+bool NetChange::is_kept() const {
+  return before.type != FileType::file || first->has_content(before.object) ||
+         (!first->is_lost(before.object) && !first->holders(before.object).empty());
+}
+
+std::map<std::string, NetChange> list_changes(const std::list<Journal>& journals,
+                                              const UndoOptions& options) {
+  std::map<std::string, NetChange> changes;
+  for (const Journal& journal : journals) {
+    for (const auto& [path, change] : journal.paths()) {
+      if (!options.selects(path) || !may_differ(journal, change)) continue;
+      NetChange& net = changes.try_emplace(path, NetChange{&journal, change.before, {}}).first->second;
+      net.after = change.after;
+      if (!change.after || change.after->object == 0 || change.after->object == change.before.object)
+        continue;
+      if (const auto homes = journal.homes(change.after->object); !homes.empty())
+        net.moved_from = homes.front();
+    }
+  }
+  std::erase_if(changes, [](const auto& entry) { return is_no_change(entry.first, entry.second); });
+  return changes;
+}
+
+std::string diff_of(const std::string& path, const NetChange& change) {
+  constexpr std::int64_t largest = std::int64_t{8} << 20;
+  try {
+    const FileState present = Spot(path).state();
+    if (change.before.type != FileType::file && present.type != FileType::file) return "";
+    if (std::max(present.size, change.before.size) > largest)
+      return "Files of more than 8 MiB are not compared: " + printable(path) + "\n";
+    const Fd before = earlier_content(path, change);
+    const Fd after = present.type == FileType::file ? Spot(path).open(O_RDONLY) : Fd();
+    Pipe output = make_pipe();
+    const auto label = [&](const Fd& file) { return file ? printable(path) : "/dev/null"; };
+    const pid_t process =
+        spawn({"/usr/bin/diff", "-u", "-L", label(before), "-L", label(after), "/dev/fd/3", "/dev/fd/4"}, {},
+              {-1, output.write.get(), output.write.get(), before.get(), after.get()});
+    output.write.close();
+    std::string text = read_all(output.read.get());
+    wait_for(process);
+    return text;
+  } catch (const SystemError& error) {
+    return "Cannot compare " + printable(path) + ": " + printable(error.what()) + "\n";
+  }
+}
+
+}  // namespace sbx

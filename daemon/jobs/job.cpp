@@ -1,0 +1,44 @@
+#include "daemon/jobs/job.hpp"
+
+#include <utility>
+#include "protocol/rpc_error.hpp"
+
+namespace sbx {
+
+void Job::add_output(Stream stream, std::string_view bytes) {
+  if (tap_) return tap_(stream, bytes);
+  log_.add(bytes);
+  changed();
+}
+
+void Job::set_result(RunResult result) {
+  result_ = std::move(result);
+  changed();
+}
+
+void Job::set_gone() {
+  gone_ = true;
+  tap_ = {};
+  changed();
+}
+
+void Job::changed() {
+  std::list<Watching> watching = std::exchange(watching_, {});
+  watching.remove_if([this](const Watching& one) { return one.watcher(*this); });
+  watching_.splice(watching_.begin(), watching);
+}
+
+void Job::watch(const Responder& responder, Watcher watcher) {
+  constexpr std::size_t most = 1024;
+  if (watcher(*this)) return;
+  watching_.remove_if([](const Watching& one) { return one.responder && !one.responder->connection(); });
+  if (watching_.size() >= most)
+    throw RpcError(Fault::limit_exceeded, "1,024 calls wait for " + facts.run + "; end some");
+  watching_.push_back({std::move(watcher), responder});
+}
+
+void Job::watch(Watcher watcher) {
+  if (!watcher(*this)) watching_.push_back({std::move(watcher), std::nullopt});
+}
+
+}  // namespace sbx

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include "daemon/jobs/job_log.hpp"
+#include "daemon/responder.hpp"
+#include "protocol/run_result.hpp"
+
+namespace sbx {
+
+/// What any client may learn of a run, while it goes on and for a while after.
+class Job {
+ public:
+  struct Facts {
+    std::string run;
+    std::string session;
+    std::string command;  ///< Masked, as is the next.
+    std::string restart;  ///< The shell command that starts it again.
+    bool background = false;
+    bool terminal = false;
+    WallTime started = wall_time_now();
+  };
+  /// Called after each change, until it returns true.
+  using Watcher = std::function<bool(const Job&)>;
+  using Tap = std::function<void(Stream, std::string_view)>;
+
+  explicit Job(Facts given) : facts(std::move(given)) {}
+
+  /// For output that no client of the run takes.
+  void add_output(Stream stream, std::string_view bytes);
+  void set_result(RunResult result);
+  void set_gone();
+  /// Something else has changed, such as whether it waits for an answer.
+  void changed();
+
+  /// Calls it at once as well. It is dropped when the responder's client has gone.
+  void watch(const Responder& responder, Watcher watcher);
+  void watch(Watcher watcher);
+  /// The output goes there in place of the log.
+  void tap(Tap tap) { tap_ = std::move(tap); }
+
+  [[nodiscard]] const JobLog& log() const { return log_; }
+  [[nodiscard]] const std::optional<RunResult>& result() const { return result_; }
+  /// Whether none of its processes is left, and all their output is in.
+  [[nodiscard]] bool is_gone() const { return gone_; }
+  /// Whether it runs without a client: from its start, or since it has returned and left something running.
+  [[nodiscard]] bool is_detached() const {
+    return facts.background || (result_ && result_->left_running != 0);
+  }
+
+  const Facts facts;
+
+ private:
+  struct Watching {
+    Watcher watcher;
+    std::optional<Responder> responder;
+  };
+
+  JobLog log_;
+  std::optional<RunResult> result_;
+  bool gone_ = false;
+  std::list<Watching> watching_;
+  Tap tap_;
+};
+
+}  // namespace sbx

@@ -1,0 +1,60 @@
+#include "daemon/jobs/run_terminal.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <array>
+#include <cstdlib>
+#include "platform/posix/system_error.hpp"
+
+namespace sbx {
+
+RunTerminal::RunTerminal(EventLoop& loop, TerminalSize size)
+    : loop_(loop),
+      master_(check(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC), "cannot make a terminal")),
+      typist_(loop),
+      resizer_(loop) {
+  std::array<char, 128> path{};
+  check(::grantpt(master()), "grantpt");
+  check(::unlockpt(master()), "unlockpt");
+  if (const int error = ::ptsname_r(master(), path.data(), path.size()); error != 0)
+    throw SystemError(error, "ptsname");
+  device_ = open_file(path.data(), O_RDWR);
+  termios mode{};
+  check(::tcgetattr(device_.get(), &mode), "tcgetattr");
+  mode.c_iflag |= IUTF8;
+  check(::tcsetattr(device_.get(), TCSANOW, &mode), "tcsetattr");
+  set_size(size);
+}
+
+std::unique_ptr<InputFeed> RunTerminal::make_keyboard() {
+  return std::make_unique<InputFeed>(loop_, Pipe{duplicate(device_.get()), duplicate(master())});
+}
+
+void RunTerminal::set_size(TerminalSize size) {
+  size_ = size;
+  const winsize window{size.rows, size.columns, 0, 0};
+  ::ioctl(master(), TIOCSWINSZ, &window);
+}
+
+void RunTerminal::resize(TerminalSize size, bool redraw) {
+  resizer_.stop();
+  if (!redraw || size.rows != size_.rows || size.columns != size_.columns || size.rows == 1)
+    return set_size(size);
+  set_size({static_cast<std::uint16_t>(size.rows - 1), size.columns});
+  resizer_.start(std::chrono::milliseconds(50), [this, size] { set_size(size); });
+}
+
+void RunTerminal::type_end(Clock::duration pause) {
+  typist_.start(pause, [this, pause] {
+    termios mode{};
+    pollfd unread{device_.get(), POLLIN, 0};
+    if (::poll(&unread, 1, 0) == 0 && ::tcgetattr(device_.get(), &mode) == 0) {
+      [[maybe_unused]] const ssize_t typed = ::write(master(), &mode.c_cc[VEOF], 1);
+    }
+    type_end(std::min<Clock::duration>(pause * 2, std::chrono::milliseconds(250)));
+  });
+}
+
+}  // namespace sbx

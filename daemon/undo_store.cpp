@@ -1,0 +1,111 @@
+#include "daemon/undo_store.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <utility>
+#include "platform/posix/files.hpp"
+#include "policy/path.hpp"
+#include "protocol/rpc_error.hpp"
+
+namespace sbx {
+namespace {
+
+constexpr std::chrono::seconds soon{5};
+constexpr WallTime day = 86'400'000;
+
+WallTime expiry_of(const std::string& journal, const FileStatus& status) {
+  const std::string start = try_read_file(journal, 1024).value_or("");
+  try {
+    const journal::Record first = journal::parse(std::string_view(start).substr(0, start.find('\n')));
+    if (const auto* header = std::get_if<journal::Header>(&first)) return header->expires;
+  } catch (const RpcError& error) {
+    // A newer release's data is that release's to expire.
+    if (error.fault() == Fault::unsupported_protocol) return INT64_MAX;
+  }
+  return (status.st_mtim.tv_sec * 1000) + day;
+}
+
+/// Not while its run has a process, or it is being undone.
+bool try_remove(const std::string& folder) {
+  const Fd journal(::open((folder + "/journal").c_str(), O_RDONLY | O_CLOEXEC));
+  if (journal && ::flock(journal.get(), LOCK_EX | LOCK_NB) != 0) return false;
+  // First, so that nobody takes what is left for whole.
+  ::unlink((folder + "/journal").c_str());
+  remove_tree(folder);
+  return true;
+}
+
+}  // namespace
+
+UndoStore::UndoStore(EventLoop& loop, const Site& site)
+    : loop_(loop), path_(site.places.state + "/undo"), timer_(loop) {
+  schedule(std::chrono::seconds(1));
+}
+
+std::int64_t UndoStore::last_run() const {
+  std::int64_t last = 0;
+  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, path_))
+    last = std::max(last, run_number(entry.name).value_or(0));
+  return last;
+}
+
+std::optional<UndoOrder> UndoStore::order_for(const Session& session, const std::string& run,
+                                              int attempt) const {
+  const UndoRules& rules = session.policy().undo;
+  if (!rules.is_on()) return std::nullopt;
+  return UndoOrder{child_path(path_, undo_folder(run, attempt)),
+                   {run, session.name(), wall_time_now() + static_cast<WallTime>(rules.max_days() * day)},
+                   static_cast<std::int64_t>(rules.max_megabytes() * 1024 * 1024)};
+}
+
+void UndoStore::grown() {
+  if (!std::exchange(is_due_, true) && !is_pruning_) schedule(soon);
+}
+
+void UndoStore::schedule(Clock::duration delay) {
+  timer_.start(delay, [this] {
+    is_due_ = false;
+    is_pruning_ = true;
+    loop_.offload([path = path_, folders = folders_] { prune(path, *folders); },
+                  [this](const std::exception_ptr&) {
+                    is_pruning_ = false;
+                    schedule(is_due_ ? soon : std::chrono::hours(1));
+                  });
+  });
+}
+
+void UndoStore::measure(const std::string& path, Folder& folder) {
+  FileStatus journal{};
+  if (::stat((path + "/journal").c_str(), &journal) != 0) ::stat(path.c_str(), &journal);
+  if (std::exchange(folder.journal_bytes, journal.st_size) == journal.st_size) return;
+  folder.expires = expiry_of(path + "/journal", journal);
+  folder.bytes = 0;
+  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, path)) {
+    if (FileStatus status{}; ::lstat(child_path(path, entry.name).c_str(), &status) == 0)
+      folder.bytes += status.st_blocks * 512;
+  }
+}
+
+void UndoStore::prune(const std::string& store, Folders& folders) {
+  Folders present;
+  std::int64_t bytes = 0;
+  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, store)) {
+    const auto number = run_number(entry.name);
+    if (!number || entry.type != DirectoryEntry::Type::directory) continue;
+    Folder& folder = present[{*number, entry.name}] = folders[{*number, entry.name}];
+    measure(child_path(store, entry.name), folder);
+    bytes += folder.bytes;
+  }
+  std::size_t count = present.size();
+  for (const auto& [key, folder] : present) {
+    // The latest run stays within its own limit, however high the user has set that.
+    const bool is_too_much = (bytes > max_bytes || count > max_runs) && key != present.rbegin()->first;
+    if ((!is_too_much && folder.expires > wall_time_now()) || !try_remove(child_path(store, key.second)))
+      continue;
+    bytes -= folder.bytes;
+    --count;
+  }
+  folders = std::move(present);
+}
+
+}  // namespace sbx

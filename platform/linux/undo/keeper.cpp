@@ -1,0 +1,197 @@
+#include "platform/linux/undo/keeper.hpp"
+
+#include <fcntl.h>
+#include <csignal>
+#include <thread>
+#include <utility>
+#include "platform/linux/gate/lookup.hpp"
+#include "platform/posix/signal_pipe.hpp"
+#include "policy/path.hpp"
+
+namespace sbx {
+
+Keeper::Keeper(FileRules scope, const std::optional<UndoOrder>& order) : scope_(std::move(scope)) {
+  if (order) notebook_.emplace(*order);
+  // It comes when someone opens a file in the moment in which a lease is held on it.
+  set_signal_action(SIGIO, SIG_IGN);
+}
+
+bool Keeper::covers(const std::string& path) const {
+  return notebook_ && !path.empty() && scope_.decide(path, Access::write).allowed;
+}
+
+void Keeper::guarded(const std::function<void()>& step) {
+  if (!notebook_ || notebook_->has_stopped()) return;
+  const int error = errno;
+  try {
+    step();
+    notebook_->commit();
+    if (notebook_->has_unsettled() && !std::exchange(has_settler_, true))
+      std::thread([this] { settle_for_ever(); }).detach();
+    if (notebook_->has_unsettled() && std::exchange(settler_waits_, false)) changed_.notify_one();
+  } catch (const std::exception& failure) {
+    notebook_->stop(failure.what());
+  }
+  errno = error;
+}
+
+/// A run may last for hours. What the user does to a file meanwhile must not pass for the run's work.
+void Keeper::settle_for_ever() {
+  constexpr std::chrono::milliseconds quiet{500};
+  for (;;) {
+    std::this_thread::sleep_for(quiet);
+    std::unique_lock lock(mutex_);
+    guarded([&] { notebook_->settle(Notebook::Clock::now() - quiet, true); });
+    settler_waits_ = notebook_->has_stopped() || !notebook_->has_unsettled();
+    changed_.wait(lock, [this] { return !settler_waits_; });
+  }
+}
+
+/// Null if there is nothing to keep of it.
+Notebook::Object* Keeper::note(const Pinned& file) {
+  const bool is_covered = covers(file.path);
+  if (file.path.empty() || (!is_covered && file.status.st_nlink < 2)) return nullptr;
+  const auto seen = sight(AT_FDCWD, file.path);
+  // Reached through a descriptor, it may have lost that name.
+  if (!seen || !same_file(seen->status, file.status)) return nullptr;
+  Notebook::Object* object =
+      is_covered ? &notebook_->note(file.path, *seen, AT_FDCWD, file.path) : notebook_->known(*seen);
+  if (object != nullptr) notebook_->touch_names(*object);
+  return object;
+}
+
+long Keeper::write(const Pinned& file, const Act& act) {
+  if (!notebook_ || !S_ISREG(file.status.st_mode)) return act();
+  const std::scoped_lock lock(mutex_);
+  guarded([&] {
+    if (Notebook::Object* object = note(file)) notebook_->keep(*object, AT_FDCWD, file.path);
+  });
+  return act();
+}
+
+long Keeper::alter(const Pinned& file, const Act& act) {
+  const std::scoped_lock lock(mutex_);
+  guarded([&] { note(file); });
+  return act();
+}
+
+long Keeper::create(const Entry& entry, const Act& act) {
+  const std::scoped_lock lock(mutex_);
+  const long result = act();
+  if (result < 0 || !covers(entry.path)) return result;
+  guarded([&] {
+    notebook_->note_arrival(entry.path);
+    if (const auto seen = sight(entry.directory.get(), entry.name)) notebook_->add_new(*seen);
+  });
+  return result;
+}
+
+long Keeper::link(const Pinned& file, const Entry& entry, const Act& act) {
+  if (file.status.st_nlink == 0) return create(entry, act);
+  const std::scoped_lock lock(mutex_);
+  const long result = act();
+  if (result < 0) return result;
+  guarded([&] {
+    // A write through the new name will change what the old one shows.
+    note(file);
+    const auto seen = covers(entry.path) ? sight(entry.directory.get(), entry.name) : std::nullopt;
+    if (!seen) return;
+    if (notebook_->known(*seen) == nullptr) notebook_->add_new(*seen);
+    notebook_->note_arrival(entry.path);
+    notebook_->note(entry.path, *seen, entry.directory.get(), entry.name);
+  });
+  return result;
+}
+
+long Keeper::remove(const Entry& entry, bool is_plain, const Act& act) {
+  if (entry.is_fixed() || !covers(entry.path)) return act();
+  const std::scoped_lock lock(mutex_);
+  std::optional<Sighting> seen;
+  bool taken = false;
+  guarded([&] {
+    const int directory = entry.directory.get();
+    seen = sight(directory, entry.name);
+    if (!seen) return;
+    Notebook::Object& object = notebook_->note(entry.path, *seen, directory, entry.name);
+    if (!is_plain) return;
+    taken = notebook_->take(object, directory, entry.name, *seen);
+    notebook_->keep(object, directory, entry.name);
+  });
+  const long result = taken ? 0 : act();
+  if (result < 0 || !seen) return result;
+  guarded([&] {
+    notebook_->note_departure(entry.path);
+    if (S_ISDIR(seen->status.st_mode) || seen->status.st_nlink == 1) notebook_->forget(*seen);
+  });
+  return result;
+}
+
+void Keeper::note_replaced(const Entry& entry) {
+  const auto seen = covers(entry.path) ? sight(entry.directory.get(), entry.name) : std::nullopt;
+  if (seen)
+    notebook_->keep(notebook_->note(entry.path, *seen, entry.directory.get(), entry.name),
+                    entry.directory.get(), entry.name);
+}
+
+void Keeper::note_tree(const std::string& path, const std::string& destination,
+                       std::vector<Carried>& carried) {
+  std::vector<std::pair<std::string, std::string>> pending{{path, destination}};
+  while (!pending.empty()) {
+    const auto [from, to] = std::move(pending.back());
+    pending.pop_back();
+    const bool is_noted = covers(from);
+    if (!is_noted && !covers(to) && !scope_.at(from).may_hold(Effect::allow, Access::write)) continue;
+    const auto seen = sight(AT_FDCWD, from);
+    if (!seen) continue;
+    if (carried.size() >= Notebook::max_paths)
+      throw SystemError(E2BIG, "the run moved more than 250,000 paths");
+    carried.push_back({to, *seen, is_noted});
+    Notebook::Object* object = is_noted ? &notebook_->note(from, *seen, AT_FDCWD, from) : nullptr;
+    // What leaves for a temporary directory is as good as removed.
+    if (object != nullptr && !covers(to)) notebook_->keep(*object, AT_FDCWD, from);
+    if (!S_ISDIR(seen->status.st_mode)) continue;
+    const auto entries = try_list_directory(AT_FDCWD, from);
+    if (!entries || ::faccessat(AT_FDCWD, from.c_str(), X_OK, AT_EACCESS) != 0) {
+      notebook_->gap("a directory that cannot be listed was moved: " + from);
+      continue;
+    }
+    for (const DirectoryEntry& entry : *entries)
+      pending.emplace_back(child_path(from, entry.name), child_path(to, entry.name));
+  }
+}
+
+long Keeper::move(const Entry& from, const Entry& to, bool exchange, const Act& act) {
+  if (from.is_fixed() || to.is_fixed()) return act();
+  const std::scoped_lock lock(mutex_);
+  std::vector<Carried> carried;
+  guarded([&] {
+    note_tree(from.path, to.path, carried);
+    exchange ? note_tree(to.path, from.path, carried) : note_replaced(to);
+  });
+  const long result = act();
+  if (result < 0) return result;
+  guarded([&] {
+    for (const Carried& one : carried) {
+      if (!covers(one.destination)) continue;
+      if (!one.is_noted && notebook_->known(one.seen) == nullptr) notebook_->add_new(one.seen);
+      notebook_->note_arrival(one.destination);
+      notebook_->note(one.destination, one.seen, AT_FDCWD, one.destination);
+    }
+  });
+  return result;
+}
+
+void Keeper::look_around() {
+  const std::scoped_lock lock(mutex_);
+  guarded([&] { notebook_->settle(Notebook::Clock::time_point::max(), true); });
+}
+
+Undoable Keeper::seal(bool processes_left) {
+  if (!notebook_) return Undoable::off;
+  const std::scoped_lock lock(mutex_);
+  guarded([&] { notebook_->settle(Notebook::Clock::time_point::max(), processes_left); });
+  if (!processes_left) notebook_->unlock();
+  return notebook_->reach();
+}
+
+}  // namespace sbx
