@@ -42,7 +42,7 @@ std::optional<Arguments> parse_arguments(const CommandSpec& command, std::vector
     added->description(option.help)->required(option.required);
     if (option.repeats) added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
     if (option.repeats && !option.name.starts_with('-'))
-      added->expected(0, CLI::detail::expected_max_vector_size);
+      added->expected(0, CLI::detail::expected_max_vector_size)->allow_extra_args();
     added->each([&arguments, &option](const std::string& value) {
       arguments.values[option.name] = value;
       if (option.repeats) arguments.repeated[option.name].push_back(value);
