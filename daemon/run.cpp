@@ -104,6 +104,7 @@ void Run::withhold(int signal) {
 
 void Run::try_launch() {
   try {
+    errand_.check_again(*session_);
     launch();
   } catch (const std::exception& error) {
     ending_ = report::NotStarted{0, error.what()};
@@ -165,8 +166,7 @@ void Run::launch() {
 void Run::follow_policy(std::function<void(bool)> then) {
   if (!attempt_ || errand_.is_outside) {
     // What runs outside cannot be narrowed, so it ends if it would no longer be let out.
-    const bool stays = !attempt_ || attempt_->is_gone() ||
-                       errand_.judge(session_->policy().commands).clearance != Clearance::deny;
+    const bool stays = !attempt_ || attempt_->is_gone() || admission_.still_holds();
     if (!stays) end(Outcome::cancelled);
     if (then) stays ? then(true) : when_gone([then] { then(false); });
     return;

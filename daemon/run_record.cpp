@@ -31,7 +31,7 @@ RunRecord::RunRecord(Broker& broker, const Session& session, std::string id, con
       session_(session),
       errand_(errand),
       id_(std::move(id)),
-      command_(mask_secrets(errand.text).text),
+      command_(mask_secrets(errand.discreet).text),
       client_(client) {}
 
 bool RunRecord::ignores(const Violation& violation) const {
@@ -72,7 +72,7 @@ json::object RunRecord::entry_for(const RunResult& result) const {
       {"verdict", name_of(result.verdict)},
       {"command", encode_bytes(std::string_view(command_).substr(0, longest_recorded_command))},
       {"cwd", encode_bytes(errand_.directory())},
-      {"confined", !errand_.is_outside},
+      {"confined", !errand_.is_outside || (finished_ && result_.confined)},
       {"outcome", name_of(result.outcome)},
       {"exitCode", result.exit_code},
       {"attempts", attempts_},

@@ -116,7 +116,10 @@ class ValueReader {
     const std::optional<std::size_t> end = end_of_substitution(backquoted);
     // A lone backquote closes the substitution, or the Markdown, around the secret.
     if (backquoted && !end) return false;
-    marks_.obscure("the value of a secret holds a command");
+    const std::string_view inside = marks_.text.substr(at_ + 1, end.value_or(at_ + 1) - at_ - 1);
+    const bool is_sum = marks_.at(at_) == '$' && inside.starts_with("((") && inside.ends_with("))") &&
+                        inside.find_first_of("$`") == std::string_view::npos;
+    if (!is_sum) marks_.obscure("the value of a secret holds a command");
     at_ = end.value_or(marks_.text.size());
     return true;
   }
@@ -171,6 +174,14 @@ std::size_t quote_size(const SecretMarks& marks, std::size_t index) {
 }
 
 std::size_t mask_value(SecretMarks& marks, const SecretValue& value) {
+  // Code and counters are no secrets: token=read_token(file), pass=0.
+  const std::size_t name_end =
+      marks.skip(value.begin, [](char letter) { return ascii::is_identifier(letter) || letter == '.'; });
+  const std::size_t number_end = marks.skip(value.begin, ascii::is_digit);
+  const bool is_call = name_end != value.begin && marks.at(name_end) == '(';
+  const bool is_counter = number_end == value.begin + 1 &&
+                          (number_end == marks.text.size() || ascii::ends_word(marks.at(number_end)));
+  if (!value.fills_quotes && (is_call || is_counter)) return value.begin;
   return ValueReader(marks, value).read();
 }
 

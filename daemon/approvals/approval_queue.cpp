@@ -14,7 +14,7 @@ constexpr std::size_t remembered = 1024;
 bool shares_answer(const Question& one, const Question& other) {
   const auto essence = [](const Question& question) {
     return std::tie(question.session, question.policy, question.when, question.kind, question.operation,
-                    question.grant, question.retry);
+                    question.grant, question.retry, question.directory);
   };
   // A yes that can only be for one run is for that run alone: its command may be masked, or leave the
   // sandbox.

@@ -69,7 +69,18 @@ Admission::Standing Admission::standing() const {
 
 bool Admission::can_be_granted(const Standing& standing) const {
   return !standing.decision.is_final && !standing.by_guard && !errand_.is_outside &&
-         can_be_remembered(errand_.text);
+         errand_.text == errand_.discreet && can_be_remembered(errand_.text);
+}
+
+Violation Admission::violation_of(const Standing& standing) const {
+  PartDecision decision = standing.decision;
+  if (errand_.text != errand_.discreet) decision.text = errand_.discreet;
+  return command_violation(decision);
+}
+
+bool Admission::still_holds() const {
+  const Clearance clearance = errand_.judge(rules()).clearance;
+  return clearance == Clearance::allow || (clearance == Clearance::ask && was_approved_);
 }
 
 void Admission::decide() {
@@ -88,7 +99,7 @@ void Admission::decide() {
 }
 
 void Admission::ask(const Standing& standing) {
-  const Masked shown = mask_secrets(errand_.text);
+  const Masked shown = mask_secrets(errand_.discreet);
   if (!shown.obscures.empty() || shown.text.size() > longest_asked) {
     const std::string why =
         shown.obscures.empty()
@@ -98,7 +109,7 @@ void Admission::ask(const Standing& standing) {
     return refuse({{errand_.text, Clearance::deny, "it needs the user's yes, but " + why, true}},
                   Approval::never);
   }
-  const Violation violation = command_violation(standing.decision);
+  const Violation violation = violation_of(standing);
   Question question;
   question.when = Moment::before_run;
   question.kind = name_of(violation.kind);
@@ -111,6 +122,8 @@ void Admission::ask(const Standing& standing) {
   if (const auto& declared = errand_.declared)
     question.reason = "the declared command " + errand_.request.declared->name +
                       (declared->description.empty() ? "" : ": " + declared->description);
+  if (errand_.is_outside && (errand_.request.has_input || errand_.request.terminal))
+    question.rule += ". It also gets input, which is not shown: a shell or an interpreter would run that";
   question.choices = {Choice::deny, Choice::once};
   if (can_be_granted(standing))
     question.choices.insert(question.choices.end(), {Choice::session, Choice::always});
@@ -121,8 +134,8 @@ void Admission::ask(const Standing& standing) {
                             if (ruling.approval == Approval::stale ||
                                 (ruling.approval == Approval::granted && policy != session_.identity()))
                               return decide();
-                            ruling.approval == Approval::granted ? observer_.decided(true)
-                                                                 : refuse(standing, ruling.approval);
+                            was_approved_ = ruling.approval == Approval::granted;
+                            was_approved_ ? observer_.decided(true) : refuse(standing, ruling.approval);
                           });
 }
 
@@ -140,7 +153,7 @@ std::string Admission::alternatives(const PartDecision& decision) const {
 }
 
 void Admission::refuse(const Standing& standing, Approval approval) {
-  Violation violation = command_violation(standing.decision);
+  Violation violation = violation_of(standing);
   violation.approval = approval;
   if (can_be_granted(standing))
     violation.suggestion =

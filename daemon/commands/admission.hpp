@@ -23,6 +23,8 @@ class Admission {
   bool begin();
   /// Nothing is decided after this, and no guard is waited for.
   void cancel();
+  /// Whether a command that was admitted would be again, with the yes that it had, if any.
+  [[nodiscard]] bool still_holds() const;
   /// Whether a guard has yet to answer.
   [[nodiscard]] bool is_consulting() const { return guard_ && !guard_->opinion(); }
   /// Puts the guard's opinion in the ledger, beside the run's outcome.
@@ -39,6 +41,7 @@ class Admission {
   [[nodiscard]] bool must_consult() const;
   [[nodiscard]] Standing standing() const;
   [[nodiscard]] bool can_be_granted(const Standing& standing) const;
+  [[nodiscard]] Violation violation_of(const Standing& standing) const;
   void consult();
   void decide();
   void ask(const Standing& standing);
@@ -54,6 +57,7 @@ class Admission {
   std::unique_ptr<Guard> guard_;
   Timer later_;
   bool cancelled_ = false;
+  bool was_approved_ = false;
   bool recorded_ = false;
 };
 

@@ -1,5 +1,6 @@
 #include "daemon/commands/errand.hpp"
 
+#include <span>
 #include "platform/posix/host_disk.hpp"
 #include "policy/lists.hpp"
 #include "policy/text.hpp"
@@ -7,22 +8,54 @@
 
 namespace sbx {
 
-Errand::Errand(RunRequest asked, const Session& session)
-    : request(std::move(asked)), is_outside(request.unsandboxed) {
-  if (request.declared) {
-    const CommandRules& rules = session.policy().commands;
-    try {
-      FilledCommand filled =
-          fill_declared(rules, *request.declared, session.source().workspace(), directory(), host_disk());
-      request.command = std::move(filled.text);
-      request.session.directory = std::move(filled.directory);
-    } catch (const CallError& error) {
-      throw RpcError(Fault::invalid_params, error.what());
-    }
-    declared = rules.declared.at(request.declared->name);
-    is_outside = declared->unsandboxed != Leaving::never;
+namespace {
+
+TemplateValues without_secrets(TemplateValues values) {
+  for (auto& [name, words] : values) {
+    if (is_secret_name(name)) words = {"***"};
   }
-  text = command_text(request.command);
+  return values;
+}
+
+std::string without_secrets(std::vector<std::string> words, const TemplateValues& values) {
+  for (const auto& [name, given] : values) {
+    if (!is_secret_name(name) || given.front().empty()) continue;
+    for (std::string& word : std::span(words).subspan(1)) {
+      for (std::size_t at = word.find(given.front()); at != std::string::npos;
+           at = word.find(given.front(), at + 3))
+        word.replace(at, given.front().size(), "***");
+    }
+  }
+  return shell_line(words);
+}
+
+}  // namespace
+
+Errand::Errand(RunRequest asked, const Session& session)
+    : request(std::move(asked)), is_outside(request.unsandboxed), callers_directory_(directory()) {
+  if (!request.declared) {
+    discreet = text = command_text(request.command);
+    return;
+  }
+  FilledCommand filled = fill(session);
+  request.command = text = std::move(filled.text);
+  request.session.directory = std::move(filled.directory);
+  declared = session.policy().commands.declared.at(request.declared->name);
+  is_outside = declared->unsandboxed != Leaving::never;
+  discreet = declared->run.fill(without_secrets(std::move(filled.values)));
+}
+
+FilledCommand Errand::fill(const Session& session) const {
+  try {
+    return fill_declared(session.policy().commands, *request.declared, session.source().workspace(),
+                         callers_directory_, host_disk());
+  } catch (const CallError& error) {
+    throw RpcError(Fault::invalid_params, error.what());
+  }
+}
+
+void Errand::check_again(const Session& session) const {
+  if (declared) static_cast<void>(fill(session));
 }
 
 Errand::Errand(const DeclaredCall& call, const std::string& caller, const Session& session)
@@ -46,9 +79,9 @@ Errand::Errand(const DeclaredCall& call, const std::string& caller, const Sessio
   request.umask = 077;
   request.timeout = called->action.timeout;
   request.has_input = called->action.takes_input;
-  request.reason = "the action " + call.name + ", called by " + caller +
-                   (request.has_input ? ", with input that is not shown" : "");
+  request.reason = "the action " + call.name + ", called by " + caller;
   text = command_text(request.command);
+  discreet = without_secrets(std::get<std::vector<std::string>>(request.command), call.values);
 }
 
 std::string Errand::restart_line(const Session& session) const {
@@ -67,7 +100,7 @@ std::string Errand::restart_line(const Session& session) const {
   if (request.unsandboxed) append(words, {"--unsandboxed", "--reason", request.reason});
   if (request.declared) {
     add("--declared", request.declared->name);
-    for (const auto& [name, values] : request.declared->values) {
+    for (const auto& [name, values] : without_secrets(request.declared->values)) {
       for (const std::string& value : values) add("--value", std::string(name).append("=").append(value));
     }
   } else {

@@ -17,7 +17,10 @@ struct Errand {
   [[nodiscard]] std::optional<Leaving> leaving(const CommandRules& rules) const;
   /// Under these rules, with the question of leaving counted in.
   [[nodiscard]] PartDecision judge(const CommandRules& rules) const;
-  /// The shell command that would start it again, with its secrets.
+  /// Throws unless its paths still lead where they did. Commands may have changed them while a question
+  /// waited.
+  void check_again(const Session& session) const;
+  /// The shell command that would start it again, not yet masked.
   [[nodiscard]] std::string restart_line(const Session& session) const;
   [[nodiscard]] const std::string& directory() const { return request.session.directory; }
 
@@ -31,7 +34,13 @@ struct Errand {
   std::optional<DeclaredCommand> declared;  ///< As it was when it was filled in.
   std::optional<Called> called;
   bool is_outside = false;
-  std::string text;  ///< With its secrets.
+  std::string text;      ///< With its secrets.
+  std::string discreet;  ///< Without the values whose names mark them as secrets, and not yet masked.
+
+ private:
+  [[nodiscard]] FilledCommand fill(const Session& session) const;
+
+  std::string callers_directory_;
 };
 
 }  // namespace sbx

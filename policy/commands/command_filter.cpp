@@ -18,9 +18,9 @@ constexpr std::string_view not_forbidden = "no deny or ask rule matches it";
 
 std::string bounded(std::string_view text) {
   if (text.size() <= most_text) return std::string(text);
-  std::size_t end = most_text - 3;
-  while (end > most_text - 6 && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80U) --end;
-  return std::string(text.substr(0, end)) + "...";
+  // Between words, since half a secret is not known for one.
+  const std::size_t blank = text.find_last_of(" \t\n", most_text - 4);
+  return std::string(text.substr(0, blank == std::string_view::npos ? 0 : blank + 1)) + "...";
 }
 
 std::string text_of(const Part& part) {

@@ -68,7 +68,8 @@ FilledCommand fill_declared(const CommandRules& rules, const DeclaredCall& call,
     for (std::string& path : paths->second)
       path = file_word(path, workspace, directory, place != directory, disk);
   }
-  return {command.run.fill(values), std::move(place)};
+  std::string text = command.run.fill(values);
+  return {std::move(text), std::move(place), std::move(values)};
 }
 
 std::string usage_of(const std::string& name, const DeclaredCommand& command) {

@@ -21,6 +21,7 @@ class CallError : public std::runtime_error {
 struct FilledCommand {
   std::string text;
   std::string directory;
+  TemplateValues values;  ///< As they stand in the text.
 };
 
 /// `directory` is the caller's, where relative paths start. Throws a CallError.

@@ -393,7 +393,7 @@ TEST_CASE("a command is read up to each limit and refused past it") {
   CHECK(outcome(repeated("ls;", 10'000)) == Holding{"allow: "});
   CHECK(outcome(repeated("ls;", 10'001)) == Holding{"more than 10,000 simple commands"});
   const std::string longest = "ls " + std::string((1U << 20U) - 3, 'x');
-  CHECK(filter_in(CommandMode::gated).judge(longest).deciding.text.size() == 2000);
+  CHECK(filter_in(CommandMode::gated).judge(longest).deciding.text.size() <= 2000);
   CHECK(outcome(longest) == Holding{"allow: "});
   CHECK(outcome(longest + "x") == Holding{"deny for good: it is longer than 1 MiB"});
   for (const char* opener : {"(", "{ ", "${x:-", "$((", "\"$(", "<(", "a=(", "if ", "f() { ", "env ", "eval ",

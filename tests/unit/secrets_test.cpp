@@ -144,6 +144,8 @@ TEST_CASE("a private key is masked line by line", "[secrets]") {
 TEST_CASE("what only resembles a secret stays", "[secrets]") {
   for (const char* text : {"",
                            "mkdir -p build",
+                           "pass=0; pass=$((pass+1)); echo $pass",
+                           "python3 -c 'token=shutil.rmtree(path)'",
                            "docker login --password-stdin example.org",
                            "docker run -p 80:80 image",
                            "tool --token-file F",
