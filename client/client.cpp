@@ -8,11 +8,13 @@
 #include <thread>
 
 #include <netinet/in.h>
+#include <algorithm>
 #include "platform/posix/files.hpp"
 #include "platform/posix/places.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
+#include "policy/lists.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -49,7 +51,9 @@ std::optional<Client> Client::connect_if_running(Socket socket, const Environmen
     throw SystemError(EPERM, path + " is served by another user; remove it");
   Client client(std::move(connection));
   try {
-    client.call("hello", {{"protocol", protocol_version}, {"client", "libsbx " SBX_VERSION}});
+    client.capabilities_ =
+        Fields(client.call("hello", {{"protocol", protocol_version}, {"client", "libsbx " SBX_VERSION}}))
+            .texts("capabilities");
   } catch (const RpcError& error) {
     // A daemon that was killed keeps its socket until its last thread has gone. Only an answer shows it
     // alive.
@@ -83,6 +87,19 @@ Client Client::connect_to_actions() {
     throw RpcError(Fault::disconnected,
                    "actions are called from inside the sandbox, as in: sbxctl run -- sbxctl action NAME");
   return Client(std::move(socket));
+}
+
+bool Client::has(const std::string& capability) const { return contains(capabilities_, capability); }
+
+RpcError Client::explained(const RpcError& error) const {
+  const bool is_older = !capabilities_.empty() &&
+                        std::ranges::any_of(capabilities, [this](const char* name) { return !has(name); });
+  const bool may_be_why = error.fault() == Fault::unknown_method || error.fault() == Fault::invalid_params ||
+                          error.fault() == Fault::invalid_policy;
+  if (!is_older || !may_be_why) return error;
+  return {error.fault(),
+          std::string(error.what()) +
+              ". The running daemon is older than this client; to replace it, run: sbxctl shutdown"};
 }
 
 std::int64_t Client::send(std::string_view method, json::object params) {
@@ -133,7 +150,7 @@ json::object Client::call(std::string_view method, json::object params) {
   const std::int64_t id = send(method, std::move(params));
   for (;; fill()) {
     while (auto message = parse_next()) {
-      if (message->id == id && message->error) throw RpcError(*message->error);
+      if (message->id == id && message->error) throw explained(*message->error);
       if (message->id == id) return std::move(message->body);
       kept_.push_back(std::move(*message));
     }

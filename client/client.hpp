@@ -25,6 +25,9 @@ class Client {
   /// From inside the sandbox, to the channel that serves the session's actions.
   static Client connect_to_actions();
 
+  /// Whether the daemon has that capability.
+  [[nodiscard]] bool has(const std::string& capability) const;
+
   /// Sends a request and waits for its result. Other messages stay for `receive`.
   json::object call(std::string_view method, json::object params = {});
   /// Sends a request and returns its id.
@@ -40,9 +43,11 @@ class Client {
  private:
   explicit Client(Fd socket);
   std::optional<Message> parse_next();
+  [[nodiscard]] RpcError explained(const RpcError& error) const;
 
   Fd socket_;
   LineBuffer lines_{max_reply_bytes};
+  std::vector<std::string> capabilities_;
   std::deque<Message> kept_;
   std::int64_t next_id_ = 0;
 };

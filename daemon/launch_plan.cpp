@@ -26,8 +26,7 @@ std::vector<std::string> words_of(const Errand& errand, const Environment& envir
 /// Nothing of the calling command's is in it. It is the environment with which the session was opened, with
 /// the credentials that commands do not get.
 LaunchPlan plan_action(const Errand& errand, const Session& session) {
-  Environment environment =
-      outside_environment(session.source().environment(), session.policy(), host_disk());
+  Environment environment = session.outside_environment();
   environment["TMPDIR"] = environment["PWD"] = errand.directory();
   environment["SBX_SESSION"] = session.name();
   environment["SBX_WORKSPACE"] = session.source().workspace();
@@ -39,6 +38,15 @@ LaunchPlan plan_action(const Errand& errand, const Session& session) {
            .umask = errand.request.umask,
            .confined = false},
           {}};
+}
+
+/// An interactive program would else end in a refusal, or a question, about its history.
+void keep_histories_in(const std::string& directory, Environment& environment, const Policy& policy) {
+  if (policy.files.decide(child_path(variable(environment, "HOME"), ".bash_history"), Access::remove).allowed)
+    return;
+  for (const char* name :
+       {"HISTFILE", "LESSHISTFILE", "NODE_REPL_HISTORY", "PYTHON_HISTORY", "SQLITE_HISTORY"})
+    environment[name] = child_path(directory, "." + lower_case(name));
 }
 
 /// So that `sbxctl action` is found.
@@ -60,11 +68,13 @@ LaunchPlan plan_launch(const Errand& errand, const Session& session) {
   callers["TMPDIR"] = temporary;
   if (errand.is_outside) {
     // The user has agreed to `git`, and not to what a command has put under that name in node_modules/.bin.
-    callers = without_foreign_code(std::move(callers), policy, host_disk());
+    for (const Policy* rules : {&session.loaded().policy, &policy})
+      callers = without_foreign_code(std::move(callers), *rules, host_disk());
   } else {
     if (!policy.private_home.empty())
       move_into_private_home(callers, policy.private_home, session.source().home());
     lead_to_proxy(callers, policy.network);
+    if (errand.request.terminal) keep_histories_in(temporary, callers, policy);
     if (!policy.commands.actions.empty())
       add_to_path(callers, parent_path(session.source().client_program()));
   }

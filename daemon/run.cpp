@@ -38,6 +38,7 @@ Run::Run(Broker& broker, std::string id, std::shared_ptr<Session> session, Erran
                 .widened =
                     [this] {
                       had_once_grant_ = true;
+                      session_->note_once_grants(inquiry_.once_grants());
                       follow_policy();
                     }}),
       admission_(broker, *session_, errand_, inquiry_, record_,

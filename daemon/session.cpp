@@ -6,6 +6,7 @@
 #include "platform/supervision.hpp"
 #include "policy/amendment.hpp"
 #include "policy/lists.hpp"
+#include "policy/outside_programs.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -65,8 +66,22 @@ void Session::rebuild(const std::vector<Grant>& grants) {
   Policy next = policy_with(grants);
   if (!identity_.empty() && takes_away(policy_, next)) ++narrowings_;
   policy_ = std::move(next);
+  distrust(policy_);
   identity_ = new_identity();
   confine_order_ = confine_line(policy_);
+}
+
+/// What a command has put there stays when the policy is narrowed.
+void Session::distrust(const Policy& policy) const {
+  base_->outside = sbx::outside_environment(base_->outside, policy, host_disk());
+}
+
+void Session::note_once_grants(const std::vector<Grant>& once) const {
+  distrust(with_grants(policy_, once, host_disk()));
+}
+
+Environment Session::outside_environment() const {
+  return sbx::outside_environment(base_->outside, policy_, host_disk());
 }
 
 std::string Session::confine_order(const std::vector<Grant>& once) const {

@@ -38,6 +38,11 @@ class Session {
   [[nodiscard]] std::uint64_t narrowings() const { return narrowings_; }
   /// The order that puts a supervisor under the policy and a run's own grants.
   [[nodiscard]] std::string confine_order(const std::vector<Grant>& once) const;
+  /// For the user's own programs: the environment with which the session was opened, without what names a
+  /// place that its commands, or those of its family, could write at any time since.
+  [[nodiscard]] Environment outside_environment() const;
+  /// A run has this grant for itself.
+  void note_once_grants(const std::vector<Grant>& once) const;
   [[nodiscard]] const Backend& backend() const { return backend_; }
   [[nodiscard]] Enclosure& enclosure() const { return *enclosure_; }
   NameTable& names() { return names_; }
@@ -53,7 +58,8 @@ class Session {
   [[nodiscard]] Policy policy_with(const std::vector<Grant>& grants) const;
 
   void replace_base(PolicySource source, LoadedPolicy loaded) {
-    *base_ = {std::move(source), std::move(loaded)};
+    base_->source = std::move(source);
+    base_->loaded = std::move(loaded);
   }
   /// Resolves its own denials again if a link on the way to one has changed, and returns whether so.
   bool relink_narrowing();
@@ -72,7 +78,10 @@ class Session {
   struct Base {
     PolicySource source;
     LoadedPolicy loaded;
+    Environment outside = source.environment();
   };
+
+  void distrust(const Policy& policy) const;
 
   std::vector<std::string> lineage_;
   std::shared_ptr<Session> parent_;

@@ -64,7 +64,7 @@ struct Launch {
   bool terminal = false;  ///< Its streams are a terminal, which is to be its controlling one.
   std::optional<UndoOrder> undo{};
 };
-/// For the first process's group.
+/// For the first process's group, or once its end has been reported for all that it left.
 struct Signal {
   int number;
 };

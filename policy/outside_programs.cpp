@@ -122,8 +122,11 @@ Environment without_foreign_code(Environment environment, const Policy& policy, 
   std::vector<std::string> path;
   for (const std::string& directory : split(variable(environment, "PATH") + ":/usr/bin:/bin", ':')) {
     if (directory.starts_with('/') && !contains(path, directory) &&
-        !leads_through_writable(directory, policy, disk))
+        !leads_through_writable(directory, policy, disk) &&
+        policy.files.at(follow_links(disk, directory).target).leads_to(Effect::allow, Access::write) ==
+            nullptr) {
       path.push_back(directory);
+    }
   }
   std::erase_if(environment, [](const auto& entry) {
     constexpr std::array prefixes{"LD_",   "DYLD_", "PYTHON",    "NODE_", "PERL",     "RUBY",

@@ -65,7 +65,7 @@ inline constexpr auto methods = std::to_array<Method>({
     {"grant.revoke", Socket::admin, "id"},
     {"policy.reload", Socket::admin, "session"},
     {"session.setProfile", Socket::admin, "session cwd env profile"},
-    {"ledger.read", Socket::admin, "session run verdict type since until after last"},
+    {"ledger.read", Socket::admin, "session run verdict type since until after last allTypes"},
     {"project.show", Socket::admin, "session cwd env"},
     {"project.trust", Socket::admin, "session cwd env content"},
     {"daemon.shutdown", Socket::admin, "force whenIdle"},

@@ -6,8 +6,6 @@
 #include "daemon/broker.hpp"
 #include "daemon/connection.hpp"
 #include "daemon/log.hpp"
-#include "platform/posix/host_disk.hpp"
-#include "policy/outside_programs.hpp"
 #include "policy/text.hpp"
 #include "protocol/grant_json.hpp"
 #include "protocol/message.hpp"
@@ -198,8 +196,8 @@ void Approvals::carry_out(const ApprovalQueue::Review& review) {
   question.choices = {Choice::once};
   try {
     reviews_.try_emplace(id, broker_.loop, broker_.children, *session->policy().approvals.reviewer,
-                         outside_environment(session->source().environment(), session->policy(), host_disk()),
-                         json_line(event_with("ask", to_json(question))), seconds_for_a_review,
+                         session->outside_environment(), json_line(event_with("ask", to_json(question))),
+                         seconds_for_a_review,
                          [reviewed](const Consultation::Reply& reply) { reviewed(approves(reply)); });
   } catch (const std::exception& error) {
     log_error(std::string("the reviewer: ") + error.what());

@@ -2,8 +2,6 @@
 
 #include "daemon/broker.hpp"
 #include "daemon/log.hpp"
-#include "platform/posix/host_disk.hpp"
-#include "policy/outside_programs.hpp"
 #include "policy/secrets.hpp"
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
@@ -46,8 +44,7 @@ Guard::Guard(Broker& broker, const Session& session, const Errand& errand, const
              Action answered)
     : rules_(session.policy().commands.guard), answered_(std::move(answered)), later_(broker.loop) {
   try {
-    consultation_.emplace(broker.loop, broker.children, *rules_.program,
-                          outside_environment(session.source().environment(), session.policy(), host_disk()),
+    consultation_.emplace(broker.loop, broker.children, *rules_.program, session.outside_environment(),
                           question_line(session, errand, run), rules_.seconds(),
                           [this](const Consultation::Reply& reply) { hear(reply); });
   } catch (const std::exception& error) {

@@ -52,7 +52,9 @@ void close_output(Broker& broker, const Fields& params, const Responder& respond
 }
 
 void signal_run(Broker& broker, const Fields& params, const Responder& responder) {
-  own_run(broker, params, responder)->signal(static_cast<int>(params.integer("signal", 1, 64)));
+  const auto run = broker.runs.require(params.text("run"));
+  (run->has_returned() && run->is_active() ? run : own_run(broker, params, responder))
+      ->signal(static_cast<int>(params.integer("signal", 1, 64)));
   responder.reply({});
 }
 

@@ -95,6 +95,7 @@ void Warden::obey(const order::Launch&) { obey(order::End{}); }
 void Warden::obey(const order::Signal& signal) {
   if (asks_to_stop(signal.number)) interrupted_at_ = Clock::now();
   if (!first_status_) ::kill(-first_.id(), signal.number);
+  if (reported_) signal_tree({signal.number});
 }
 
 void Warden::obey(const order::End&) {
