@@ -1,5 +1,7 @@
 #include "client/remote_run.hpp"
 
+#include <utility>
+
 #include "protocol/bytes.hpp"
 
 namespace sbx {
@@ -11,12 +13,16 @@ RemoteRun::RemoteRun(Client& client, const RunRequest& request) : client_(client
 }
 
 RemoteRun::RemoteRun(Client& client, std::string id, std::string session, std::int64_t offset)
-    : client_(client), id_(std::move(id)), session_(std::move(session)) {
-  read_on(offset);
+    : client_(client),
+      id_(std::move(id)),
+      session_(std::move(session)),
+      offset_(offset),
+      return_request_(client_.send("run.wait", {{"run", id_}})) {
+  read_on();
 }
 
-void RemoteRun::read_on(std::int64_t offset) const {
-  log_request_ = client_.send("run.logs", {{"run", id_}, {"offset", offset}, {"follow", true}});
+void RemoteRun::read_on() const {
+  log_request_ = client_.send("run.logs", {{"run", id_}, {"offset", offset_}, {"follow", !returned_}});
 }
 
 void RemoteRun::resize(TerminalSize size, bool redraw) {
@@ -28,10 +34,17 @@ std::optional<RunEvent> RemoteRun::interpret_reply(const Message& message) const
   if (message.error) throw RpcError(*message.error);
   const Fields reply = message.fields();
   if (message.id == result_request_) return read_run_result(reply.object("result"));
-  if (reply.flag("ended")) {
+  // What the job has left running may keep its log open for ever, so only what is there now is read.
+  if (message.id == return_request_) {
+    if (!std::exchange(returned_, true)) read_on();
+    return std::nullopt;
+  }
+  offset_ = reply.integer("next");
+  if (reply.flag("ended") || (returned_ && !reply.flag("more"))) {
+    returned_ = true;
     result_request_ = client_.send("run.wait", {{"run", id_}});
   } else {
-    read_on(reply.integer("next"));
+    read_on();
   }
   return Output{Stream::output, reply.bytes("data"), reply.integer("dropped")};
 }
@@ -47,7 +60,8 @@ void RemoteRun::signal(int number) { client_.send("run.signal", {{"run", id_}, {
 void RemoteRun::cancel() { client_.send("run.cancel", {{"run", id_}}); }
 
 std::optional<RunEvent> RemoteRun::interpret(const Message& message) const {
-  if (message.id == log_request_ || message.id == result_request_) return interpret_reply(message);
+  if (message.id == log_request_ || message.id == return_request_ || message.id == result_request_)
+    return interpret_reply(message);
   if (message.id == input_request_) {
     // The run may have ended while the input was on its way.
     if (message.error && message.error->fault() != Fault::unknown_run) throw RpcError(*message.error);

@@ -56,7 +56,7 @@ class RemoteRun {
   RunEvent next();
 
  private:
-  void read_on(std::int64_t offset) const;
+  void read_on() const;
   [[nodiscard]] std::optional<RunEvent> interpret_reply(const Message& message) const;
 
   Client& client_;
@@ -66,6 +66,9 @@ class RemoteRun {
   // Interpreting one page of a job's log asks for the next.
   mutable std::int64_t log_request_ = -1;
   mutable std::int64_t result_request_ = -1;
+  mutable std::int64_t offset_ = 0;
+  mutable bool returned_ = false;
+  std::int64_t return_request_ = -1;
 };
 
 }  // namespace sbx

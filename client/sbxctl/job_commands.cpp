@@ -1,5 +1,6 @@
 #include <poll.h>
 #include <chrono>
+#include <utility>
 #include "client/output_search.hpp"
 #include "client/sbxctl/commands.hpp"
 #include "client/sbxctl/console.hpp"
@@ -112,14 +113,14 @@ char detach_key_of(const std::string& name) {
 }
 
 /// As plain text: an old escape could ask the terminal something, whose answer the job would take as typed.
-std::int64_t show_recent_output(Client& client, const Fields& job) {
+std::string recent_screen(Client& client, const Fields& job) {
   constexpr std::int64_t recent = 16'384;
   const std::int64_t start = std::max<std::int64_t>(job.integer("logEnd") - recent, 0);
   const json::object page = client.call("run.logs", {{"run", job.text("run")}, {"offset", start}});
+  const std::int64_t size = std::max<std::int64_t>(job.integer("logEnd") - Fields(page).integer("offset"), 0);
   std::string text;
-  EscapeFilter().add(Fields(page).bytes("data"), text);
-  print(std::string_view(text).substr(start == 0 ? 0 : text.find('\n') + 1));
-  return Fields(page).integer("next");
+  EscapeFilter().add(Fields(page).bytes("data").substr(0, static_cast<std::size_t>(size)), text);
+  return job.text("modes") + text.substr(start == 0 ? 0 : text.find('\n') + 1);
 }
 
 }  // namespace
@@ -139,18 +140,21 @@ int show_logs(const Arguments& arguments) {
   const json::object shown = find_job(client, arguments);
   const Fields job(shown);
   if (!job.flag("background") && job.integer("logEnd") == 0)
-    tell("Until " + job.text("run") + " returns, its output goes to its own client alone.");
+    tell("Only what " + job.text("run") + " prints after it has returned to its own client is kept.");
   const bool follow = arguments.has("--follow");
   const bool is_on_screen = ::isatty(STDOUT_FILENO) == 1;
   EscapeFilter filter;
+  bool is_within_line = false;
   for (std::int64_t offset = offset_of(arguments);;) {
     const json::object reply =
         client.call("run.logs", {{"run", job.text("run")}, {"offset", offset}, {"follow", follow}});
     present(arguments, reply, [&](const Fields& page) {
-      if (page.integer("dropped") != 0) print_line("[sbx] " + dropped_mark(page.integer("dropped")));
-      std::string plain;
-      if (is_on_screen) filter.add(page.bytes("data"), plain);
-      print(is_on_screen ? plain : page.bytes("data"));
+      if (page.integer("dropped") != 0)
+        print((is_within_line ? "\n[sbx] " : "[sbx] ") + dropped_mark(page.integer("dropped")) + "\n");
+      std::string text = page.bytes("data");
+      if (is_on_screen) filter.add(std::exchange(text, {}), text);
+      print(text);
+      if (!text.empty()) is_within_line = text.back() != '\n';
     });
     offset = Fields(reply).integer("next");
     if (follow ? Fields(reply).flag("ended") : offset >= job.integer("logEnd")) return 0;
@@ -209,9 +213,11 @@ int attach(const Arguments& arguments) {
     throw UsageError("attach needs a terminal; without one, use: sbxctl logs --follow " + run);
   tell("Attached to " + run + ". " + key + " detaches.");
   const auto result =
-      Relay(client, run, job.text("session"), show_recent_output(client, job), detach_key).finish();
+      Relay(client, {run, job.text("session"), recent_screen(client, job), job.integer("logEnd"), detach_key})
+          .finish();
   if (!result) {
-    print("\n");
+    // The terminal may have gone.
+    [[maybe_unused]] const ssize_t written = ::write(STDOUT_FILENO, "\n", 1);
     tell("Detached. " + run + " goes on.");
     return 0;
   }

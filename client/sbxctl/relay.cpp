@@ -25,6 +25,13 @@ RunRequest with_streams(RunRequest request) {
   return request;
 }
 
+/// Where that control key is among the keys, also as a terminal spells it when a program has asked for that.
+std::size_t find_key(std::string_view keys, char key) {
+  constexpr int last_letter = 26;
+  const std::string code = std::to_string(key + (key <= last_letter ? '`' : '@'));
+  return std::min({keys.find(key), keys.find("\x1b[27;5;" + code + "~"), keys.find("\x1b[" + code + ";5u")});
+}
+
 }  // namespace
 
 Relay::Relay(Client& client, const RunRequest& request, Approver* approver)
@@ -38,15 +45,15 @@ Relay::Relay(Client& client, const RunRequest& request, Approver* approver)
   if (request.terminal) terminal_.emplace();
 }
 
-Relay::Relay(Client& client, const std::string& run, const std::string& session, std::int64_t offset,
-             char detach_key)
+Relay::Relay(Client& client, const Joining& job)
     : client_(client),
       approver_(nullptr),
       wants_input_(true),
       signals_({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH, SIGCONT}),
-      run_(client, run, session, offset),
+      run_(client, job.run, job.session, job.offset),
       terminal_(std::in_place),
-      detach_key_(detach_key) {
+      detach_key_(job.detach_key) {
+  write_output({Stream::output, job.screen});
   run_.resize(terminal_size(), true);
 }
 
@@ -88,6 +95,7 @@ std::optional<RunResult> Relay::handle(RunEvent event) {
   if (std::holds_alternative<RunResult>(event)) stop_asking();
   release_output();
   if (std::holds_alternative<InputTaken>(event)) wants_input_ = !input_ended_;
+  if (detach_key_) forward_keys("");
   if (const auto* waiting = std::get_if<Waiting>(&event); waiting != nullptr && approver_ == nullptr) {
     say("Waiting for the user's answer to question " + waiting->question + ": " + waiting->operation + " " +
         printable(waiting->target, 400));
@@ -113,9 +121,10 @@ void Relay::release_output() {
 void Relay::wait() {
   constexpr std::size_t most_held = std::size_t{1} << 20U;
   release_output();
+  if (detached_) return;
   std::vector<pollfd> sources{{held_bytes_ < most_held ? client_.fd() : -1, POLLIN, 0},
                               {signals_.fd(), POLLIN, 0},
-                              {wants_input_ && !is_asking() ? STDIN_FILENO : -1, POLLIN, 0}};
+                              {(wants_input_ || detach_key_) && !is_asking() ? STDIN_FILENO : -1, POLLIN, 0}};
   if (approver_ != nullptr) append(sources, approver_->sources());
   if (::poll(sources.data(), sources.size(), -1) < 0) return;
   if (sources[1].revents != 0) forward_signals();
@@ -145,15 +154,23 @@ void Relay::forward_input() {
   if (size < 0 && (errno == EINTR || errno == EAGAIN)) return;
   if (detach_key_) {
     const std::string_view keys(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
-    const std::size_t key = keys.find(*detach_key_);
+    const std::size_t key = find_key(keys, *detach_key_);
     detached_ = detached_ || size <= 0 || key != std::string_view::npos;
-    wants_input_ = false;
-    return run_.write_input(keys.substr(0, key), false);
+    return forward_keys(keys.substr(0, key));
   }
   input_ended_ = size <= 0;
   wants_input_ = false;
   input_read_ += std::max<ssize_t>(size, 0);
   run_.write_input({chunk.data(), input_ended_ ? 0 : static_cast<std::size_t>(size)}, input_ended_);
+}
+
+/// The keyboard is read even while the job takes nothing, or the key that detaches would never be seen.
+void Relay::forward_keys(std::string_view keys) {
+  constexpr std::size_t most_unsent = std::size_t{512} << 10U;
+  unsent_keys_ += keys.substr(0, most_unsent - unsent_keys_.size());
+  if (unsent_keys_.empty() || !(wants_input_ || detached_)) return;
+  wants_input_ = false;
+  run_.write_input(std::exchange(unsent_keys_, {}), false);
 }
 
 /// In `while read line; do sbxctl run ...; done < file`, the loop gets what the command did not read.
@@ -183,8 +200,12 @@ void Relay::write_output(const Output& output) {
       ::poll(&writable, 1, patience_after_a_signal);
     } else if (error != EINTR) {
       closed = true;
+      // A job must not hear that the terminal of whoever looked at it has hung up.
+      detached_ = detach_key_.has_value();
+      if (detached_) return;
       run_.close_output(output.stream);
-      if (error != EPIPE) throw SystemError(error, "cannot write the command's output");
+      if (error != EPIPE && !(terminal_ && error == EIO))
+        throw SystemError(error, "cannot write the command's output");
     }
     if (!rest.empty()) forward_signals();
   }

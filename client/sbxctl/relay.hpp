@@ -16,9 +16,15 @@ class Relay {
   /// Starts the run. An approver, if there is one, is served meanwhile.
   Relay(Client& client, const RunRequest& request, Approver* approver);
 
-  /// Joins a terminal job instead, whose output it shows from that offset on. The key leaves it running.
-  Relay(Client& client, const std::string& run, const std::string& session, std::int64_t offset,
-        char detach_key);
+  /// A terminal job, and how to join it.
+  struct Joining {
+    std::string run;
+    std::string session;
+    std::string screen;   ///< Shown first.
+    std::int64_t offset;  ///< Where in its log the output goes on.
+    char detach_key;      ///< A control character, which leaves the job running.
+  };
+  Relay(Client& client, const Joining& job);
 
   /// If the daemon dies, the result says that the run was lost.
   /// Nothing if the user has detached.
@@ -35,6 +41,7 @@ class Relay {
   void release_output();
   void forward_signals();
   void forward_input();
+  void forward_keys(std::string_view keys);
   void write_output(const Output& output);
   void give_back_input(std::int64_t consumed) const;
 
@@ -46,6 +53,7 @@ class Relay {
   std::optional<UserTerminal> terminal_;
   std::optional<char> detach_key_;
   bool detached_ = false;
+  std::string unsent_keys_;
   std::vector<int> sent_;
   std::vector<Output> held_;  ///< While a question is on the terminal.
   std::size_t held_bytes_ = 0;

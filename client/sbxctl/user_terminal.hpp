@@ -4,6 +4,7 @@
 #include <optional>
 #include "platform/posix/fd.hpp"
 #include "protocol/run_request.hpp"
+#include "protocol/screen_modes.hpp"
 
 namespace sbx::ctl {
 
@@ -26,14 +27,14 @@ class UserTerminal {
 
  private:
   void start_keeper();
+  [[noreturn]] void keep(int news) const;
 
   std::optional<termios> saved_;
   termios raw_{};
   Fd keeper_;
   pid_t keeper_id_ = 0;
-  std::string last_bytes_;
-  bool saw_escape_ = false;
-  bool on_other_screen_ = false;
+  ScreenModes modes_;
+  std::string tidying_;  ///< What puts the screen in order. Empty until an escape has been shown.
 };
 
 }  // namespace sbx::ctl

@@ -1,10 +1,11 @@
+#include <boost/json/array.hpp>
+#include <boost/json/object.hpp>
+#include <boost/json/value.hpp>
+
 #include "daemon/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
-#include <boost/json/object.hpp>
-#include <boost/json/array.hpp>
-#include <boost/json/value.hpp>
 
 namespace sbx {
 namespace {
@@ -22,6 +23,7 @@ json::object describe_job(const Broker& broker, const Job& job) {
                      {"stale", is_active && !run->staleness().empty()},
                      {"logStart", job.log().start()},
                      {"logEnd", job.log().end()}};
+  if (job.facts.terminal) shown["modes"] = job.modes().entering();
   if (const auto& result = job.result()) {
     shown["outcome"] = name_of(result->outcome);
     shown["exitCode"] = result->exit_code;

@@ -8,6 +8,7 @@ namespace sbx {
 void Job::add_output(Stream stream, std::string_view bytes) {
   if (tap_) return tap_(stream, bytes);
   log_.add(bytes);
+  if (facts.terminal) modes_.add(bytes);
   changed();
 }
 

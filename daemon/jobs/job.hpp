@@ -5,6 +5,7 @@
 #include "daemon/jobs/job_log.hpp"
 #include "daemon/responder.hpp"
 #include "protocol/run_result.hpp"
+#include "protocol/screen_modes.hpp"
 
 namespace sbx {
 
@@ -40,6 +41,8 @@ class Job {
   void tap(Tap tap) { tap_ = std::move(tap); }
 
   [[nodiscard]] const JobLog& log() const { return log_; }
+  /// Those of its terminal at the end of the log.
+  [[nodiscard]] const ScreenModes& modes() const { return modes_; }
   [[nodiscard]] const std::optional<RunResult>& result() const { return result_; }
   /// Whether none of its processes is left, and all their output is in.
   [[nodiscard]] bool is_gone() const { return gone_; }
@@ -57,6 +60,7 @@ class Job {
   };
 
   JobLog log_;
+  ScreenModes modes_;
   std::optional<RunResult> result_;
   bool gone_ = false;
   std::list<Watching> watching_;
