@@ -31,7 +31,8 @@ json::object list_actions(const Session& session) {
 }
 
 void count_call(const Broker& broker, Session& session, const Errand::Called& called) {
-  const auto is_action = [](const auto& run) { return run->is_action() && run->is_active(); };
+  // What an action has left running, such as a shared SSH connection, does not keep its place.
+  const auto is_action = [](const auto& run) { return run->is_action() && !run->has_returned(); };
   if (std::ranges::count_if(broker.runs.of(session), is_action) >= max_at_once)
     throw RpcError(Fault::limit_exceeded, "4 actions of this session are under way; wait for one to end");
   std::deque<Clock::time_point>& calls = session.calls_of(called.name);
@@ -95,8 +96,13 @@ class ActionDesk::Line : public std::enable_shared_from_this<Line> {
     count_call(broker, *session, *errand.called);
     const std::string directory = errand.request.session.directory = make_action_directory(broker.site);
     expects_input_ = errand.request.has_input;
-    const auto run = broker.runs.start(session, std::move(errand), nullptr);
-    run_ = run;
+    std::shared_ptr<Run> run;
+    try {
+      run_ = run = broker.runs.start(session, std::move(errand), nullptr);
+    } catch (...) {
+      remove_tree(directory);
+      throw;
+    }
     run->when_gone([&broker, directory] {
       broker.loop.offload([directory] { remove_tree(directory); }, [](const std::exception_ptr&) {});
     });
@@ -112,7 +118,9 @@ class ActionDesk::Line : public std::enable_shared_from_this<Line> {
   }
 
   void take_input(const Message& message) {
+    if (!expects_input_) throw RpcError(Fault::invalid_request, "the action takes no input, or no more");
     const Fields params = message.fields();
+    params.only({"data", "end"});
     std::string bytes = params.has("data") ? params.bytes("data") : "";
     input_bytes_ += bytes.size();
     if (input_bytes_ > max_input_bytes || ++messages_ > max_messages)
@@ -185,11 +193,12 @@ void ActionDesk::record_refusal(const std::string& action, const std::string& wh
   // A command must not be able to flood the ledger.
   constexpr int most_recorded = 100;
   if (++refusals_ > most_recorded) return;
-  json::object details = to_json(Violation{.kind = Kind::command,
-                                           .operation = "run",
-                                           .target = "sbxctl action " + printable(action, 80),
-                                           .rule = mask_secrets(why).text,
-                                           .evidence = Evidence::policy});
+  json::object details =
+      to_json(Violation{.kind = Kind::command,
+                        .operation = "run",
+                        .target = "sbxctl action " + printable(mask_secrets(action).text, 80),
+                        .rule = mask_secrets(why).text,
+                        .evidence = Evidence::policy});
   details["run"] = run_;
   details["decidedBy"] = "rule";
   broker_.ledger.record(EntryType::refusal, session_->name(), std::move(details));

@@ -67,16 +67,24 @@ bool fits(const ActionValue& value, const std::string& text) {
          });
 }
 
+/// A choice is written as its list.
+ValueType read_type(const JsonNode& node) {
+  for (const ValueType type : {ValueType::word, ValueType::line, ValueType::text, ValueType::integer}) {
+    if (node.as_string() == name_of(type)) return type;
+  }
+  node.fail("must be one of word, line, text, integer");
+}
+
 ActionValue read_value(const JsonNode& node) {
   const bool is_whole = node.type == JsonNode::Type::object;
   if (is_whole) node.only({"type", "choices", "maxBytes", "default"});
   const JsonNode* type = is_whole ? node.find("type") : &node;
   const JsonNode* choices = node.find("choices");
   ActionValue value{choices != nullptr ? ValueType::choice : ValueType::word};
-  if (type != nullptr) value.type = type->as_choice<ValueType>();
+  if (type != nullptr && choices != nullptr) node.fail(R"(takes "type" or "choices", and not both)");
+  if (type != nullptr) value.type = read_type(*type);
   if (choices != nullptr) value.choices = choices->as_strings();
-  if ((value.type == ValueType::choice) == value.choices.empty())
-    node.fail(R"(the type choice and a list of "choices" go together)");
+  if (choices != nullptr && value.choices.empty()) choices->fail("must hold a choice");
   value.max_bytes = value.type == ValueType::text ? 16'384 : 256;
   if (const JsonNode* most = node.find("maxBytes"))
     value.max_bytes = static_cast<std::size_t>(most->as_number(1, longest_value));
@@ -87,8 +95,15 @@ ActionValue read_value(const JsonNode& node) {
   return value;
 }
 
+/// Whether a shell or an interpreter would take the next word for its code, as after `sh -euc --`.
+bool announces_code(std::span<const std::string> words) {
+  const std::string& option = words[words.size() - (words.size() > 1 && words.back() == "--" ? 2 : 1)];
+  return option == "-e" || option == "--eval" ||
+         (option.starts_with('-') && option.find('c') != std::string::npos &&
+          option.find_first_not_of("ceilux", 1) == std::string::npos);
+}
+
 void check_placeholders(const JsonNode& run, const HostAction& action) {
-  constexpr std::array before_code{"-c", "-lc", "-ec", "-e", "--eval"};
   std::set<std::string> used;
   for (std::size_t i = 0; i < action.run.size(); ++i) {
     const JsonNode& word = run.children.at(i);
@@ -96,7 +111,7 @@ void check_placeholders(const JsonNode& run, const HostAction& action) {
       if (!action.values.contains(name))
         word.fail("{{" + name + R"(}} has no type; give it one under "values")");
       if (i == 0) word.fail("the program cannot be a value");
-      if (contains(before_code, action.run[i - 1]))
+      if (announces_code(std::span(action.run).first(i)))
         word.fail("a value would be read as code here; pass it as a later argument");
       used.insert(name);
       return name;
@@ -143,7 +158,8 @@ std::vector<std::string> HostAction::fill(const std::string& name, const Templat
     words.push_back(substitute(word, [&](const std::string& key, bool begins) {
       const ActionValue& value = values.at(key);
       if (!given.contains(key) && !value.otherwise) fail(key, "is missing");
-      std::string text = given.contains(key) ? given.at(key).front() : *value.otherwise;
+      if (!given.contains(key)) return *value.otherwise;
+      std::string text = given.at(key).front();
       // Programs take the one for an option, and the other for a file to read.
       if (begins && takes_options && value.type != ValueType::choice &&
           (text.starts_with('-') || text.starts_with('@')))
