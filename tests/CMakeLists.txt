@@ -41,7 +41,13 @@ add_dependencies(sbx-bench sbxd sbxctl sbx-warden)
 add_dependencies(tests sbx-bench)
 # The system tests copy this folder of the build, with sbx's own programs, to where they run.
 configure_file(programs/act programs/act COPYONLY)
+configure_file(programs/random-tree programs/random-tree COPYONLY)
+configure_file(fixtures/undo-v1/journal programs/undo-v1-journal COPYONLY)
+configure_file(fixtures/undo-v1/1 programs/undo-v1-1 COPYONLY)
 configure_file(${PROJECT_SOURCE_DIR}/docs/examples/reviewer programs/example-reviewer COPYONLY)
+configure_file(${PROJECT_SOURCE_DIR}/docs/examples/push-branch programs/push-branch COPYONLY)
+configure_file(${PROJECT_SOURCE_DIR}/docs/examples/open-pull-request programs/open-pull-request COPYONLY)
+configure_file(programs/forge programs/forge COPYONLY)
 add_executable(random-file-calls programs/random_file_calls.cpp)
 set_target_properties(random-file-calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/programs)
 

@@ -38,6 +38,31 @@ TEST_CASE_METHOD(Amended, "no wildcard or later link widens a granted path", "[p
   CHECK(rights(files, "/etc/passwd") == "r--");
 }
 
+TEST_CASE_METHOD(Amended, "a policy takes away when it is the narrower of two", "[policy]") {
+  const auto [wide, narrow] =
+      GENERATE(table<std::string, std::string>({{R"({"filesystem": {"allowWrite": ["/srv"]}})", "{}"},
+                                                {"{}", R"({"filesystem": {"denyRead": ["/srv"]}})"},
+                                                {R"({"network": {"allowedDomains": ["a.test"]}})", "{}"},
+                                                {"{}", R"({"network": {"deniedDomains": ["a.test"]}})"},
+                                                {R"({"network": {"allowLocalPorts": [5432]}})", "{}"},
+                                                {R"({"network": {"allowUnixSockets": ["/run/a"]}})", "{}"},
+                                                {R"({"network": {"mode": "open"}})", "{}"},
+                                                {"{}", R"({"network": {"mode": "off"}})"},
+                                                {R"({"env": {"allow": ["A"]}})", "{}"},
+                                                {"{}", R"({"env": {"deny": ["A"]}})"},
+                                                {R"({"env": {"set": {"A": "1"}}})", "{}"}}));
+  CAPTURE(wide, narrow);
+  CHECK(takes_away(resolve(wide), resolve(narrow)));
+  CHECK_FALSE(takes_away(resolve(narrow), resolve(wide)));
+  CHECK_FALSE(takes_away(resolve(wide), resolve("\n\n" + wide)));
+}
+
+TEST_CASE_METHOD(Amended, "a grant takes nothing away until it ends", "[policy]") {
+  const Policy wider = with_grants(resolve(), {allowing(Right::write, "/srv/a")}, disk);
+  CHECK_FALSE(takes_away(resolve(), wider));
+  CHECK(takes_away(wider, resolve()));
+}
+
 TEST_CASE_METHOD(Amended, "a denial is a pattern and follows links", "[policy]") {
   disk.add_link("/home/u/app/link", "/srv/data");
   const FileRules files =

@@ -60,7 +60,8 @@ TEST_CASE("the protocol page has a row for each method with all its fields", "[d
 
 TEST_CASE("the protocol page names each error and capability and field of a result", "[docs]") {
   const std::string page = project_file("docs/protocol.md");
-  check_values_named<Fault, Outcome, Verdict, Kind, Evidence, Obstacle, Approval, Stream, Rank, Layer>(page);
+  check_values_named<Fault, Outcome, Verdict, Kind, Evidence, Obstacle, Approval, Stream, Rank, Layer,
+                     Undoable>(page);
   for (const char* capability : capabilities) check_named(page, capability);
   RunResult result;
   result.output.emplace();
@@ -97,11 +98,18 @@ TEST_CASE("the page on commands names each mode and choice", "[docs]") {
   check_values_named<CommandMode, Clearance, Leaving, GuardMode>(project_file("docs/commands.md"));
 }
 
+TEST_CASE("the page on actions names each type of value", "[docs]") {
+  const std::string page = project_file("docs/actions.md");
+  for (const char* type : Names<ValueType>::list)
+    check_named(page, type == name_of(ValueType::choice) ? "choices" : type);
+}
+
 TEST_CASE_METHOD(FakeAccount, "the examples of policies are valid", "[docs]") {
   setting.environment = {{"SSH_AUTH_SOCK", "/run/agent"}};
-  disk.add_file("/home/u/.local/bin/guard");
-  const std::string page =
-      GENERATE("docs/policy.md", "docs/profiles.md", "docs/network.md", "docs/commands.md");
+  for (const char* program : {"guard", "chat", "push-branch", "open-pull-request"})
+    disk.add_file(std::string("/home/u/.local/bin/") + program);
+  const std::string page = GENERATE("docs/policy.md", "docs/profiles.md", "docs/network.md",
+                                    "docs/commands.md", "docs/actions.md");
   const std::vector<std::string> examples = examples_in(project_file(page), "jsonc");
   REQUIRE_FALSE(examples.empty());
   for (const std::string& example : examples) CHECK(resolve(example).warnings.empty());

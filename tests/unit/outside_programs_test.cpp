@@ -69,8 +69,10 @@ TEST_CASE_METHOD(Reviewed, "a guard is kept from commands as a reviewer is", "[p
 
 TEST_CASE_METHOD(Reviewed, "outside the sandbox PATH has no folder that commands can write", "[policy]") {
   disk.add_link("/home/u/to-app", "/home/u/app");
-  CHECK(outside_path(".:/home/u/app/node_modules/.bin:/home/u/to-app:/home/u/bin:/tmp:/bin", resolve(),
-                     disk) == "/home/u/bin:/bin:/usr/bin");
+  CHECK(
+      without_foreign_code({{"PATH", ".:/home/u/app/node_modules/.bin:/home/u/to-app:/home/u/bin:/tmp:/bin"}},
+                           resolve(), disk)
+          .at("PATH") == "/home/u/bin:/bin:/usr/bin");
 }
 
 }  // namespace sbx

@@ -29,7 +29,8 @@ struct Slot {
       parse_document(before + value + after, "p.json", Layer::user);
       return "";
     } catch (const PolicyError& error) {
-      return error.what();
+      // No schema can say that an action's values must be used in its `run`.
+      return std::string_view(error.what()).find("has no {{") == std::string_view::npos ? error.what() : "";
     }
   }
   [[nodiscard]] bool takes(const std::string& value) const { return error_for(value).empty(); }
@@ -61,13 +62,20 @@ std::vector<std::string> required_in(const JsonNode& schema) {
   return required == nullptr ? std::vector<std::string>() : required->as_strings();
 }
 
-/// The start of an object, with each required member but one. Those are all strings.
+/// The shortest that the schema takes. One that must hold something holds strings.
+std::string list_for(const JsonNode* schema) {
+  return schema != nullptr && schema->find("minItems") != nullptr ? R"(["word"])" : "[]";
+}
+
+/// The start of an object, with each required member but one. Those are all strings or lists.
 std::string opening(const JsonNode& schema, const std::string& without = "") {
   std::string text = "{";
   for (const std::string& name : required_in(schema)) {
     if (name == without) continue;
     const JsonNode& member = *resolved(*schema.find("properties")->find(name));
-    text += in_quotes(name) + ": " + in_quotes(strings_for(member).front()) + ", ";
+    const bool is_list = member.find("items") != nullptr;
+    text += in_quotes(name) + ": " + (is_list ? list_for(&member) : in_quotes(strings_for(member).front())) +
+            ", ";
   }
   return text;
 }
@@ -147,7 +155,7 @@ TEST_CASE("the parser takes the schema's type and no other in each place", "[sch
         {"null", "null"},
         {"boolean", "true"},
         {"number", "1"},
-        {"array", "[]"},
+        {"array", list_for(schema_for(slot, "array"))},
         {"object", object == nullptr ? "{}" : opening(*object) + "}"},
         {"string", in_quotes(strings_for(*slot.schema).front())}};
     for (const auto& sample : samples) {
@@ -162,6 +170,7 @@ TEST_CASE("the parser and the schema have the same choices and ranges", "[schema
     CAPTURE(slot.before);
     if (slot.type() == "integer" || slot.type() == "number") check_range(slot);
     if (slot.type() == "string") check_string(slot);
+    if (slot.type() == "array") CHECK(slot.takes("[]") == (slot.schema->find("minItems") == nullptr));
   }
 }
 
