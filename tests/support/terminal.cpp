@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <termios.h>
 
+#include <array>
 #include <cstdlib>
 #include <stdexcept>
 
@@ -37,6 +39,19 @@ std::string Terminal::read_until(const std::string& text) {
     if (::poll(&readable, 1, std::chrono::milliseconds(patience).count()) == 0)
       throw std::runtime_error("the terminal never showed \"" + text + "\"; it shows: " + screen_.bytes);
   }
+}
+
+void Terminal::resize(unsigned short rows, unsigned short columns) const {
+  const winsize size{rows, columns, 0, 0};
+  check(::ioctl(screen_.fd.get(), TIOCSWINSZ, &size), "TIOCSWINSZ");
+}
+
+std::string Terminal::unread() const {
+  // Only whole lines can be read.
+  type("\n");
+  std::array<char, 4096> line{};
+  const ssize_t size = check(::read(device_.get(), line.data(), line.size()), "read");
+  return {line.data(), static_cast<std::size_t>(size == 0 ? 0 : size - 1)};
 }
 
 bool Terminal::is_cooked() const {

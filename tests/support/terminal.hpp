@@ -16,6 +16,11 @@ class Terminal {
   void type(std::string_view keys) const;
   /// What was printed since the last call, up to and with this text. Throws if that never comes.
   std::string read_until(const std::string& text);
+  void resize(unsigned short rows, unsigned short columns) const;
+  /// As when its window is closed.
+  void hang_up() { screen_.fd.close(); }
+  /// Takes what was typed and no program has read.
+  [[nodiscard]] std::string unread() const;
   /// Whether it echoes and edits lines, as a shell expects to find it.
   [[nodiscard]] bool is_cooked() const;
 
