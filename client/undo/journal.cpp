@@ -63,8 +63,11 @@ Journal::Journal(std::string folder)
 
 void Journal::take(journal::Record record) {
   if (auto* header = std::get_if<journal::Header>(&record)) header_ = std::move(*header);
-  if (const auto* before = std::get_if<journal::Before>(&record))
-    paths_.try_emplace(before->path, Change{before->state});
+  if (const auto* before = std::get_if<journal::Before>(&record)) {
+    Change& change = paths_.try_emplace(before->path, Change{before->state}).first->second;
+    // The run had made and removed it. What stands there now may be someone else's.
+    if (change.before == FileState() && change.after == FileState()) change = {before->state};
+  }
   if (const auto* after = std::get_if<journal::After>(&record);
       after != nullptr && paths_.contains(after->path))
     paths_.at(after->path).after = after->state;

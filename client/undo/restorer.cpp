@@ -39,8 +39,11 @@ FileState Restorer::survey(const Journal& journal, const std::string& path) cons
     if (const auto opened = opened_.find(path); opened != opened_.end()) present.mode = opened->second;
     return present;
   } catch (const SystemError& error) {
-    const auto& after = journal.paths().at(path).after;
-    if (!options_.dry_run || error.error() != EACCES || !after) throw;
+    // A dry run opens no directory.
+    const auto noted = journal.paths().find(path);
+    if (!options_.dry_run || error.error() != EACCES || noted == journal.paths().end()) throw;
+    const auto& after = noted->second.after;
+    if (!after) throw;
     return *after;
   }
 }
@@ -48,7 +51,9 @@ FileState Restorer::survey(const Journal& journal, const std::string& path) cons
 /// Only directories that the run itself has made or changed, and so could have opened too.
 void Restorer::open_directories(Journal& journal) {
   for (const auto& [path, change] : journal.paths()) {
-    if (!change.after || change.after->type != FileType::directory) continue;
+    if (!change.after ||
+        (change.after->type != FileType::directory && change.before.type != FileType::directory))
+      continue;
     const auto leads_on = [&](const std::string& wanted) { return is_within(wanted, path); };
     if (!options_.selects(path) && std::ranges::none_of(options_.paths, leads_on)) continue;
     try {
@@ -134,7 +139,12 @@ void Restorer::restore(Journal& journal, const std::string& path, const UndoTask
     spot.put(before, -1);
   } else if (task.is_in_place() &&
              (!journal.has_content(before.object) || rewrite(journal, path, spot, before.object))) {
-    spot.set_attributes(before);
+    FileState wanted = before;
+    // The run left its content alone. A later edit stays, and must not pass for the old content.
+    if (!journal.has_content(before.object) &&
+        task.present.modified != task.change->after.value_or(before).modified)
+      wanted.modified = task.present.modified;
+    spot.set_attributes(wanted);
   } else if (restored_.contains(before.object)) {
     spot.put_link_to(Spot(restored_.at(before.object)));
   } else {
@@ -149,7 +159,7 @@ void Restorer::attempt(UndoTask& task, const std::function<void()>& step) {
   try {
     step();
   } catch (const SystemError& error) {
-    task.obstacle = error.error() == ENOTEMPTY ? "it holds files that the run did not make" : error.what();
+    task.obstacle = error.error() == ENOTEMPTY ? holds_others : error.what();
   }
 }
 

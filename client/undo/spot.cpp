@@ -69,6 +69,15 @@ Fd Spot::open(int access) const {
   return file;
 }
 
+std::vector<std::string> Spot::names() const {
+  const Fd inside(::openat(directory_.get(), name_.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  std::vector<std::string> names;
+  for (DirectoryEntry& entry : list_directory(inside.get(), ".")) {
+    if (entry.name != draft) names.push_back(std::move(entry.name));
+  }
+  return names;
+}
+
 void Spot::remove() const {
   const bool is_directory = state().type == FileType::directory;
   if (is_directory)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <vector>
 #include "platform/posix/fd.hpp"
 #include "protocol/undo_journal.hpp"
 
@@ -15,6 +16,9 @@ class Spot {
   [[nodiscard]] FileState state() const;
   /// The regular file that is there, whatever its mode.
   [[nodiscard]] Fd open(int access) const;
+
+  /// What the directory that is there holds; nothing if it is closed.
+  [[nodiscard]] std::vector<std::string> names() const;
 
   /// A directory must be empty.
   void remove() const;

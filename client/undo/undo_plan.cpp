@@ -44,6 +44,39 @@ std::string obstacle_to(const Journal& journal, const UndoTask& task, bool force
                          : "it was moved to " + holders.front() + ", which has changed since";
 }
 
+/// Removing the file that a run has moved here, and not putting it back, would lose it.
+std::string unselected_home(const Journal& journal, const UndoTask& task, const UndoOptions& options) {
+  const auto& after = task.change->after;
+  if (options.force || task.present.type != FileType::file || !after || task.is_in_place()) return "";
+  const std::vector<std::string> homes = journal.homes(after->object);
+  const bool stays = homes.empty() || std::ranges::any_of(homes, [&](const std::string& home) {
+                       const Change& there = journal.paths().at(home);
+                       return options.selects(home) || there.step == UndoStep::done ||
+                              (there.after && there.after->object == after->object);
+                     });
+  return stays ? "" : "it was moved here from " + homes.front() + "; name that path too";
+}
+
+/// What stands around a path, and is no part of the undo. It is found before anything is removed.
+std::string obstacle_around(const UndoPlan& plan, const std::string& path, const Survey& survey) {
+  const UndoTask& task = plan.at(path);
+  const FileType wanted = task.change->before.type;
+  try {
+    if (task.present.type == FileType::absent && !plan.contains(parent_path(path)) &&
+        survey(parent_path(path)).type != FileType::directory)
+      return "its directory is gone, or has become a link";
+    if (task.present.type != FileType::directory || wanted == FileType::directory) return "";
+    for (const std::string& name : Spot(path).names()) {
+      const std::string child = child_path(path, name);
+      if (!plan.contains(child) && survey(child).type != FileType::absent) return holds_others;
+    }
+  } catch (const SystemError&) {
+    // The step itself will tell.
+    return "";
+  }
+  return "";
+}
+
 /// Without its directory, nothing can come back; and a directory goes only when all in it does.
 void spread_obstacles(UndoPlan& plan) {
   for (auto& [path, task] : plan) {
@@ -72,8 +105,10 @@ bool UndoOptions::selects(const std::string& path) const {
 }
 
 bool UndoTask::is_in_place() const {
+  // The undo of a later run may have put a copy in its place.
   return present.type == FileType::file && change->before.type == FileType::file && change->after &&
-         change->after->object == change->before.object && present.inode == change->after->inode;
+         change->after->object == change->before.object &&
+         (present.inode == change->after->inode || present.looks_like(*change->after));
 }
 
 bool may_differ(const Journal& journal, const Change& change) {
@@ -145,10 +180,14 @@ UndoPlan plan_undo(const Journal& journal, const UndoOptions& options, const Sur
       task.present = survey(path);
       if (is_as_before(journal, path, task)) continue;
       task.obstacle = obstacle_to(journal, task, options.force, survey);
+      if (task.obstacle.empty()) task.obstacle = unselected_home(journal, task, options);
     } catch (const SystemError& error) {
       task.obstacle = error.what();
     }
     plan.emplace(path, std::move(task));
+  }
+  for (auto& [path, task] : plan) {
+    if (task.obstacle.empty()) task.obstacle = obstacle_around(plan, path, survey);
   }
   spare_holders(journal, plan);
   return plan;

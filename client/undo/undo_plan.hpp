@@ -5,6 +5,8 @@
 
 namespace sbx {
 
+constexpr const char* holds_others = "it holds files that the run did not make";
+
 struct UndoOptions {
   std::vector<std::string> paths;  ///< Only these and what is below them; all if it is empty.
   bool force = false;

@@ -1,6 +1,7 @@
 #include "platform/linux/undo/keeper.hpp"
 
 #include <fcntl.h>
+#include <algorithm>
 #include <csignal>
 #include <thread>
 #include <utility>
@@ -38,12 +39,16 @@ void Keeper::guarded(const std::function<void()>& step) {
 /// A run may last for hours. What the user does to a file meanwhile must not pass for the run's work.
 void Keeper::settle_for_ever() {
   constexpr std::chrono::milliseconds quiet{500};
-  for (;;) {
+  constexpr std::chrono::milliseconds longest_pause{8000};
+  const auto has_news = [this] { return !settler_waits_; };
+  for (auto pause = quiet;;) {
     std::this_thread::sleep_for(quiet);
     std::unique_lock lock(mutex_);
     guarded([&] { notebook_->settle(Notebook::Clock::now() - quiet, true); });
     settler_waits_ = notebook_->has_stopped() || !notebook_->has_unsettled();
-    changed_.wait(lock, [this] { return !settler_waits_; });
+    if (notebook_->has_stopped() || !notebook_->has_open_files()) changed_.wait(lock, has_news);
+    // Nothing tells of a file's closing. An idle job that holds its log open is looked at ever more seldom.
+    pause = changed_.wait_for(lock, pause, has_news) ? quiet : std::min(2 * pause, longest_pause);
   }
 }
 
@@ -121,16 +126,17 @@ long Keeper::remove(const Entry& entry, bool is_plain, const Act& act) {
   if (result < 0 || !seen) return result;
   guarded([&] {
     notebook_->note_departure(entry.path);
-    if (S_ISDIR(seen->status.st_mode) || seen->status.st_nlink == 1) notebook_->forget(*seen);
+    notebook_->note_unlinked(*seen);
   });
   return result;
 }
 
-void Keeper::note_replaced(const Entry& entry) {
+std::optional<Sighting> Keeper::note_replaced(const Entry& entry) {
   const auto seen = covers(entry.path) ? sight(entry.directory.get(), entry.name) : std::nullopt;
   if (seen)
     notebook_->keep(notebook_->note(entry.path, *seen, entry.directory.get(), entry.name),
                     entry.directory.get(), entry.name);
+  return seen;
 }
 
 void Keeper::note_tree(const std::string& path, const std::string& destination,
@@ -145,7 +151,7 @@ void Keeper::note_tree(const std::string& path, const std::string& destination,
     if (!seen) continue;
     if (carried.size() >= Notebook::max_paths)
       throw SystemError(E2BIG, "the run moved more than 250,000 paths");
-    carried.push_back({to, *seen, is_noted});
+    carried.push_back({from, to, *seen, is_noted});
     Notebook::Object* object = is_noted ? &notebook_->note(from, *seen, AT_FDCWD, from) : nullptr;
     // What leaves for a temporary directory is as good as removed.
     if (object != nullptr && !covers(to)) notebook_->keep(*object, AT_FDCWD, from);
@@ -164,13 +170,23 @@ long Keeper::move(const Entry& from, const Entry& to, bool exchange, const Act& 
   if (from.is_fixed() || to.is_fixed()) return act();
   const std::scoped_lock lock(mutex_);
   std::vector<Carried> carried;
+  std::optional<Sighting> replaced;
   guarded([&] {
+    // From one name of a file to another, a rename does nothing.
+    const auto source = from.status();
+    if (const auto target = to.status(); source && target && same_file(*source, *target)) return;
     note_tree(from.path, to.path, carried);
-    exchange ? note_tree(to.path, from.path, carried) : note_replaced(to);
+    if (exchange) return note_tree(to.path, from.path, carried);
+    replaced = note_replaced(to);
   });
   const long result = act();
   if (result < 0) return result;
   guarded([&] {
+    if (replaced) notebook_->note_unlinked(*replaced);
+    // A link may take a directory's place, and what lies behind it is not at these paths.
+    for (const Carried& one : carried) {
+      if (one.is_noted) notebook_->note_departure(one.source);
+    }
     for (const Carried& one : carried) {
       if (!covers(one.destination)) continue;
       if (!one.is_noted && notebook_->known(one.seen) == nullptr) notebook_->add_new(one.seen);

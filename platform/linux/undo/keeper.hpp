@@ -37,6 +37,7 @@ class Keeper {
  private:
   /// One entry of a tree that is moved.
   struct Carried {
+    std::string source;
     std::string destination;
     Sighting seen;
     bool is_noted;
@@ -46,7 +47,7 @@ class Keeper {
   /// Does a step of the keeping. A failure ends the keeping, and never reaches the command.
   void guarded(const std::function<void()>& step);
   Notebook::Object* note(const Pinned& file);
-  void note_replaced(const Entry& entry);
+  std::optional<Sighting> note_replaced(const Entry& entry);
   void note_tree(const std::string& path, const std::string& destination, std::vector<Carried>& carried);
   void settle_for_ever();
 

@@ -3,11 +3,31 @@
 #include <fcntl.h>
 #include <sys/sysmacros.h>
 #include <utility>
+#include "platform/linux/procfs.hpp"
 #include "platform/posix/file_state.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/lists.hpp"
 
 namespace sbx {
+namespace {
+
+Fd open_to_keep(int directory, const std::string& name) {
+  constexpr int flags = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+  if (Fd file{::openat(directory, name.c_str(), flags | O_NOFOLLOW | O_NOATIME)}) return file;
+  if (Fd file{::openat(directory, name.c_str(), flags | O_NOFOLLOW)}) return file;
+  // Its owner can read it whatever its mode. A set-group-ID bit might not come back.
+  const Fd place(check(::openat(directory, name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC), "cannot read it"));
+  const mode_t mode = status_of(place.get()).st_mode;
+  const std::string handle = own_fd_path(place.get());
+  if (!S_ISREG(mode) || (mode & S_ISGID) != 0 || ::chmod(handle.c_str(), mode | S_IRUSR) != 0)
+    throw SystemError(EACCES, "cannot read it");
+  Fd file(::open(handle.c_str(), flags));
+  ::chmod(handle.c_str(), mode);
+  if (!file) throw SystemError(EACCES, "cannot read it");
+  return file;
+}
+
+}  // namespace
 
 std::optional<Sighting> sight(int directory, const std::string& name) {
   struct statx facts{};
@@ -61,6 +81,12 @@ Notebook::Object& Notebook::note(const std::string& path, const Sighting& seen, 
   }
   if (S_ISREG(seen.status.st_mode) && seen.status.st_nlink > 1 && !contains(object->names, path))
     object->names.push_back(path);
+  if (const auto entry = paths_.find(path); entry != paths_.end() && S_ISREG(seen.status.st_mode)) {
+    Noted& noted = entry->second;
+    if (!noted.is_queued && !noted.is_written && noted.told &&
+        !noted.told->looks_like(state_of(seen.status, directory, name)))
+      noted.is_shared = true;
+  }
   touch(path, object->original);
   return *object;
 }
@@ -71,10 +97,16 @@ void Notebook::note_departure(const std::string& path) { paths_.at(path).is_gone
 
 void Notebook::add_new(const Sighting& seen) { objects_[seen.identity] = {{}, true}; }
 
+void Notebook::note_unlinked(const Sighting& seen) {
+  if (S_ISDIR(seen.status.st_mode) || seen.status.st_nlink == 1) objects_.erase(seen.identity);
+}
+
 void Notebook::touch_names(const Object& object) {
   for (const std::string& name : object.names) {
-    if (const auto entry = paths_.find(name); entry != paths_.end() && !entry->second.is_gone)
-      touch(name, {});
+    if (const auto entry = paths_.find(name); entry == paths_.end() || entry->second.is_gone) continue;
+    touch(name, {});
+    if (FileStatus status{}; ::lstat(name.c_str(), &status) != 0 && errno == EACCES)
+      gap("a file was changed that has another name in a closed directory: " + name);
   }
 }
 
@@ -82,10 +114,7 @@ void Notebook::keep(Object& object, int directory, const std::string& name) {
   if (std::exchange(object.is_settled, true)) return;
   commit();
   try {
-    constexpr int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
-    Fd file(::openat(directory, name.c_str(), flags | O_NOATIME));
-    if (!file) file = Fd(check(::openat(directory, name.c_str(), flags), "cannot read it"));
-    vault_.copy(file.get(), object.original.object);
+    vault_.copy(open_to_keep(directory, name).get(), object.original.object);
   } catch (const SystemError& error) {
     lines_ += journal::line_of(journal::Lost{object.original.object});
     gap(std::string("a file was not kept: ") + error.what());
@@ -109,6 +138,8 @@ void Notebook::commit() {
 
 bool Notebook::look_at(Paths::value_type& entry, bool has_writers) {
   auto& [path, noted] = entry;
+  // What was last written down stands, so that an undo finds the path changed since.
+  if (noted.is_shared) return false;
   std::optional<Sighting> seen;
   FileState state;
   bool is_written = false;
@@ -129,6 +160,7 @@ bool Notebook::look_at(Paths::value_type& entry, bool has_writers) {
   }
   if (noted.told != state) lines_ += journal::line_of(journal::After{path, state});
   noted.told = std::move(state);
+  noted.is_written = is_written;
   return is_written;
 }
 

@@ -44,7 +44,8 @@ class Notebook {
   void note_arrival(const std::string& path);
   void note_departure(const std::string& path);
   void add_new(const Sighting& seen);
-  void forget(const Sighting& seen) { objects_.erase(seen.identity); }
+  /// It has lost a name. If that was its last, its number may go to another file.
+  void note_unlinked(const Sighting& seen);
   /// A change of the object shows under all its names.
   void touch_names(const Object& object);
 
@@ -59,6 +60,7 @@ class Notebook {
   /// for writing is looked at again later; any other change from now on is someone else's.
   void settle(Clock::time_point until, bool has_writers);
   [[nodiscard]] bool has_unsettled() const { return !unsettled_.empty(); }
+  [[nodiscard]] bool has_open_files() const { return !being_written_.empty(); }
 
   /// Notes why the run is only partly undoable.
   void gap(const std::string& reason);
@@ -73,6 +75,8 @@ class Notebook {
     bool was_absent = false;
     bool is_gone = false;
     bool is_queued = false;
+    bool is_written = false;  ///< When it was last looked at.
+    bool is_shared = false;   ///< Someone else has changed it between two of the run's changes.
     Clock::time_point touched{};
     std::optional<FileState> told{};
   };

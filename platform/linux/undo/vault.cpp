@@ -23,9 +23,11 @@ std::int64_t blocks_of(const FileStatus& status) {
 }  // namespace
 
 void Vault::open() {
-  make_private_directory(parent_path(order_.folder));
-  check(::mkdir(order_.folder.c_str(), 0700), "cannot make its folder");
   // The umask of this process is by now the command's.
+  const std::string store = parent_path(order_.folder);
+  if (::mkdir(store.c_str(), 0700) == 0) ::chmod(store.c_str(), 0700);
+  make_private_directory(store);
+  check(::mkdir(order_.folder.c_str(), 0700), "cannot make its folder");
   ::chmod(order_.folder.c_str(), 0700);
   folder_ = open_file(order_.folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
   Fd journal(check(::openat(folder_.get(), "journal", O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600),
