@@ -32,6 +32,8 @@ struct Benchmark {
 Measure start_up, compile, idle_memory, output, approval, ledger_cost, ledger_search;
 Measure download, new_connection, open_connections;
 Measure decision, workspace_size, judging, shaping;
+Measure key_echo, idle_jobs;
+Measure undo_build, undo_removal;
 
 constexpr Standing standing_of(bool met) { return met ? Standing::met : Standing::missed; }
 

@@ -27,6 +27,10 @@ constexpr auto benchmarks = std::to_array<Benchmark>({
     {"net-download", download},
     {"net-connect", new_connection},
     {"net-open", open_connections},
+    {"echo", key_echo},
+    {"idle-jobs", idle_jobs},
+    {"undo-build", undo_build},
+    {"undo-rm", undo_removal},
 });
 
 bool picks(const std::string& word, const Benchmark& benchmark) {

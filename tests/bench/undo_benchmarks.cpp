@@ -1,0 +1,70 @@
+// What keeping for an undo adds to a confined command. "Bare" is here the same run with undo turned off.
+
+#include <fcntl.h>
+
+#include <array>
+#include <filesystem>
+
+#include "platform/posix/files.hpp"
+#include "tests/bench/benchmark.hpp"
+#include "tests/bench/timing.hpp"
+
+namespace sbx::bench {
+namespace {
+
+void write_text(const std::string& path, std::string_view text) {
+  write_all(open_file(path, O_WRONLY | O_CREAT | O_TRUNC, 0644).get(), text);
+}
+
+/// `prepare` comes before each run, and is not timed.
+Figure cost_of(const Stage& stage, const std::string& what, const std::string& text, int rounds, int most,
+               const std::function<void()>& prepare) {
+  write_text("off.json", R"({"undo": {"enabled": false}})");
+  stage.run(stage.sbxctl({"session", "open", "off", "--policy", "off.json"}));
+  stage.run(stage.sbxctl({"session", "open", "on"}));
+  std::array<std::vector<double>, 2> times;
+  for (int turn = 0; turn < 2 * rounds; ++turn) {
+    const bool is_on = turn % 4 == 1 || turn % 4 == 2;
+    prepare();
+    const Words command = stage.sbxctl({"run", "--session", is_on ? "on" : "off", "-c", text});
+    times.at(is_on ? 1 : 0).push_back(milliseconds_of([&] { stage.run(command); }));
+  }
+  const double off = median(times[0]);
+  const double on = median(times[1]);
+  const double added = 100 * (on - off) / off;
+  return {what,
+          quantity(off, 0, "ms"),
+          quantity(on, 0, "ms"),
+          quantity(added, 1, "% more"),
+          quantity(most, 0, "%"),
+          standing_of(added <= most)};
+}
+
+}  // namespace
+
+std::vector<Figure> undo_build(const Stage& stage) {
+  // Small files, whose earlier outputs are replaced: more keeping for each second than most builds have.
+  for (int unit = 0; unit < 30; ++unit) {
+    const std::string name = "unit" + std::to_string(unit);
+    write_text(name + ".c", "#include <stdio.h>\n#include <stdlib.h>\nint " + name +
+                                "(const char* text) { return printf(\"%ld\", atol(text)); }\n");
+  }
+  const std::string build =
+      "for c in *.c; do gcc -O2 -g -MD -fPIC -c $c || exit; done; gcc -shared -o all.so *.o";
+  stage.run({"bash", "-c", build});
+  return {cost_of(stage, "30 C files, built again", build, 12, 5, [] {})};
+}
+
+std::vector<Figure> undo_removal(const Stage& stage) {
+  const auto plant = [] {
+    const std::string content(2000, 'x');
+    for (int folder = 0; folder < 500; ++folder) {
+      const std::string path = "tree/" + std::to_string(folder);
+      std::filesystem::create_directories(path);
+      for (int file = 0; file < 30; ++file) write_text(path + "/" + std::to_string(file), content);
+    }
+  };
+  return {cost_of(stage, "rm -r of 15,000 files", "rm -r tree", 4, 50, plant)};
+}
+
+}  // namespace sbx::bench
