@@ -71,6 +71,7 @@ int wait_for_output(Client& client, const Arguments& arguments, const std::strin
   } catch (const std::invalid_argument& error) {
     throw UsageError(std::string("--until takes an extended regular expression: ") + error.what());
   }
+  const std::string unmatched = run + " has ended, and its output never matched; see: sbxctl logs " + run;
   for (std::int64_t offset = offset_of(arguments);;) {
     const auto reply =
         call_until(client, "run.logs", {{"run", run}, {"offset", offset}, {"follow", true}}, deadline);
@@ -81,10 +82,7 @@ int wait_for_output(Client& client, const Arguments& arguments, const std::strin
     if (!line && !page.flag("ended")) continue;
     present(arguments,
             {{"run", run}, {"matched", line.has_value()}, {"line", line.value_or("")}, {"next", offset}},
-            [&](const Fields&) {
-              line ? print_line(*line)
-                   : tell(run + " has ended, and its output never matched; see: sbxctl logs " + run);
-            });
+            [&](const Fields&) { line ? print_line(*line) : tell(unmatched); });
     return line ? 0 : exit_no;
   }
 }
@@ -129,8 +127,7 @@ int list_jobs(const Arguments& arguments) {
   json::object params = given_options(arguments, {"session"});
   params["ended"] = arguments.has("--all");
   auto client = Client::connect_if_running(Socket::broker, current_environment());
-  present(arguments,
-          client ? client->call("run.list", std::move(params)) : json::object{{"runs", json::array()}},
+  present(arguments, client ? client->call("run.list", params) : json::object{{"runs", json::array()}},
           print_jobs);
   return 0;
 }

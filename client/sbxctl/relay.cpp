@@ -204,8 +204,8 @@ void Relay::write_output(const Output& output) {
       detached_ = detach_key_.has_value();
       if (detached_) return;
       run_.close_output(output.stream);
-      if (error != EPIPE && !(terminal_ && error == EIO))
-        throw SystemError(error, "cannot write the command's output");
+      const bool has_hung_up = terminal_ && error == EIO;
+      if (error != EPIPE && !has_hung_up) throw SystemError(error, "cannot write the command's output");
     }
     if (!rest.empty()) forward_signals();
   }

@@ -99,8 +99,8 @@ void wait_for_run(Broker& broker, const Fields& params, const Responder& respond
   broker.jobs.use(params.text("run"), responder, [&](Job& found) {
     found.watch(responder, [responder](const Job& job) {
       // A run in the background is waited for as its client would have. Of another, what it left is the job.
-      if (!job.is_gone() && !(job.facts.background && job.result() && job.result()->left_running != 0))
-        return false;
+      const bool has_returned = job.facts.background && job.result() && job.result()->left_running != 0;
+      if (!job.is_gone() && !has_returned) return false;
       responder.reply({{"result", to_json(*job.result())}});
       return true;
     });
