@@ -1,10 +1,11 @@
+#include <boost/json/array.hpp>
+#include <boost/json/object.hpp>
+#include <boost/json/value.hpp>
+
 #include "daemon/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
-#include <boost/json/object.hpp>
-#include <boost/json/array.hpp>
-#include <boost/json/value.hpp>
 
 namespace sbx {
 namespace {
@@ -22,6 +23,7 @@ json::object describe_job(const Broker& broker, const Job& job) {
                      {"stale", is_active && !run->staleness().empty()},
                      {"logStart", job.log().start()},
                      {"logEnd", job.log().end()}};
+  if (job.facts.terminal) shown["modes"] = job.modes().entering();
   if (const auto& result = job.result()) {
     shown["outcome"] = name_of(result->outcome);
     shown["exitCode"] = result->exit_code;
@@ -97,8 +99,8 @@ void wait_for_run(Broker& broker, const Fields& params, const Responder& respond
   broker.jobs.use(params.text("run"), responder, [&](Job& found) {
     found.watch(responder, [responder](const Job& job) {
       // A run in the background is waited for as its client would have. Of another, what it left is the job.
-      if (!job.is_gone() && !(job.facts.background && job.result() && job.result()->left_running != 0))
-        return false;
+      const bool has_returned = job.facts.background && job.result() && job.result()->left_running != 0;
+      if (!job.is_gone() && !has_returned) return false;
       responder.reply({{"result", to_json(*job.result())}});
       return true;
     });
