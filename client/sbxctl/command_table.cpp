@@ -73,7 +73,10 @@ std::vector<CommandSpec> make_table() {
                    {"--timeout", "SECONDS", "Give up after so long, with 124; the job goes on"}} +
            current + as_json},
       {"kill", "End a run and all that it started", kill_job,
-       job + Options{{"--signal", "NAME", "Only send this signal to a job's first process group"}} + as_json},
+       job +
+           Options{{"--signal", "NAME",
+                    "Only send this signal, to a job's first process group or to what it left"}} +
+           as_json},
       {"attach", "Join a job's terminal", attach,
        job + Options{{"--detach-key", "KEY", "The key that leaves it running (default: ctrl-])"}} + current},
       {"changes", "List what a run changed", show_changes,

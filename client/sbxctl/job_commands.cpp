@@ -58,6 +58,17 @@ int report_end(const Arguments& arguments, const Fields& reply) {
   return result.exit_code;
 }
 
+/// The daemon no longer knows the run, but the ledger may have its status.
+int report_past_end(const Arguments& arguments, const RpcError& why_unknown) {
+  std::optional<json::object> last;
+  Client client = connect(Socket::admin);
+  for_each_entry(client, {{"type", "run"}, {"run", encode_bytes(arguments.values.at("run"))}},
+                 [&](const Fields& entry) { last = entry.raw(); });
+  if (!last) throw why_unknown;
+  present(arguments, *last, [&](const Fields&) { tell(why_unknown.what()); });
+  return Fields(*last).small_integer("exitCode");
+}
+
 int give_up(const Arguments& arguments, const std::string& run) {
   present(arguments, {{"run", run}, {"timedOut", true}},
           [&](const Fields&) { tell("The time is up, and " + run + " goes on."); });
@@ -166,7 +177,13 @@ int wait_for_job(const Arguments& arguments) {
     deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(
                                   std::chrono::duration<double>(std::min(*seconds, 1e9)));
   Client client = connect();
-  const std::string run = Fields(find_job(client, arguments)).text("run");
+  const std::string& run = arguments.values.at("run");
+  try {
+    find_job(client, arguments);
+  } catch (const RpcError& error) {
+    if (arguments.has("--until") || arguments.has("--current-policy")) throw;
+    return report_past_end(arguments, error);
+  }
   if (arguments.has("--until")) return wait_for_output(client, arguments, run, deadline);
   const auto reply = call_until(client, "run.wait", {{"run", run}}, deadline);
   return reply ? report_end(arguments, Fields(*reply)) : give_up(arguments, run);

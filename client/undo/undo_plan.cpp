@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <algorithm>
 #include <utility>
+#include "client/undo/git_objects.hpp"
 #include "client/undo/spot.hpp"
 #include "platform/posix/file_state.hpp"
 #include "platform/posix/system_error.hpp"
@@ -186,6 +187,7 @@ UndoPlan plan_undo(const Journal& journal, const UndoOptions& options, const Sur
     }
     plan.emplace(path, std::move(task));
   }
+  spare_git_objects(plan, survey);
   for (auto& [path, task] : plan) {
     if (task.obstacle.empty()) task.obstacle = obstacle_around(plan, path, survey);
   }

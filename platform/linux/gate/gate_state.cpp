@@ -32,7 +32,7 @@ bool any_ancestor(pid_t id, Test test) {
 GateState::GateState(const Confinement& confinement, Wall built, const order::Launch& launch, Dialler dialler)
     : wall(std::move(built)),
       claims(warden_fd::claims),
-      keeper(confinement.undo_scope, launch.undo),
+      keeper(confinement.undo_scope, launch),
       first_umask(launch.umask),
       dial(std::move(dialler)),
       // A lock belongs to an open file, so each warden opens its own.

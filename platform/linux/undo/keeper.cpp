@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <algorithm>
 #include <csignal>
+#include <ctime>
 #include <thread>
+#include <tuple>
 #include <utility>
 #include "platform/linux/gate/lookup.hpp"
 #include "platform/posix/signal_pipe.hpp"
@@ -11,8 +13,18 @@
 
 namespace sbx {
 
-Keeper::Keeper(FileRules scope, const std::optional<UndoOrder>& order) : scope_(std::move(scope)) {
-  if (order) notebook_.emplace(*order);
+namespace {
+
+/// What stands at a path is written down once it has not been touched for so long.
+constexpr std::chrono::milliseconds quiet{500};
+
+}  // namespace
+
+Keeper::Keeper(FileRules scope, const order::Launch& launch)
+    : scope_(std::move(scope)), temporary_directory_(variable(launch.environment, "TMPDIR")) {
+  if (launch.undo) notebook_.emplace(*launch.undo);
+  // The clock that files' times come from.
+  ::clock_gettime(CLOCK_REALTIME_COARSE, &started_);
   // It comes when someone opens a file in the moment in which a lease is held on it.
   set_signal_action(SIGIO, SIG_IGN);
 }
@@ -38,7 +50,6 @@ void Keeper::guarded(const std::function<void()>& step) {
 
 /// A run may last for hours. What the user does to a file meanwhile must not pass for the run's work.
 void Keeper::settle_for_ever() {
-  constexpr std::chrono::milliseconds quiet{500};
   constexpr std::chrono::milliseconds longest_pause{8000};
   const auto has_news = [this] { return !settler_waits_; };
   for (auto pause = quiet;;) {
@@ -67,11 +78,18 @@ Notebook::Object* Keeper::note(const Pinned& file) {
 
 long Keeper::write(const Pinned& file, const Act& act) {
   if (!notebook_ || !S_ISREG(file.status.st_mode)) return act();
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   guarded([&] {
     if (Notebook::Object* object = note(file)) notebook_->keep(*object, AT_FDCWD, file.path);
   });
-  return act();
+  // An open may wait long for a lease, which must hold up no other call.
+  lock.unlock();
+  const auto before = Notebook::Clock::now();
+  const long result = act();
+  if (Notebook::Clock::now() - before < quiet / 2) return result;
+  lock.lock();
+  guarded([&] { note(file); });
+  return result;
 }
 
 long Keeper::alter(const Pinned& file, const Act& act) {
@@ -139,18 +157,26 @@ std::optional<Sighting> Keeper::note_replaced(const Entry& entry) {
   return seen;
 }
 
+/// Undo must move such a file back. To remove it, as one that the run has made, would lose it.
+bool Keeper::is_brought_in(const std::string& path, const Sighting& seen) const {
+  const timespec& changed = seen.status.st_ctim;
+  return std::tie(changed.tv_sec, changed.tv_nsec) < std::tie(started_.tv_sec, started_.tv_nsec) &&
+         (temporary_directory_.empty() || !is_within(path, temporary_directory_));
+}
+
 void Keeper::note_tree(const std::string& path, const std::string& destination,
                        std::vector<Carried>& carried) {
   std::vector<std::pair<std::string, std::string>> pending{{path, destination}};
   while (!pending.empty()) {
     const auto [from, to] = std::move(pending.back());
     pending.pop_back();
-    const bool is_noted = covers(from);
+    bool is_noted = covers(from);
     if (!is_noted && !covers(to) && !scope_.at(from).may_hold(Effect::allow, Access::write)) continue;
     const auto seen = sight(AT_FDCWD, from);
     if (!seen) continue;
     if (carried.size() >= Notebook::max_paths)
       throw SystemError(E2BIG, "the run moved more than 250,000 paths");
+    is_noted = is_noted || (covers(to) && is_brought_in(from, *seen));
     carried.push_back({from, to, *seen, is_noted});
     Notebook::Object* object = is_noted ? &notebook_->note(from, *seen, AT_FDCWD, from) : nullptr;
     // What leaves for a temporary directory is as good as removed.

@@ -16,8 +16,8 @@ class Keeper {
  public:
   using Act = std::function<long()>;
 
-  /// It keeps the paths that `scope` lets be written, and nothing without an order.
-  Keeper(FileRules scope, const std::optional<UndoOrder>& order);
+  /// It keeps the paths that `scope` lets be written, and nothing unless the launch orders it.
+  Keeper(FileRules scope, const order::Launch& launch);
 
   /// For what may change a file's content.
   long write(const Pinned& file, const Act& act);
@@ -48,10 +48,13 @@ class Keeper {
   void guarded(const std::function<void()>& step);
   Notebook::Object* note(const Pinned& file);
   std::optional<Sighting> note_replaced(const Entry& entry);
+  [[nodiscard]] bool is_brought_in(const std::string& path, const Sighting& seen) const;
   void note_tree(const std::string& path, const std::string& destination, std::vector<Carried>& carried);
   void settle_for_ever();
 
   const FileRules scope_;
+  const std::string temporary_directory_;
+  timespec started_{};
   std::optional<Notebook> notebook_;
   std::mutex mutex_;
   std::condition_variable changed_;

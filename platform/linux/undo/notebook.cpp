@@ -45,6 +45,7 @@ std::optional<Sighting> sight(int directory, const std::string& name) {
   status.st_size = static_cast<off_t>(facts.stx_size);
   status.st_blocks = static_cast<blkcnt_t>(facts.stx_blocks);
   status.st_mtim = {facts.stx_mtime.tv_sec, facts.stx_mtime.tv_nsec};
+  status.st_ctim = {facts.stx_ctime.tv_sec, facts.stx_ctime.tv_nsec};
   // Where a file system copies a file up at its first change, that is a birth too, and the number stays.
   const bool has_birth = (facts.stx_mask & STATX_BTIME) != 0 && facts.stx_dev_major != 0;
   const std::uint64_t born =
