@@ -64,7 +64,7 @@ struct Header {
   WallTime expires = 0;
 };
 
-/// Written before the path's first change. Of several for one path, the first counts.
+/// Written before the path's first change. The first counts, unless the run made and removed the path.
 struct Before {
   std::string path;
   FileState state;

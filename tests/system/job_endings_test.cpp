@@ -41,12 +41,12 @@ TEST_CASE("an action's PATH does not regain a folder when the policy is narrowed
   box.environment["PATH"] = box.home + "/tools:" + box.environment["PATH"];
   const Words session =
       open_session(box, "t", box.policy(R"({"actions": {"path": {"run": ["/usr/bin/printenv", "PATH"]}}})"));
-  CHECK_THAT(box.run("sbxctl action path", session).out, mentions("/tools:"));
+  CHECK_THAT(box.run("sbxctl action path", session).out, mentions(box.home + "/tools"));
   const Json grant = administer(box, Words{"allow", "write", box.home + "/tools"} + session);
   administer(box, {"revoke", grant["id"].text()});
   const std::string path = box.run("sbxctl action path", session).out;
   CHECK_THAT(path, mentions("/usr/bin"));
-  CHECK_THAT(path, !mentions("/tools:"));
+  CHECK_THAT(path, !mentions(box.home + "/tools"));
 }
 
 }  // namespace
