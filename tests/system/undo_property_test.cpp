@@ -33,7 +33,8 @@ struct RandomTrees : Undoing {
     for (const std::string& line : found) {
       if (std::ranges::count(wanted, line) == 0) differences.push_back("+ " + line);
     }
-    CHECK(differences == Words{});
+    CAPTURE(differences);
+    CHECK(differences.empty());
   }
 
   Words session = open_session(box, "app");
