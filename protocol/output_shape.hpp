@@ -18,9 +18,9 @@ struct OutputLimits {
 struct OutputCuts {
   std::int64_t total_bytes = 0;  ///< As the command wrote them.
   std::int64_t total_lines = 0;
-  std::int64_t omitted_lines = 0;  ///< Between the head and the tail.
+  std::int64_t omitted_lines = 0;    ///< Between the head and the tail.
   std::int64_t shortened_lines = 0;  ///< Of those that are shown.
-  std::int64_t omitted_bytes = 0;  ///< Of text, in both; terminal escapes do not count.
+  std::int64_t omitted_bytes = 0;    ///< Of text, in both; terminal escapes do not count.
 
   bool operator==(const OutputCuts&) const = default;
 };
