@@ -117,6 +117,7 @@ std::string describe_declared(const CommandRules& rules, bool asks) {
 
 std::string describe_actions(const CommandRules& rules) {
   std::vector<std::string> usages;
+  usages.reserve(rules.actions.size());
   for (const auto& [name, action] : rules.actions)
     usages.push_back(action.usage(name) +
                      (action.description.empty() ? "" : " (" + action.description + ")"));

@@ -50,22 +50,23 @@ void sift_network(Document& document, Sieve& sieve) {
   sieve.drop_if(document.network_mode == NetworkMode::open, document.network_mode, "network.mode", "open");
 }
 
+const char* outside(bool asks) {
+  return asks ? " (OUTSIDE THE SANDBOX, after a question)" : " (OUTSIDE THE SANDBOX, with no question)";
+}
+
 void sift_commands(CommandSettings& commands, Sieve& sieve) {
   commands.only_narrows = true;
   sieve.drop_if(commands.mode == CommandMode::raw, commands.mode, "commands.mode", "raw");
   // They stay, for the document's own mode: in a second filter they let nothing past the first.
   for (const CommandRule& rule : commands.allow) sieve.note("commands.allow", rule.text);
   for (const auto& [name, command] : std::exchange(commands.declared, {})) {
-    const std::string outside = command.unsandboxed == Leaving::ask ? "OUTSIDE THE SANDBOX, after a question"
-                                                                    : "OUTSIDE THE SANDBOX, with no question";
-    sieve.note("commands.declared",
-               name + (command.unsandboxed == Leaving::never ? "" : " (" + outside + ")") +
-                   (command.directory.empty() ? "" : " in " + command.directory) + ": " + command.run.text());
+    std::string shown = name;
+    if (command.unsandboxed != Leaving::never) shown += outside(command.unsandboxed == Leaving::ask);
+    if (!command.directory.empty()) shown += " in " + command.directory;
+    sieve.note("commands.declared", shown + ": " + command.run.text());
   }
   for (const auto& [name, action] : std::exchange(commands.actions, {}))
-    sieve.note("actions", name + " (OUTSIDE THE SANDBOX" +
-                              (action.ask ? ", after a question): " : ", with no question): ") +
-                              shell_line(action.run));
+    sieve.note("actions", name + outside(action.ask) + ": " + shell_line(action.run));
   const Leaving leaving = commands.unsandboxed.value_or(Leaving::never);
   if (leaving != Leaving::never) sieve.note("commands.unsandboxed", std::string(name_of(leaving)));
   GuardRules& guard = commands.guard;

@@ -33,7 +33,9 @@ std::string summarise(const Fields& entry) {
            " sent, " + count("bytesReceived", "byte") + " received";
   }
   const std::string act = text("operation") + " " + text("target");
-  if (type == "refusal") return act + " (" + text("program") + "): " + text("rule") + "; " + text("approval");
+  if (type == "refusal")
+    return act + (text("program").empty() ? "" : " (" + text("program") + ")") + ": " + text("rule") + "; " +
+           text("approval");
   if (type == "question")
     return text("id") + " " + act + ": " + text("answer") + ", by " + text("decidedBy") + " after " + took();
   return text("id") + " " + text("effect") + " " + act + ", " + text("scope") + ": " + text("change") +
