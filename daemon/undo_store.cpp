@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <utility>
 #include "platform/posix/files.hpp"
+#include "platform/posix/undo_content.hpp"
 #include "policy/path.hpp"
 #include "protocol/rpc_error.hpp"
 
@@ -79,9 +80,9 @@ void UndoStore::measure(const std::string& path, Folder& folder) {
   if (::stat((path + "/journal").c_str(), &journal) != 0) ::stat(path.c_str(), &journal);
   if (std::exchange(folder.journal_bytes, journal.st_size) == journal.st_size) return;
   folder.expires = expiry_of(path + "/journal", journal);
-  folder.bytes = 0;
-  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, path)) {
-    if (FileStatus status{}; ::lstat(child_path(path, entry.name).c_str(), &status) == 0)
+  folder.bytes = journal.st_size;
+  for (const std::int64_t object : list_contents(path)) {
+    if (FileStatus status{}; ::lstat(child_path(path, content_name(object)).c_str(), &status) == 0)
       folder.bytes += status.st_blocks * 512;
   }
 }

@@ -6,6 +6,7 @@
 #include <utility>
 #include "platform/posix/file_state.hpp"
 #include "platform/posix/system_error.hpp"
+#include "platform/posix/undo_content.hpp"
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
@@ -51,9 +52,7 @@ Journal::Journal(std::string folder)
     if (!record && line.starts_with(R"({"undo")")) continue;
     take(record ? std::move(*record) : journal::Gap{"a line of its journal is damaged"});
   }
-  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, folder_)) {
-    if (const auto object = parse_number<std::int64_t>(entry.name)) kept_.insert(*object);
-  }
+  for (const std::int64_t object : list_contents(folder_)) kept_.insert(object);
   for (const auto& [path, change] : paths_) {
     if (change.before.type == FileType::file) homes_.emplace(change.before.object, path);
     if (change.after && change.after->type == FileType::file && change.after->object != 0)
@@ -80,7 +79,7 @@ void Journal::take(journal::Record record) {
 }
 
 Fd Journal::content(std::int64_t object) const {
-  const std::string path = child_path(folder_, std::to_string(object));
+  const std::string path = child_path(folder_, content_name(object));
   // A file that was moved here has kept its mode.
   if (::access(path.c_str(), R_OK) != 0) ::chmod(path.c_str(), 0600);
   return open_file(path, O_RDONLY | O_NOFOLLOW);
@@ -94,7 +93,8 @@ void Journal::add_content(std::int64_t object, int file) {
   try {
     const Fd copy = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     copy_content(file, copy.get());
-    check(::rename(draft.c_str(), child_path(folder_, std::to_string(object)).c_str()), "cannot keep a copy");
+    if (!move_to_content(AT_FDCWD, draft, open_file(folder_, O_RDONLY | O_DIRECTORY).get(), object))
+      throw SystemError(errno, "cannot keep a copy");
   } catch (const SystemError&) {
     ::unlink(draft.c_str());
     throw;

@@ -17,7 +17,7 @@ constexpr std::int64_t ids_at_a_time = 1000;
 constexpr std::size_t max_pending = 50'000;
 constexpr std::size_t entries_between_prunings = 1000;
 /// The shortest runs end sooner, and then their start is never written.
-constexpr std::chrono::milliseconds delay_of_starts{5};
+constexpr std::chrono::milliseconds delay_of_starts{20};
 
 LedgerEntry make_entry(EntryType type, const std::string& session, json::object details) {
   const auto take = [&](const char* key) {

@@ -44,6 +44,19 @@ TEST_CASE("undo moves back what a run brought in from a place that is left out")
   for (const char* gone : {"db", "made", "data/made"}) CHECK_FALSE(work.has(gone));
 }
 
+TEST_CASE("undo brings back more files than one folder of the store holds") {
+  Undoing work;
+  work.box.prepare(
+      "for set in removed written moved; do mkdir $set; for n in $(seq 300); do echo $set$n > $set/$n; done; "
+      "done");
+  const std::string before = work.tree();
+  const std::string run =
+      work.run("umask 777; rm -r removed; for f in written/*; do echo > $f; done; mv moved elsewhere");
+  CHECK(exists(work.store + "/" + run + "/d1/300"));
+  work.undo({run});
+  CHECK(work.tree() == before);
+}
+
 }  // namespace
 
 }  // namespace sbx::test

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include "platform/posix/file_state.hpp"
 #include "platform/posix/system_error.hpp"
+#include "platform/posix/undo_content.hpp"
 #include "policy/path.hpp"
 
 namespace sbx {
@@ -66,7 +67,7 @@ bool Vault::take(int directory, const std::string& name, const FileStatus& statu
   const Fd file(::openat(directory, name.c_str(), for_a_lease));
   if (file ? ::fcntl(file.get(), F_SETLEASE, F_WRLCK) != 0 : errno != EACCES || status.st_uid != ::geteuid())
     return false;
-  if (::renameat(directory, name.c_str(), folder_.get(), std::to_string(object).c_str()) != 0) return false;
+  if (!move_to_content(directory, name, folder_.get(), object)) return false;
   used_ += blocks_of(status);
   known_room_ -= blocks_of(status);
   return true;
@@ -84,8 +85,8 @@ void Vault::copy(int file, std::int64_t object) {
     } else if (::ioctl(draft.get(), FICLONE, file) != 0) {
       throw SystemError(EFBIG, "no more than 256 MiB of one file is copied");
     }
-    check(::renameat(folder_.get(), "draft", folder_.get(), std::to_string(object).c_str()),
-          "cannot copy it");
+    if (!move_to_content(folder_.get(), "draft", folder_.get(), object))
+      throw SystemError(errno, "cannot copy it");
   } catch (const SystemError&) {
     ::unlinkat(folder_.get(), "draft", 0);
     throw;
