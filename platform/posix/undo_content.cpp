@@ -9,7 +9,7 @@
 namespace sbx {
 namespace {
 
-constexpr std::int64_t per_directory = 256;
+constexpr std::int64_t per_directory = 32;
 
 std::string directory_of(std::int64_t object) { return "d" + std::to_string(object / per_directory); }
 

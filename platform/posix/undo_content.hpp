@@ -7,10 +7,10 @@
 namespace sbx {
 
 // Where in an attempt's folder the earlier content of each object is. Adding to a large directory is slow on
-// some file systems, so only the first 256 objects are in the folder itself, and each further 256 in one of
+// some file systems, so only the first 32 objects are in the folder itself, and each further 32 in one of
 // their own.
 
-/// From the folder, as in `7` and `d3/800`.
+/// From the folder, as in `7` and `d3/100`.
 std::string content_name(std::int64_t object);
 
 /// Moves a file there. Returns false, with errno set, if it could not.

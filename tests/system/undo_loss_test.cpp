@@ -52,7 +52,7 @@ TEST_CASE("undo brings back more files than one folder of the store holds") {
   const std::string before = work.tree();
   const std::string run =
       work.run("umask 777; rm -r removed; for f in written/*; do echo > $f; done; mv moved elsewhere");
-  CHECK(exists(work.store + "/" + run + "/d1/300"));
+  CHECK(exists(work.store + "/" + run + "/d3/100"));
   work.undo({run});
   CHECK(work.tree() == before);
 }
