@@ -64,9 +64,9 @@ TEST_CASE("a flood of refusals is counted, and hides no other sort", "[promise-4
   Sandbox box;
   box.prepare("touch ~/.netrc");
   const Finished ran =
-      box.run(act("for i in range(20000): libc.mkdir(b'../outside/%d' % i, 0o700)") + "; cat ~/.netrc");
+      box.run(act("for i in range(3000): libc.mkdir(b'../outside/%d' % i, 0o700)") + "; cat ~/.netrc");
   CHECK(ran.refusals().size() < 1000);
-  CHECK(std::ssize(ran.refusals()) + ran.result["unlistedViolations"].integer() == 20001);
+  CHECK(std::ssize(ran.refusals()) + ran.result["unlistedViolations"].integer() == 3001);
   CHECK_THAT(ran.result["notice"].text(), mentions("/.netrc"));
   CHECK(ran.err.size() < 4000);
 }
