@@ -6,7 +6,6 @@
 
 #include "daemon/broker.hpp"
 #include "daemon/log.hpp"
-#include "daemon/private_home.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/signal_pipe.hpp"
@@ -90,7 +89,6 @@ int serve(const Options& options) {
   make_private_directory(site.places.state);
   open_log(site.places.state + "/sbxd.log", !options.detach);
   remove_old_session_directories(site);
-  remove_old_private_homes(site);
 
   Broker broker(site, std::move(lock), std::chrono::seconds(options.idle_seconds));
   for (const int signal : {SIGTERM, SIGINT})

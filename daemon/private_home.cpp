@@ -49,11 +49,4 @@ void move_into_private_home(Environment& environment, const std::string& private
     environment.erase(name);
 }
 
-void remove_old_private_homes(const Site& site) {
-  const std::string parent = unnamed_homes(site);
-  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, parent)) {
-    if (entry.name.starts_with(base_name(site.temporary_prefix))) remove_tree(child_path(parent, entry.name));
-  }
-}
-
 }  // namespace sbx

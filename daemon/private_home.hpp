@@ -15,7 +15,4 @@ std::string private_home_path(const Site& site, const std::optional<std::string>
 /// Makes it, with links to the start-up files of the real home, and points the environment at it.
 void move_into_private_home(Environment& environment, const std::string& private_home,
                             const std::string& real_home);
-/// Removes those of unnamed sessions that an earlier life of this daemon left behind.
-void remove_old_private_homes(const Site& site);
-
 }  // namespace sbx

@@ -41,7 +41,7 @@ std::string make_action_directory(const Site& site) {
 }
 
 void remove_old_session_directories(const Site& site) {
-  for (const char* kind : {"/output", "/actions"}) {
+  for (const char* kind : {"/output", "/actions", "/unnamed-homes"}) {
     const std::string folder = site.places.data + kind;
     for (const DirectoryEntry& entry : list_directory(AT_FDCWD, folder)) {
       if (entry.name.starts_with(base_name(site.temporary_prefix)))

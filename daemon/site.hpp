@@ -27,7 +27,7 @@ std::string output_directory(const Site& site, const std::string& temporary_dire
 /// Makes a directory for one call of an action, which no command can reach.
 std::string make_action_directory(const Site& site);
 
-/// Removes the directories of these kinds that an earlier life of this daemon left behind.
+/// Removes what an earlier life of this daemon left behind: these, and the homes of unnamed sessions.
 void remove_old_session_directories(const Site& site);
 
 }  // namespace sbx
