@@ -6,9 +6,9 @@ endif()
 sbx_room(sbx_posix posix)
 target_link_libraries(sbx_posix PUBLIC sbx_protocol)
 
-sbx_room(sbx_platform . linux linux/gate linux/undo linux/warden)
+sbx_room(sbx_platform . supervisor seatbelt bubblewrap linux linux/gate linux/undo linux/warden)
 target_link_libraries(sbx_platform PUBLIC sbx_posix PRIVATE Threads::Threads PkgConfig::seccomp)
 
-add_executable(sbx-warden linux/warden/main.cpp)
+add_executable(sbx-warden linux/main.cpp)
 target_link_libraries(sbx-warden PRIVATE sbx_platform)
 sbx_start_fast(sbx-warden)

@@ -8,12 +8,29 @@
 #include <vector>
 
 #include "platform/posix/fd.hpp"
+#include "platform/supervision.hpp"
 
 namespace sbx {
 
 /// What a back end declares about itself. The daemon goes by this alone.
 struct Abilities {
   bool sees_every_refusal = false;  ///< So that a run without one is `clean` and not `unknown`.
+  bool keeps_changes = false;       ///< So that a run can be undone.
+  bool connects_directly = false;   ///< Whether an open network is the machine's own, with its resolver.
+  bool guards_later_files = false;  ///< Whether a rule holds for a path that appears after the start.
+  /// A command that takes a snapshot of the machine's disks; empty if there is none.
+  std::vector<std::string> snapshot_command{};
+
+  // In sentences, for people.
+  std::string enforces{};
+  std::string observes{};
+  std::vector<std::string> weaker_guards{};  ///< Each built-in guard that holds less here, and how.
+};
+
+/// Something about this machine that keeps a back end from working, or from working in full.
+struct Finding {
+  std::string problem;
+  std::string remedy;
 };
 
 /// The process that confines one run and reaps its tree. It speaks the messages of `supervision.hpp`.
@@ -46,7 +63,17 @@ class Backend {
   [[nodiscard]] virtual Abilities abilities() const = 0;
   /// Throws, with the cause and the remedy, if this machine lacks something that the back end needs.
   virtual std::unique_ptr<Enclosure> enclose() = 0;
+  /// For each of the rules that it cannot enforce: a sentence with its name, the reason and the remedy.
+  /// Its supervisors refuse to start under these. It may read the disk, and any thread may call it.
+  [[nodiscard]] virtual std::vector<std::string> objections(const Confinement&) const { return {}; }
+  /// `failure` is why its probe failed; empty if it passed.
+  [[nodiscard]] virtual std::vector<Finding> examine(const std::string& /*failure*/) const { return {}; }
 };
+
+/// For `Enclosure::start`. The extra descriptors are at most five. The supervisor gets no environment, so
+/// that nothing in one can steer it.
+Supervisor start_supervisor(const std::vector<std::string>& words, const std::array<int, 3>& streams,
+                            const std::vector<int>& extra);
 
 /// This system's back ends, the best first. `programs` is the folder of sbx's programs.
 std::vector<std::unique_ptr<Backend>> system_backends(const std::string& programs);

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <vector>
+#include "platform/posix/fd.hpp"
 
 // Processes and their descendants. Each system has its own source file for these.
 namespace sbx {
@@ -12,5 +13,19 @@ namespace sbx {
 void adopt_orphans();
 /// The live descendants of this process, without the children that `spared` picks and all below those.
 std::vector<pid_t> descendants(const std::function<bool(pid_t)>& spared = {});
+
+/// Tells when processes below this one end. A process has one, and makes it before any other thread.
+class TreeWatch {
+ public:
+  TreeWatch();
+
+  /// Readable when `reap` has something to do.
+  [[nodiscard]] int fd() const { return fd_.get(); }
+  /// Reports each child that has ended, and returns whether any descendant is left.
+  bool reap(const std::function<void(pid_t child, int wait_status)>& ended) const;
+
+ private:
+  Fd fd_;
+};
 
 }  // namespace sbx

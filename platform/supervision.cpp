@@ -111,9 +111,10 @@ std::string line_of(const report::NotStarted& failure) {
 }
 
 std::string line_of(const report::Exited& exited) {
-  return notification_line(
-      "exited",
-      {{"status", exited.wait_status}, {"left", exited.left_running}, {"undo", name_of(exited.undo)}});
+  return notification_line("exited", {{"status", exited.wait_status},
+                                      {"left", exited.left_running},
+                                      {"undo", name_of(exited.undo)},
+                                      {"remarks", encode_bytes(exited.remarks)}});
 }
 
 [[noreturn]] void unknown(const Message& message) {
@@ -156,7 +157,8 @@ Report parse_report(std::string_view line) {
     return report::NotStarted{fields.small_integer("error"), fields.text("message")};
   if (message.method != "exited") unknown(message);
   return report::Exited{fields.small_integer("status"), fields.small_integer("left"),
-                        fields.has("undo") ? fields.choice<Undoable>("undo") : Undoable::off};
+                        fields.has("undo") ? fields.choice<Undoable>("undo") : Undoable::off,
+                        fields.texts("remarks")};
 }
 
 std::string handover_label(const Handover& handover) {

@@ -110,6 +110,7 @@ struct Exited {
   int wait_status;
   int left_running;
   Undoable undo = Undoable::off;
+  std::vector<std::string> remarks{};  ///< Sentences for the notice.
 };
 }  // namespace report
 

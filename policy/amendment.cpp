@@ -7,6 +7,7 @@
 #include "policy/narrowing.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/rule_path.hpp"
+#include "policy/services.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 
@@ -47,6 +48,7 @@ Policy with_grants(Policy policy, const std::vector<Grant>& grants, const Disk& 
   if (grants.empty()) return policy;
   std::vector<FileRule> files = policy.files.list();
   std::vector<FileRule> sockets = policy.network.sockets.list();
+  std::vector<FileRule> services = policy.network.services.list();
   for (const Grant& grant : grants) {
     const auto& [right, target] = grant.permission;
     if (right == Right::command) {
@@ -59,15 +61,25 @@ Policy with_grants(Policy policy, const std::vector<Grant>& grants, const Disk& 
       policy.network.hosts.push_back({HostPattern::parse(target, true), grant.effect, "grant " + grant.id});
       continue;
     }
+    const Layer layer = grant.span == Span::once ? Layer::once : Layer::grant;
+    if (right == Right::service) {
+      services.push_back(
+          {service_key(target), grant.effect, Access::read, Rank::ordinary, layer, "grant " + grant.id});
+      continue;
+    }
     const std::string path = right == Right::socket ? socket_key(target) : target;
-    const FileRule rule{grant.effect == Effect::allow ? escape_wildcards(path) : path, grant.effect,
-                        right == Right::socket ? Access::read : access_of(right),      Rank::ordinary,
-                        grant.span == Span::once ? Layer::once : Layer::grant,         "grant " + grant.id};
+    const FileRule rule{grant.effect == Effect::allow ? escape_wildcards(path) : path,
+                        grant.effect,
+                        right == Right::socket ? Access::read : access_of(right),
+                        Rank::ordinary,
+                        layer,
+                        "grant " + grant.id};
     append(right == Right::socket ? sockets : files,
            grant.effect == Effect::allow ? std::vector{rule} : denial_rules(disk, rule));
   }
   policy.files = FileRules(std::move(files));
   policy.network.sockets = FileRules(std::move(sockets));
+  policy.network.services = FileRules(std::move(services));
   return policy;
 }
 
@@ -76,12 +88,15 @@ bool is_saved_for(const Grant& grant, const std::string& workspace, const GitLay
   return grant.span == Span::always && (grant.owner == git.common_directory || grant.owner == workspace);
 }
 
-bool takes_away(const Policy& before, const Policy& after) {
-  const auto of_file = [](const FileRule& rule) {
+bool takes_away(const FileRules& before, const FileRules& after) {
+  return rules_take_away(before.list(), after.list(), [](const FileRule& rule) {
     return std::tuple(std::string_view(rule.pattern), rule.access, rule.rank, rule.layer);
-  };
-  return rules_take_away(before.files.list(), after.files.list(), of_file) ||
-         rules_take_away(before.network.sockets.list(), after.network.sockets.list(), of_file) ||
+  });
+}
+
+bool takes_away(const Policy& before, const Policy& after) {
+  return takes_away(before.files, after.files) || takes_away(before.network.sockets, after.network.sockets) ||
+         takes_away(before.network.services, after.network.services) ||
          rules_take_away(before.network.hosts, after.network.hosts,
                          [](const HostRule& rule) { return rule.pattern.text(); }) ||
          after.network.mode < before.network.mode ||

@@ -18,6 +18,7 @@ bool is_saved_for(const Grant& grant, const std::string& workspace, const GitLay
 /// Whether a process that has lived under the first policy may hold what the second would not give it: an
 /// open file, a connection or a variable. It errs towards yes.
 bool takes_away(const Policy& before, const Policy& after);
+bool takes_away(const FileRules& before, const FileRules& after);
 
 /// Throws a PolicyError if the document could widen anything.
 void require_narrowing(const Document& document);

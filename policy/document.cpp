@@ -8,6 +8,7 @@
 #include "policy/import/import.hpp"
 #include "policy/json_node.hpp"
 #include "policy/policy_error.hpp"
+#include "policy/services.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -24,10 +25,6 @@ struct Key {
 };
 
 void read_section(const JsonNode& node, Document& document);
-
-void not_built(const JsonNode& node, Document&) {
-  node.fail("this release of sbx cannot enforce this key, and will not ignore it; remove it");
-}
 
 void read_version(const JsonNode& node, Document&) {
   if (node.as_number(1, 1e9) != 1) node.fail("this release of sbx reads version 1 only; upgrade sbx");
@@ -92,6 +89,18 @@ void read_sockets(const JsonNode& node, Document& document) {
   for (const JsonNode& item : node.as_list()) {
     check_path(item);
     document.sockets.push_back({item.string, Effect::allow, Access::read, item.place()});
+  }
+}
+
+void read_services(const JsonNode& node, Document& document) {
+  for (const JsonNode& item : node.as_list()) {
+    const std::string& name = item.as_string();
+    try {
+      check_service_name(name, true);
+    } catch (const PolicyError& error) {
+      item.fail(error.what());
+    }
+    document.services.push_back({name, Effect::allow, Access::read, item.place()});
   }
 }
 
@@ -167,7 +176,7 @@ constexpr auto keys = std::to_array<Key>({
     {"network.deniedDomains", read_hosts<Effect::deny>},
     {"network.allowLocalPorts", read_local_ports},
     {"network.allowUnixSockets", read_sockets},
-    {"network.allowMachLookup", not_built},
+    {"network.allowMachLookup", read_services},
     {"network.hosts", read_pinned},
     {"commands", read_section},
     {"commands.mode",
@@ -195,6 +204,7 @@ constexpr auto keys = std::to_array<Key>({
      [](const JsonNode& node, Document& into) { into.undo.megabytes = node.as_number(1, 1e6); }},
     {"undo.maxDays", [](const JsonNode& node, Document& into) { into.undo.days = node.as_number(0, 365); }},
     {"undo.exclude", read_excluded},
+    {"undo.snapshots", [](const JsonNode& node, Document& into) { into.undo.snapshots = node.as_boolean(); }},
     {"env", read_section},
     {"env.allow", [](const JsonNode& node, Document& into) { into.environment.allow = node.as_strings(); }},
     {"env.deny", [](const JsonNode& node, Document& into) { into.environment.deny = node.as_strings(); }},
@@ -245,7 +255,7 @@ void read_section(const JsonNode& node, Document& document) {
 std::vector<std::string> policy_keys() {
   std::vector<std::string> paths;
   for (const Key& key : keys) {
-    if (!key.built_in_only && key.read != not_built) paths.emplace_back(key.path);
+    if (!key.built_in_only) paths.emplace_back(key.path);
   }
   return paths;
 }

@@ -68,6 +68,7 @@ struct Document {
   std::vector<HostRule> hosts;
   std::map<std::string, IpAddress> pinned;
   std::vector<WrittenRule> sockets;
+  std::vector<WrittenRule> services;
   CommandSettings commands;
   EnvironmentRules environment;
   std::vector<IgnoreRule> ignored;
@@ -85,7 +86,7 @@ struct Document {
 std::vector<std::string> policy_keys();
 
 /// Also takes the settings of sandbox-runtime, as they are.
-/// Throws a PolicyError for anything that it does not understand or that this release cannot enforce.
+/// Throws a PolicyError for anything that it does not understand .
 Document parse_document(std::string_view bytes, const std::string& file, Layer layer);
 
 }  // namespace sbx

@@ -37,6 +37,8 @@ class WildcardIndex {
     return side.by_text[std::string(text)][std::string(pattern)];
   }
 
+  [[nodiscard]] bool empty() const { return sides_[0].sizes.empty() && sides_[1].sizes.empty(); }
+
   template <typename Visit>
   void for_each_match(std::string_view name, Visit visit) const {
     for (const Side& side : sides_) {
@@ -138,6 +140,11 @@ FileRules::FileRules(std::vector<FileRule> rules) {
 }
 
 const std::vector<FileRule>& FileRules::list() const { return tree_->rules; }
+
+bool FileRules::beats(std::size_t allow, std::size_t deny, std::uint32_t depth) const {
+  return Place(*tree_).beats({static_cast<std::uint32_t>(allow), tree_->shapes.at(allow).allow_depth, 0},
+                             {static_cast<std::uint32_t>(deny), depth, depth});
+}
 
 FileRules::Place FileRules::at(std::string_view real_path) const {
   Place place(*tree_);
@@ -267,6 +274,12 @@ const FileRule* FileRules::Place::rule_below(Effect effect, Access access, bool 
     if (rule != nullptr && (found == nullptr || rule->rank > found->rank)) found = rule;
   }
   return found;
+}
+
+bool FileRules::Place::has_patterns() const {
+  return std::ranges::any_of(nodes_, [this](std::uint32_t index) {
+    return tree_->nodes[index].repeats || !tree_->nodes[index].wildcard.empty();
+  });
 }
 
 std::vector<std::string> FileRules::Place::named_entries() const {

@@ -41,6 +41,8 @@ class FileRules {
     [[nodiscard]] const FileRule* leads_to(Effect effect, Access access) const;
     /// One that could begin at any depth below, through `**`; guards first.
     [[nodiscard]] const FileRule* floats_below(Effect effect, Access access) const;
+    /// Whether a pattern could match an entry that is not among those named.
+    [[nodiscard]] bool has_patterns() const;
     /// The entries that rules name here without wildcards.
     [[nodiscard]] std::vector<std::string> named_entries() const;
 
@@ -73,6 +75,10 @@ class FileRules {
     return at(real_path).decide(access);
   }
   [[nodiscard]] const std::vector<FileRule>& list() const;
+  /// Whether an allow rule stands against a deny rule that matches at this one depth, counted in names. The
+  /// rules are given by their places in `list`. An access is allowed if an allow rule that covers it stands
+  /// against every match of every deny rule.
+  [[nodiscard]] bool beats(std::size_t allow, std::size_t deny, std::uint32_t depth) const;
 
  private:
   std::shared_ptr<const Tree> tree_;

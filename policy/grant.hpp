@@ -10,18 +10,19 @@
 namespace sbx {
 
 /// What can be granted or denied. The first three are the rungs of `Access`.
-enum class Right : std::uint8_t { read, write, remove, host, socket, command };
+enum class Right : std::uint8_t { read, write, remove, host, socket, command, service };
 
 template <>
 struct Names<Right> {
-  static constexpr std::array list{"read", "write", "delete", "host", "socket", "command"};
+  static constexpr std::array list{"read", "write", "delete", "host", "socket", "command", "service"};
 };
 
 constexpr Access access_of(Right right) { return static_cast<Access>(right); }
 
 struct Permission {
   Right right = Right::read;
-  std::string target;  ///< A real path, a host pattern, `@` and an abstract socket's name, or a command.
+  std::string
+      target;  ///< A real path, a host pattern, `@` and an abstract socket's name, a command or a service.
 
   auto operator<=>(const Permission&) const = default;
 };

@@ -47,6 +47,8 @@ void sift_network(Document& document, Sieve& sieve) {
     sieve.note("network.hosts", name + " " + address.text());
   for (const WrittenRule& rule : std::exchange(document.sockets, {}))
     sieve.note("network.allowUnixSockets", rule.path);
+  for (const WrittenRule& rule : std::exchange(document.services, {}))
+    sieve.note("network.allowMachLookup", rule.path);
   sieve.drop_if(document.network_mode == NetworkMode::open, document.network_mode, "network.mode", "open");
 }
 
@@ -80,6 +82,7 @@ void sift_commands(CommandSettings& commands, Sieve& sieve) {
 /// Keeping less takes a safety net away, and keeping more takes the user's disk.
 void sift_undo(UndoRules& undo, Sieve& sieve) {
   sieve.drop_if(true, undo.enabled, "undo.enabled", undo.is_on() ? "true" : "false");
+  sieve.drop_if(true, undo.snapshots, "undo.snapshots", undo.takes_snapshots() ? "true" : "false");
   sieve.drop_if(true, undo.megabytes, "undo.maxMegabytes", std::to_string(std::lround(undo.max_megabytes())));
   sieve.drop_if(true, undo.days, "undo.maxDays", std::to_string(std::lround(undo.max_days())));
   for (const std::string& path : std::exchange(undo.exclude, {})) sieve.note("undo.exclude", path);

@@ -5,6 +5,7 @@
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/rule_path.hpp"
+#include "policy/services.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 
@@ -38,11 +39,15 @@ void resolve_network(Policy& policy, const std::vector<const Document*>& layers,
                      const Disk& disk) {
   NetworkRules& network = policy.network;
   std::vector<FileRule> sockets;
+  std::vector<FileRule> services;
   for (const Document* document : layers) {
     const NetworkMode wanted = document->network_mode.value_or(network.mode);
     network.mode = document->only_narrows ? std::min(wanted, network.mode) : wanted;
     append(network.hosts, document->hosts);
     for (const auto& [name, address] : document->pinned) network.pinned[name] = address;
+    for (const WrittenRule& rule : document->services)
+      services.push_back({service_key(rule.path), Effect::allow, Access::read, Rank::ordinary,
+                          document->layer, rule.origin});
     for (const WrittenRule& rule : document->sockets) {
       if (auto pattern = socket_pattern(rule, policy, setting, disk)) {
         sockets.push_back(
@@ -55,6 +60,7 @@ void resolve_network(Policy& policy, const std::vector<const Document*>& layers,
                        Rank::locked, Layer::profile, "sbx's own sockets"});
   }
   network.sockets = FileRules(std::move(sockets));
+  network.services = FileRules(std::move(services));
 }
 
 }  // namespace sbx

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "policy/lists.hpp"
 #include "policy/percent.hpp"
+#include "policy/services.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 
@@ -56,6 +58,17 @@ NetworkDecision NetworkRules::decide_socket(std::string_view socket) const {
           (decision.allowed ? "allowUnixSockets " : "denied socket ") + socket_of_key(rule->pattern) + " (" +
               (rule->rank == Rank::locked ? "locked: " : "") + rule->origin + ")",
           rule->rank != Rank::locked};
+}
+
+NetworkDecision NetworkRules::decide_service(std::string_view name) const {
+  const Decision decision = services.decide(service_key(name), Access::read);
+  const FileRule* rule = decision.rule;
+  if (rule == nullptr && contains(base_services(), name)) return {true, "a service that most programs need"};
+  if (rule == nullptr) return {false, "not among the allowed services", true};
+  return {decision.allowed,
+          (decision.allowed ? "allowMachLookup " : "denied service ") + rule->pattern.substr(1) + " (" +
+              rule->origin + ")",
+          true};
 }
 
 bool NetworkRules::allows_everything() const {

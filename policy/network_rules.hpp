@@ -40,6 +40,8 @@ struct NetworkRules {
   std::map<std::string, IpAddress> pinned;  ///< The key `hosts`: names that are not looked up.
   /// A Unix socket may be reached if its `socket_key` may be read under these.
   FileRules sockets;
+  /// A Mach service may be looked up if its `service_key` may be read under these.
+  FileRules services{};
 
   /// The one decision on a host or a port of this machine. A denial wins, whatever its layer.
   [[nodiscard]] NetworkDecision decide(const Destination& destination) const;
@@ -47,6 +49,7 @@ struct NetworkRules {
   [[nodiscard]] NetworkDecision decide_address(const Destination& named, const IpAddress& address) const;
   /// For a real path, or `@` and an abstract name.
   [[nodiscard]] NetworkDecision decide_socket(std::string_view socket) const;
+  [[nodiscard]] NetworkDecision decide_service(std::string_view name) const;
   /// Whether no connection needs judging, so that commands may use the machine's own resolver and routes.
   [[nodiscard]] bool is_unfiltered() const { return allows_everything() && pinned.empty(); }
   /// Open, and with no denial. Only then may datagrams leave, since where they go cannot be judged.

@@ -12,7 +12,7 @@ constexpr int protocol_version = 1;
 inline constexpr std::array capabilities{
     "run",      "input",          "sessions", "check",   "events",   "approvals",
     "grants",   "child-sessions", "ledger",   "network", "commands", "output-shaping",
-    "describe", "terminals",      "jobs",     "actions", "undo"};
+    "describe", "terminals",      "jobs",     "actions", "undo",     "backends"};
 
 /// `broker.sock` is the agents' and `admin.sock` the user's, who may call everything.
 enum class Socket : std::uint8_t { broker, admin };

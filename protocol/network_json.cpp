@@ -19,10 +19,13 @@ json::object to_json(const NetworkRules& rules) {
     pinned.push_back({{"name", name}, {"address", address.text()}});
   json::array sockets;
   for (const FileRule& rule : rules.sockets.list()) sockets.push_back(to_json(rule));
+  json::array services;
+  for (const FileRule& rule : rules.services.list()) services.push_back(to_json(rule));
   return {{"mode", name_of(rules.mode)},
           {"rules", std::move(hosts)},
           {"hosts", std::move(pinned)},
-          {"sockets", std::move(sockets)}};
+          {"sockets", std::move(sockets)},
+          {"services", std::move(services)}};
 }
 
 NetworkRules read_network_rules(const Fields& fields) {
@@ -37,6 +40,9 @@ NetworkRules read_network_rules(const Fields& fields) {
   std::vector<FileRule> sockets;
   for (const Fields& rule : fields.objects("sockets")) sockets.push_back(read_file_rule(rule));
   rules.sockets = FileRules(std::move(sockets));
+  std::vector<FileRule> services;
+  for (const Fields& rule : fields.objects("services")) services.push_back(read_file_rule(rule));
+  rules.services = FileRules(std::move(services));
   return rules;
 }
 

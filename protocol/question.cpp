@@ -11,6 +11,8 @@ std::string describe_grant(const Question& question) {
   if (question.kind == "profile") return "the profile " + question.grant + " in place of the present one";
   if (question.unsandboxed) return "one run with no sandbox, and all your rights, of: " + question.grant;
   if (question.kind == name_of(Kind::command)) return "running, in the sandbox, exactly: " + question.grant;
+  if (question.kind == name_of(Kind::service))
+    return "all that the service " + question.grant + " does, outside the sandbox";
   if (question.operation == "connect")
     return "connections to " + question.grant + ", through which data can also leave";
   return (question.operation == "read" ? "reading " : "reading, writing and deleting ") + question.grant +

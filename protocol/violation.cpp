@@ -31,6 +31,10 @@ Violation socket_violation(const std::string& socket, const NetworkDecision& ref
           refusal.grantable ? Obstacle::guard : Obstacle::fixed};
 }
 
+Violation service_violation(const std::string& service, const NetworkDecision& refusal) {
+  return {Kind::service, "lookup", service, refusal.reason, Obstacle::guard};
+}
+
 Violation command_violation(const PartDecision& refusal) {
   return {.kind = Kind::command,
           .operation = "run",

@@ -74,6 +74,8 @@ Violation host_violation(const Destination& destination, const NetworkDecision& 
 /// A service of the host may do anything, so a socket counts as guarded.
 Violation socket_violation(const std::string& socket, const NetworkDecision& refusal);
 
+Violation service_violation(const std::string& service, const NetworkDecision& refusal);
+
 /// With the secrets in its text masked.
 Violation command_violation(const PartDecision& refusal);
 

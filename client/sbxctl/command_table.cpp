@@ -24,8 +24,8 @@ std::vector<CommandSpec> make_table() {
       {"--parent", "NAME", "Open it as a child of that session, whose policy --policy may only narrow"}};
   const Options only_session{{"--session", "NAME", "Only this session's"}};
   const Options access{
-      {"operation", "WORD", "read, write, delete, host, socket or command", true},
-      {"target", "TARGET", "A path, a host with an optional :port, or a shell string", true}};
+      {"operation", "WORD", "read, write, delete, host, socket, command or service", true},
+      {"target", "TARGET", "A path, a host with an optional :port, a shell string or a Mach service", true}};
   const Options lasting{{"--for", "DURATION", "End it after so long, as in 90s, 15m or 2h"},
                         {"--always", "", "Keep it for this workspace and its repository's other work trees"}};
   const Options job = Options{{"run", "RUN", "The run, as in r41", true},

@@ -63,6 +63,9 @@ void print_policy(const Fields& policy) {
     rows.push_back({rule.effect == Effect::allow ? "allowUnixSockets" : "denied socket",
                     socket_of_key(rule.pattern), rule.origin});
   }
+  for (const FileRule& rule : network.services.list())
+    rows.push_back({rule.effect == Effect::allow ? "allowMachLookup" : "denied service",
+                    rule.pattern.substr(1), rule.origin});
   if (policy.has("commands")) add_commands(rows, policy.object("commands"));
   if (policy.has("undo")) add_actions_and_undo(rows, policy);
   for (const std::string key : {"allow", "deny", "set", "default"}) {

@@ -5,6 +5,7 @@
 #include "policy/path.hpp"
 #include "policy/rule_path.hpp"
 #include "policy/secrets.hpp"
+#include "policy/services.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 
@@ -13,6 +14,7 @@ namespace sbx {
 Permission narrowest_permission(std::string_view kind, std::string_view operation, std::string target) {
   if (kind == name_of(Kind::file)) return {named<Right>(operation).value(), std::move(target)};
   if (kind == name_of(Kind::command)) return {Right::command, std::move(target)};
+  if (kind == name_of(Kind::service)) return {Right::service, std::move(target)};
   return {kind == name_of(Kind::socket) ? Right::socket : Right::host, std::move(target)};
 }
 
@@ -43,6 +45,10 @@ std::optional<Violation> refusal_of(const Policy& policy, const Permission& perm
     const NetworkDecision decision = policy.network.decide_socket(permission.target);
     return decision.allowed ? std::nullopt : std::optional(socket_violation(permission.target, decision));
   }
+  if (permission.right == Right::service) {
+    const NetworkDecision decision = policy.network.decide_service(permission.target);
+    return decision.allowed ? std::nullopt : std::optional(service_violation(permission.target, decision));
+  }
   const Decision decision = policy.files.decide(permission.target, access_of(permission.right));
   return decision.allowed ? std::nullopt : std::optional(file_violation(permission.target, decision));
 }
@@ -54,12 +60,14 @@ bool can_be_remembered(const std::string& command) {
 
 Kind kind_of(Right right) {
   if (right == Right::command) return Kind::command;
+  if (right == Right::service) return Kind::service;
   if (right == Right::host) return Kind::network;
   return right == Right::socket ? Kind::socket : Kind::file;
 }
 
 std::string operation_of(Right right) {
   if (right == Right::command) return "run";
+  if (right == Right::service) return "lookup";
   return std::string(kind_of(right) == Kind::file ? name_of(right) : "connect");
 }
 
@@ -72,6 +80,10 @@ Permission read_permission(const Fields& params, const std::string& directory, E
     if (!can_be_remembered(target))
       Fields::fail("target", "holds a secret, and grants are stored; use a rule with *");
     if (effect == Effect::deny) CommandRule::parse(target, "");
+    return {right, target};
+  }
+  if (right == Right::service) {
+    check_service_name(target, effect == Effect::deny);
     return {right, target};
   }
   if (right == Right::host) return {right, HostPattern::parse(target, effect == Effect::deny).text()};

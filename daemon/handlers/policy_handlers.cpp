@@ -174,9 +174,14 @@ NetworkDecision decide_host(const NetworkRules& network, const std::string& targ
   return behind.allowed ? decision : behind;
 }
 
+NetworkDecision decide_network(const NetworkRules& network, const Permission& wanted) {
+  if (wanted.right == Right::service) return network.decide_service(wanted.target);
+  return wanted.right == Right::host ? decide_host(network, wanted.target)
+                                     : network.decide_socket(wanted.target);
+}
+
 json::object check_network(const NetworkRules& network, const Permission& wanted) {
-  const NetworkDecision decision = wanted.right == Right::host ? decide_host(network, wanted.target)
-                                                               : network.decide_socket(wanted.target);
+  const NetworkDecision decision = decide_network(network, wanted);
   return {{"allowed", decision.allowed},
           {"operation", name_of(wanted.right)},
           {"target", encode_bytes(wanted.target)},

@@ -5,6 +5,9 @@
 
 #include <map>
 
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <csignal>
 #include "platform/linux/procfs.hpp"
 #include "platform/posix/system_error.hpp"
 
@@ -29,6 +32,25 @@ std::vector<pid_t> descendants(const std::function<bool(pid_t)>& spared) {
     }
   }
   return found;
+}
+
+TreeWatch::TreeWatch() {
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  ::sigaddset(&signals, SIGCHLD);
+  ::sigprocmask(SIG_BLOCK, &signals, nullptr);
+  fd_ = Fd(check(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
+}
+
+bool TreeWatch::reap(const std::function<void(pid_t, int)>& ended) const {
+  signalfd_siginfo signal{};
+  [[maybe_unused]] const ssize_t cleared = ::read(fd(), &signal, sizeof signal);
+  for (;;) {
+    int status = 0;
+    const pid_t child = ::waitpid(-1, &status, WNOHANG | __WALL);
+    if (child <= 0) return child == 0;
+    if (!WIFSTOPPED(status)) ended(child, status);
+  }
 }
 
 }  // namespace sbx

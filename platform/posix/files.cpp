@@ -100,6 +100,15 @@ std::size_t bytes_waiting(int fd) {
   return static_cast<std::size_t>(count);
 }
 
+std::vector<bool> await_readable(const std::vector<int>& descriptors, int milliseconds) {
+  std::vector<pollfd> sources(descriptors.size());
+  std::ranges::transform(descriptors, sources.begin(), [](int fd) { return pollfd{fd, POLLIN, 0}; });
+  ::poll(sources.data(), static_cast<nfds_t>(sources.size()), milliseconds);
+  std::vector<bool> readable(sources.size());
+  for (std::size_t i = 0; i < sources.size(); ++i) readable[i] = sources[i].revents != 0;
+  return readable;
+}
+
 std::string read_all(int fd, std::size_t limit) {
   std::string bytes;
   std::array<char, 8192> chunk;

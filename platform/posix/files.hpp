@@ -36,6 +36,9 @@ FileStatus status_of(int fd);
 bool same_file(const FileStatus& one, const FileStatus& other);
 /// How many bytes wait in a pipe.
 std::size_t bytes_waiting(int fd);
+/// Waits until one can be read or has ended, for so many milliseconds or with -1 for ever. Says which are so.
+/// A negative descriptor never is.
+std::vector<bool> await_readable(const std::vector<int>& descriptors, int milliseconds);
 
 /// Reads to the end, or `limit` bytes.
 std::string read_all(int fd, std::size_t limit = SIZE_MAX);

@@ -80,6 +80,10 @@ void fill_standard_descriptors() {
   }
 }
 
+void close_others_on_exec() {
+  check(::close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC), "close_range");
+}
+
 void raise_descriptor_limit(std::uint64_t wanted) {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);

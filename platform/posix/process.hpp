@@ -16,6 +16,8 @@ std::string current_directory();
 std::string program_directory();
 /// Opens /dev/null on whichever of descriptors 0 to 2 is closed, so that no later file takes its place.
 void fill_standard_descriptors();
+/// Makes every descriptor but 0 to 2 close on exec.
+void close_others_on_exec();
 
 /// Lets this process have so many descriptors, or as many as it may.
 void raise_descriptor_limit(std::uint64_t wanted = UINT64_MAX);

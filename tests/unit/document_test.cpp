@@ -58,11 +58,6 @@ TEST_CASE("a wrong type is named with the right one", "[policy]") {
   CHECK(error_in("[]") == "p.json:1: must be an object, not a list");
 }
 
-TEST_CASE("a key whose feature is not built is refused", "[policy]") {
-  CHECK(error_in(R"({"network": {"allowMachLookup": []}})") ==
-        Holding{"p.json:1: network.allowMachLookup: this release of sbx cannot enforce"});
-}
-
 TEST_CASE("a bad command rule or declared command is named with its place", "[policy]") {
   const auto error_in_commands = [](const std::string& members) {
     return error_in(R"({"commands": {)" + members + "}}");

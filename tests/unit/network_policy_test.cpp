@@ -72,9 +72,9 @@ TEST_CASE("a pin leads from a name to an address", "[network]") {
     CHECK(error_in(R"("hosts": {"a.test": ")" + address + "\"}") == Holding{"must be an address"});
 }
 
-TEST_CASE("an empty socket path and Mach services are refused", "[network]") {
+TEST_CASE("an empty socket path and a misspelt Mach service are refused", "[network]") {
   CHECK(error_in(R"("allowUnixSockets": [""])") == Holding{"an empty path"});
-  CHECK(error_in(R"("allowMachLookup": ["a"])") == Holding{"cannot enforce"});
+  CHECK(error_in(R"("allowMachLookup": ["a/b"])") == Holding{"is no service's name"});
 }
 
 TEST_CASE_METHOD(LayeredNetwork, "a granted host is allowed unless it is denied", "[network]") {

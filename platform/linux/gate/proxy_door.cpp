@@ -74,7 +74,7 @@ Reply ProxyDoor::lead(const Call& call, const CallersSocket& socket, Service ser
   if (reply.result != 0 && reply.result != -EINPROGRESS) return reply;
   const Fd accepted = accept_from(listener_, SocketAddress::local(socket.fd.get()).endpoint());
   lock.unlock();
-  if (accepted && send_packet(warden_fd::connections, label, accepted.get())) return reply;
+  if (accepted && send_packet(supervisor_fd::connections, label, accepted.get())) return reply;
   ::shutdown(socket.fd.get(), SHUT_RDWR);
   return Reply::error(ENETUNREACH);
 }
@@ -108,7 +108,7 @@ void ProxyDoor::complete(std::int64_t ticket) {
     const Fd ours = loopback_socket(true, SocketAddress::local(parked.port.get()).endpoint()->port);
     const SocketAddress caller = SocketAddress::of(*parked.caller, AF_INET);
     if (::connect(ours.get(), caller.get(), caller.size()) == 0 || errno == EINPROGRESS)
-      send_packet(warden_fd::connections, parked.label, ours.get());
+      send_packet(supervisor_fd::connections, parked.label, ours.get());
   } catch (const SystemError&) {
     // The port closes, so the caller is refused.
     return;

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "platform/linux/gate/call.hpp"
-#include "platform/linux/warden/daemon_link.hpp"
+#include "platform/supervisor/daemon_link.hpp"
 
 namespace sbx {
 

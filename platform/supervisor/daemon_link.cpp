@@ -1,10 +1,9 @@
-#include "platform/linux/warden/daemon_link.hpp"
+#include "platform/supervisor/daemon_link.hpp"
 
 #include <unistd.h>
 
 #include <array>
 
-#include "platform/linux/warden_descriptors.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
 
@@ -12,7 +11,7 @@ namespace sbx {
 
 bool DaemonLink::fill() {
   std::array<char, 65536> chunk;
-  const ssize_t size = uninterrupted([&] { return ::read(warden_fd::channel, chunk.data(), chunk.size()); });
+  const ssize_t size = uninterrupted([&] { return ::read(socket_, chunk.data(), chunk.size()); });
   if (size > 0) lines_.append({chunk.data(), static_cast<std::size_t>(size)});
   return size > 0;
 }
@@ -26,7 +25,7 @@ void DaemonLink::send(const Report& report) {
   const std::string line = report_line(report);
   const std::scoped_lock lock(send_mutex_);
   try {
-    send_all(warden_fd::channel, line);
+    send_all(socket_, line);
   } catch (const SystemError&) {
     // The main thread sees the same end of the channel, and ends the tree.
     return;

@@ -8,7 +8,6 @@
 #include "platform/linux/filter.hpp"
 #include "platform/linux/wall.hpp"
 #include "platform/posix/files.hpp"
-#include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
 
@@ -32,14 +31,10 @@ class WardenEnclosure final : public Enclosure {
   }
 
   Supervisor start(const std::array<int, 3>& streams) override {
-    auto [ours, theirs] = make_socket_pair(SOCK_STREAM);
-    auto [received, sent] = make_socket_pair(SOCK_SEQPACKET);
-    // In the order of warden_descriptors.hpp. No environment, so that nothing in it can steer the warden.
-    const pid_t process =
-        spawn({shared_.program}, {},
-              {streams[0], streams[1], streams[2], theirs.get(), shared_.filter.get(),
-               shared_.tree_lock.get(), claims_.get(), shelf_.first.get(), shelf_.second.get(), sent.get()});
-    return {process, std::move(ours), std::move(received)};
+    // In the order of warden_descriptors.hpp.
+    return start_supervisor({shared_.program}, streams,
+                            {shared_.filter.get(), shared_.tree_lock.get(), claims_.get(), shelf_.first.get(),
+                             shelf_.second.get()});
   }
 
  private:
@@ -53,7 +48,15 @@ class WardenBackend final : public Backend {
   explicit WardenBackend(const std::string& programs) : shared_{programs + "/sbx-warden", {}, {}} {}
 
   [[nodiscard]] std::string name() const override { return "warden"; }
-  [[nodiscard]] Abilities abilities() const override { return {.sees_every_refusal = true}; }
+  [[nodiscard]] Abilities abilities() const override {
+    return {.sees_every_refusal = true,
+            .keeps_changes = true,
+            .connects_directly = true,
+            .guards_later_files = true,
+            .enforces =
+                "every rule, also patterns and paths that do not exist yet; changes reach running commands",
+            .observes = "every refusal; a call waits while you are asked, and a run can be undone"};
+  }
 
   std::unique_ptr<Enclosure> enclose() override {
     if (!shared_.filter) prepare();

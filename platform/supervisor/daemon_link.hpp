@@ -4,11 +4,12 @@
 #include <optional>
 
 #include "platform/supervision.hpp"
+#include "platform/supervisor/descriptors.hpp"
 #include "protocol/line_buffer.hpp"
 
 namespace sbx {
 
-/// The warden's end of its channel.
+/// A supervisor's end of its channel.
 class DaemonLink {
  public:
   /// Reads once, blocking if nothing waits. False when the daemon has gone.
@@ -18,6 +19,7 @@ class DaemonLink {
   void send(const Report& report);
 
  private:
+  int socket_ = supervisor_fd::channel;
   LineBuffer lines_{max_reply_bytes};
   std::mutex send_mutex_;
 };

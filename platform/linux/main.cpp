@@ -1,0 +1,3 @@
+#include "platform/linux/warden/warden.hpp"
+
+int main() { return sbx::serve_daemon(sbx::prepare_warden); }

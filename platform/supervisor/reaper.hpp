@@ -1,0 +1,72 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <vector>
+#include "platform/process_tree.hpp"
+#include "platform/supervisor/daemon_link.hpp"
+#include "platform/supervisor/first_process.hpp"
+
+namespace sbx {
+
+/// What a back end does for a run while that goes on. This base does nothing, as for an unconfined run.
+class Restraint {
+ public:
+  Restraint() = default;
+  Restraint(const Restraint&) = delete;
+  Restraint& operator=(const Restraint&) = delete;
+  virtual ~Restraint() = default;
+
+  /// Returns whether the run now has no more than these rules give.
+  virtual bool follow(const Confinement&) { return false; }
+  virtual void release(const order::Release&) {}
+  /// The tree has been told to end.
+  virtual void stop_holding() {}
+  /// The first process has ended, and this is about to be reported. Called again when the last has ended.
+  virtual void settle(report::Exited&) {}
+  /// `attend` is called when one of these is readable.
+  [[nodiscard]] virtual std::vector<int> sources() const { return {}; }
+  virtual void attend() {}
+};
+
+/// Launches a run, follows the daemon's orders, and reaps the run's processes.
+class Reaper {
+ public:
+  /// Must be made before any thread.
+  Reaper(DaemonLink& link, FirstProcess& first) : link_(link), first_(first) {}
+
+  /// Ends this process once no process of the run is left. Throws only if the launch fails.
+  [[noreturn]] void supervise(const order::Launch& launch, Restraint& restraint);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  [[noreturn]] void serve() noexcept;
+  void obey(const order::Confine& confine);
+  void obey(const order::Launch& launch);
+  void obey(const order::Signal& signal);
+  void obey(const order::End& end);
+  void obey(const order::Release& release);
+  void obey_orders();
+  /// Returns whether any process is left.
+  bool reap();
+  void report_exit(int left_running);
+  void keep_deadlines();
+  void wait();
+
+  DaemonLink& link_;
+  FirstProcess& first_;
+  TreeWatch tree_;
+  Restraint* restraint_ = nullptr;
+  bool daemon_present_ = true;
+  std::optional<int> first_status_;
+  std::optional<Clock::time_point> interrupted_at_;
+  bool reported_ = false;
+  std::optional<Clock::time_point> report_at_;
+  std::optional<Clock::time_point> kill_at_;
+};
+
+/// Holding the command's streams would keep their readers from seeing the end.
+void release_streams();
+
+}  // namespace sbx
