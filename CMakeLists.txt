@@ -5,7 +5,11 @@ option(SBX_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
 option(SBX_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
 include(cmake/toolchain.cmake)
-include(cmake/libraries.cmake)
+if(CMAKE_CROSSCOMPILING)
+  include(cmake/cross_libraries.cmake)
+else()
+  include(cmake/libraries.cmake)
+endif()
 
 # One target for each room. A room links only the rooms that it may include.
 add_subdirectory(policy)

@@ -10,6 +10,7 @@
 #include <netinet/in.h>
 #include <algorithm>
 #include "platform/posix/files.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/posix/places.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
@@ -78,7 +79,8 @@ Client Client::connect(Socket socket, const Environment& environment, const std:
 }
 
 Client Client::connect_to_actions() {
-  Fd socket(check(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
+  Fd socket = try_make_socket(AF_INET, SOCK_STREAM);
+  check(socket.get(), "socket");
   sockaddr_in address{};
   address.sin_family = AF_INET;
   address.sin_port = htons(action_port);

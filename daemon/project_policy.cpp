@@ -6,6 +6,7 @@
 
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/json_node.hpp"
 #include "policy/narrowing.hpp"
@@ -18,8 +19,9 @@ namespace sbx {
 std::string stamp_of(const std::string& file) {
   FileStatus status{};
   if (::stat(file.c_str(), &status) != 0) return "none;";
+  const timespec changed = changed_at(status);
   return std::to_string(status.st_ino) + " " + std::to_string(status.st_size) + " " +
-         std::to_string(status.st_ctim.tv_sec) + "." + std::to_string(status.st_ctim.tv_nsec) + ";";
+         std::to_string(changed.tv_sec) + "." + std::to_string(changed.tv_nsec) + ";";
 }
 
 ProjectPolicy::ProjectPolicy(const std::string& state_directory, std::string workspace)

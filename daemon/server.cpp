@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/socket.h>
 
 #include "daemon/broker.hpp"
 #include "daemon/connection.hpp"
@@ -15,6 +16,12 @@ namespace sbx {
 namespace {
 
 constexpr std::size_t max_clients = 2048;
+
+/// It does not wait, and a client that has gone is no error.
+void turn_away(const Fd& socket, const RpcError& error) {
+  const std::string line = error_line(nullptr, error);
+  ::send(socket.get(), line.data(), line.size(), MSG_NOSIGNAL);
+}
 
 }  // namespace
 
@@ -78,11 +85,9 @@ void Server::accept(Listener& listener) {
 void Server::admit(Fd socket, Socket kind) {
   if (const Peer peer = peer_of(socket.get()); peer.user != ::geteuid()) {
     log_error("refused a client of user " + std::to_string(peer.user));
-    send_packet(socket.get(),
-                error_line(nullptr, {Fault::forbidden, "this daemon serves only its own user"}));
+    turn_away(socket, {Fault::forbidden, "this daemon serves only its own user"});
   } else if (connections_.size() >= max_clients) {
-    send_packet(socket.get(),
-                error_line(nullptr, {Fault::limit_exceeded, "2,048 clients are connected; close some"}));
+    turn_away(socket, {Fault::limit_exceeded, "2,048 clients are connected; close some"});
   } else {
     connections_.insert(std::make_shared<Connection>(broker_, std::move(socket), kind));
   }

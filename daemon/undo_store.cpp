@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <utility>
 #include "platform/posix/files.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/posix/undo_content.hpp"
 #include "policy/path.hpp"
 #include "protocol/rpc_error.hpp"
@@ -23,7 +24,7 @@ WallTime expiry_of(const std::string& journal, const FileStatus& status) {
     // A newer release's data is that release's to expire.
     if (error.fault() == Fault::unsupported_protocol) return INT64_MAX;
   }
-  return (status.st_mtim.tv_sec * 1000) + day;
+  return (modified_at(status).tv_sec * 1000) + day;
 }
 
 /// Not while its run has a process, or it is being undone.

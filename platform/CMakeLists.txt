@@ -1,14 +1,20 @@
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  message(FATAL_ERROR "sbx has a back end only for Linux.")
+if(NOT LINUX AND NOT APPLE)
+  message(FATAL_ERROR "sbx has back ends only for Linux and macOS.")
 endif()
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
 
 # Clients may use this part alone.
-sbx_room(sbx_posix posix)
+sbx_room(sbx_posix posix posix/${system})
 target_link_libraries(sbx_posix PUBLIC sbx_protocol)
 
-sbx_room(sbx_platform . supervisor seatbelt bubblewrap linux linux/gate linux/undo linux/warden)
-target_link_libraries(sbx_platform PUBLIC sbx_posix PRIVATE Threads::Threads PkgConfig::seccomp)
+if(LINUX)
+  sbx_room(sbx_platform . supervisor seatbelt bubblewrap linux linux/gate linux/undo linux/warden)
+  target_link_libraries(sbx_platform PRIVATE PkgConfig::seccomp)
+else()
+  sbx_room(sbx_platform . supervisor seatbelt darwin)
+endif()
+target_link_libraries(sbx_platform PUBLIC sbx_posix PRIVATE Threads::Threads)
 
-add_executable(sbx-warden linux/main.cpp)
+add_executable(sbx-warden ${system}/main.cpp)
 target_link_libraries(sbx-warden PRIVATE sbx_platform)
 sbx_start_fast(sbx-warden)

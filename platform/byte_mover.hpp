@@ -4,9 +4,10 @@
 #include <memory>
 #include <optional>
 
-#include "platform/posix/files.hpp"
-
 namespace sbx {
+
+/// Where the bytes wait. Each system has its own.
+struct ByteStore;
 
 /// Moves bytes from one non-blocking socket to another, without copying them where the system can.
 /// It holds memory only while bytes wait in it. For one thread. A socket's error is thrown.
@@ -19,7 +20,7 @@ class ByteMover {
   bool empty_into(int to);
 
  private:
-  std::shared_ptr<Pipe> pipe_;
+  std::shared_ptr<ByteStore> store_;
   std::size_t held_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "policy/toolchains.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "policy/lists.hpp"
@@ -10,6 +11,8 @@
 namespace sbx {
 namespace {
 
+/// Anyone can write in these. On macOS the first two are links to the others.
+constexpr std::array shared_folders{"/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp"};
 constexpr std::size_t max_links_in_a_folder = 4000;
 
 class Search {
@@ -36,8 +39,8 @@ class Search {
     LinkChain chain = follow_links(disk_, path);
     chain.links.push_back(chain.target);
     const bool planted = std::ranges::any_of(chain.links, [&](const std::string& step) {
-      return rules_.decide(step, Access::write).allowed || is_within(step, "/tmp") ||
-             is_within(step, "/var/tmp");
+      return rules_.decide(step, Access::write).allowed ||
+             std::ranges::any_of(shared_folders, [&](const char* shared) { return is_within(step, shared); });
     });
     return planted ? std::nullopt : std::optional(chain.target);
   }

@@ -5,6 +5,7 @@
 #include "client/sbxctl/requests.hpp"
 #include "client/sbxctl/run_options.hpp"
 #include "platform/posix/files.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/posix/system_error.hpp"
 #include "protocol/bytes.hpp"
 
@@ -37,7 +38,7 @@ json::object await_end(Client& client, bool has_input) {
       may_send = has_input;
     }
     std::array<pollfd, 2> sources{{{client.fd(), POLLIN, 0}, {may_send ? STDIN_FILENO : -1, POLLIN, 0}}};
-    ::poll(sources.data(), sources.size(), -1);
+    await_events(sources, -1);
     if (sources[0].revents != 0) {
       client.fill();
     } else if (sources[1].revents != 0) {

@@ -7,6 +7,7 @@
 #include "client/sbxctl/json_dialog.hpp"
 #include "client/sbxctl/requests.hpp"
 #include "client/sbxctl/terminal_dialog.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "protocol/bytes.hpp"
 
@@ -30,7 +31,7 @@ int approve(const Arguments& arguments) {
   for (;;) {
     std::vector<pollfd> sources = approver.sources();
     sources.push_back({signals.fd(), POLLIN, 0});
-    if (::poll(sources.data(), sources.size(), -1) < 0) continue;
+    if (await_events(sources, -1) < 0) continue;
     if (sources.back().revents != 0 || !approver.serve(sources)) return 0;
   }
 }

@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "client/sbxctl/console.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/lists.hpp"
 #include "policy/text.hpp"
@@ -126,7 +127,7 @@ void Relay::wait() {
                               {signals_.fd(), POLLIN, 0},
                               {(wants_input_ || detach_key_) && !is_asking() ? STDIN_FILENO : -1, POLLIN, 0}};
   if (approver_ != nullptr) append(sources, approver_->sources());
-  if (::poll(sources.data(), sources.size(), -1) < 0) return;
+  if (await_events(sources, -1) < 0) return;
   if (sources[1].revents != 0) forward_signals();
   if (sources[2].revents != 0) forward_input();
   if (sources[0].revents != 0) client_.fill();
@@ -188,7 +189,7 @@ void Relay::write_output(const Output& output) {
     // Once told to stop, we do not wait for ever on a reader that has stalled.
     const bool stopping = std::ranges::any_of(sent_, asks_to_stop);
     pollfd writable{fd, POLLOUT, 0};
-    const bool stalled = stopping && ::poll(&writable, 1, patience_after_a_signal) == 0;
+    const bool stalled = stopping && await_events({&writable, 1}, patience_after_a_signal) == 0;
     const ssize_t size =
         stalled
             ? -1
@@ -197,7 +198,7 @@ void Relay::write_output(const Output& output) {
     if (size >= 0) {
       rest.remove_prefix(static_cast<std::size_t>(size));
     } else if (error == EAGAIN) {
-      ::poll(&writable, 1, patience_after_a_signal);
+      await_events({&writable, 1}, patience_after_a_signal);
     } else if (error != EINTR) {
       closed = true;
       // A job must not hear that the terminal of whoever looked at it has hung up.

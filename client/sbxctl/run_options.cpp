@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include "client/sbxctl/requests.hpp"
 #include "client/sbxctl/user_terminal.hpp"
 #include "policy/path.hpp"
@@ -58,10 +58,12 @@ TemplateValues values_of(const Arguments& arguments) {
 
 std::optional<double> timeout_of(const Arguments& arguments) {
   if (!arguments.has("--timeout")) return std::nullopt;
-  const std::string_view text = arguments.values.at("--timeout");
-  double seconds = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), seconds, std::chars_format::fixed);
-  if (error != std::errc() || end != text.end() || !std::isfinite(seconds) || seconds <= 0)
+  const std::string& text = arguments.values.at("--timeout");
+  // Apple's library has no `from_chars` for fractions, and `strtod` alone takes too many spellings.
+  char* end = nullptr;
+  const double seconds = std::strtod(text.c_str(), &end);
+  if (text.find_first_not_of("0123456789.") != std::string::npos || *end != '\0' || !std::isfinite(seconds) ||
+      seconds <= 0)
     throw UsageError("--timeout takes a number of seconds above 0, as in --timeout 30");
   return seconds;
 }

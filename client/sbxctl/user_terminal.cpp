@@ -6,6 +6,7 @@
 #include <csignal>
 #include <utility>
 #include "platform/posix/files.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "platform/posix/system_error.hpp"
@@ -66,7 +67,7 @@ void UserTerminal::keep(int news) const {
   for (const int signal : {SIGINT, SIGTERM, SIGQUIT, SIGHUP}) set_signal_action(signal, SIG_IGN);
   // Above all the connection, whose end tells the daemon of the client's.
   ::dup2(news, STDERR_FILENO);
-  ::closefrom(STDERR_FILENO + 1);
+  close_from(STDERR_FILENO + 1);
   std::string tidying;
   std::string line;
   for (char byte = 0; uninterrupted([&] { return ::read(STDERR_FILENO, &byte, 1); }) == 1;) {

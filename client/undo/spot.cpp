@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdio>
 #include "platform/posix/file_state.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
 
@@ -26,7 +27,8 @@ void give_attributes(int directory, const char* name, const FileState& state) {
     give_owner(directory, name, state);
   if (state.type == FileType::link) return;
   if (state_at(directory, name).mode != state.mode)
-    check(::fchmodat(directory, name, state.mode, AT_SYMLINK_NOFOLLOW), "cannot set its mode");
+    check(::fchmodat(directory, name, static_cast<mode_t>(state.mode), AT_SYMLINK_NOFOLLOW),
+          "cannot set its mode");
   if (state.type != FileType::file) return;
   const std::int64_t fraction = ((state.modified % second) + second) % second;
   const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {(state.modified - fraction) / second, fraction}}};
@@ -70,7 +72,7 @@ Fd Spot::open(int access) const {
 }
 
 std::vector<std::string> Spot::names() const {
-  const Fd inside(::openat(directory_.get(), name_.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  const Fd inside(::openat(directory_.get(), name_.c_str(), search_only | O_NOFOLLOW | O_CLOEXEC));
   std::vector<std::string> names;
   for (DirectoryEntry& entry : list_directory(inside.get(), ".")) {
     if (entry.name != draft) names.push_back(std::move(entry.name));
@@ -88,7 +90,8 @@ void Spot::remove() const {
 }
 
 void Spot::set_mode(unsigned mode) const {
-  check(::fchmodat(directory(), name_.c_str(), mode, AT_SYMLINK_NOFOLLOW), "cannot set its mode");
+  check(::fchmodat(directory(), name_.c_str(), static_cast<mode_t>(mode), AT_SYMLINK_NOFOLLOW),
+        "cannot set its mode");
 }
 
 void Spot::set_attributes(const FileState& state) const {

@@ -6,6 +6,7 @@
 #include <termios.h>
 #include <array>
 #include <cstdlib>
+#include "platform/posix/native.hpp"
 #include "platform/posix/system_error.hpp"
 
 namespace sbx {
@@ -15,9 +16,13 @@ RunTerminal::RunTerminal(EventLoop& loop, TerminalSize size)
       master_(check(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC), "cannot make a terminal")),
       typist_(loop),
       resizer_(loop) {
-  std::array<char, 128> path{};
   check(::grantpt(master()), "grantpt");
   check(::unlockpt(master()), "unlockpt");
+  open_device(size);
+}
+
+void RunTerminal::open_device(TerminalSize size) {
+  std::array<char, 128> path{};
   if (const int error = ::ptsname_r(master(), path.data(), path.size()); error != 0)
     throw SystemError(error, "ptsname");
   device_ = open_file(path.data(), O_RDWR);
@@ -29,6 +34,8 @@ RunTerminal::RunTerminal(EventLoop& loop, TerminalSize size)
 }
 
 std::unique_ptr<InputFeed> RunTerminal::make_keyboard() {
+  // macOS revokes a terminal when the command that it controls ends, and a retry needs it again.
+  if (::isatty(device_.get()) != 1) open_device(size_);
   return std::make_unique<InputFeed>(loop_, Pipe{duplicate(device_.get()), duplicate(master())});
 }
 
@@ -50,7 +57,7 @@ void RunTerminal::type_end(Clock::duration pause) {
   typist_.start(pause, [this, pause] {
     termios mode{};
     pollfd unread{device_.get(), POLLIN, 0};
-    if (::poll(&unread, 1, 0) == 0 && ::tcgetattr(device_.get(), &mode) == 0) {
+    if (await_events({&unread, 1}, 0) == 0 && ::tcgetattr(device_.get(), &mode) == 0) {
       [[maybe_unused]] const ssize_t typed = ::write(master(), &mode.c_cc[VEOF], 1);
     }
     type_end(std::min<Clock::duration>(pause * 2, std::chrono::milliseconds(250)));

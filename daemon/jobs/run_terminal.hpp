@@ -20,6 +20,7 @@ class RunTerminal {
   void stop_typing() { typist_.stop(); }
 
  private:
+  void open_device(TerminalSize size);
   void set_size(TerminalSize size);
   void type_end(Clock::duration pause);
 

@@ -1,10 +1,9 @@
 #include "platform/posix/file_state.hpp"
 
 #include <fcntl.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
 #include <algorithm>
 #include <vector>
+#include "platform/posix/native.hpp"
 #include "platform/posix/system_error.hpp"
 
 namespace sbx {
@@ -43,8 +42,9 @@ FileState state_of(const FileStatus& status, int directory, const std::string& n
   // Beyond these years, nanoseconds would overflow.
   constexpr std::int64_t farthest = 9'000'000'000;
   state.size = status.st_size;
-  state.modified = (std::clamp<std::int64_t>(status.st_mtim.tv_sec, -farthest, farthest) * 1'000'000'000) +
-                   status.st_mtim.tv_nsec;
+  const timespec modified = modified_at(status);
+  state.modified =
+      (std::clamp<std::int64_t>(modified.tv_sec, -farthest, farthest) * 1'000'000'000) + modified.tv_nsec;
   return state;
 }
 
@@ -58,7 +58,7 @@ FileState state_at(int directory, const std::string& name) {
 
 void copy_content(int from, int to) {
   const off_t size = status_of(from).st_size;
-  if (size == 0 || ::ioctl(to, FICLONE, from) == 0) return;
+  if (size == 0 || try_share_blocks(from, to)) return;
   std::string buffer = buffer_for(size);
   for (off_t offset = 0; offset < size;) {
     const std::string_view bytes =

@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "platform/posix/native.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
@@ -67,7 +68,7 @@ Fd open_file(const std::string& path, int flags, mode_t mode) {
 }
 
 Fd try_enter_without_links(std::string_view path) {
-  constexpr int flags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+  const int flags = search_only | O_NOFOLLOW | O_CLOEXEC;
   Fd directory(::open("/", flags));
   for (auto name = take_component(path); directory && !name.empty(); name = take_component(path))
     directory = Fd(::openat(directory.get(), std::string(name).c_str(), flags));
@@ -75,12 +76,6 @@ Fd try_enter_without_links(std::string_view path) {
 }
 
 Fd duplicate(int fd) { return Fd(check(::fcntl(fd, F_DUPFD_CLOEXEC, 0), "dup")); }
-
-Pipe make_pipe() {
-  std::array<int, 2> ends{};
-  check(::pipe2(ends.data(), O_CLOEXEC), "pipe");
-  return {Fd(ends[0]), Fd(ends[1])};
-}
 
 void set_nonblocking(int fd) { check(::fcntl(fd, F_SETFL, ::fcntl(fd, F_GETFL) | O_NONBLOCK), "fcntl"); }
 
@@ -96,14 +91,14 @@ bool same_file(const FileStatus& one, const FileStatus& other) {
 
 std::size_t bytes_waiting(int fd) {
   int count = 0;
-  check(::ioctl(fd, FIONREAD, &count), "FIONREAD");
-  return static_cast<std::size_t>(count);
+  // A terminal that has been hung up or revoked has none.
+  return ::ioctl(fd, FIONREAD, &count) == 0 ? static_cast<std::size_t>(count) : 0;
 }
 
 std::vector<bool> await_readable(const std::vector<int>& descriptors, int milliseconds) {
   std::vector<pollfd> sources(descriptors.size());
   std::ranges::transform(descriptors, sources.begin(), [](int fd) { return pollfd{fd, POLLIN, 0}; });
-  ::poll(sources.data(), static_cast<nfds_t>(sources.size()), milliseconds);
+  await_events(sources, milliseconds);
   std::vector<bool> readable(sources.size());
   for (std::size_t i = 0; i < sources.size(); ++i) readable[i] = sources[i].revents != 0;
   return readable;
@@ -135,7 +130,7 @@ void write_all(int fd, std::string_view bytes) {
     const ssize_t count = uninterrupted([&] { return ::write(fd, bytes.data(), bytes.size()); });
     if (count < 0 && errno == EAGAIN) {
       pollfd writable{fd, POLLOUT, 0};
-      ::poll(&writable, 1, -1);
+      await_events({&writable, 1}, -1);
     } else {
       bytes.remove_prefix(static_cast<std::size_t>(check(count, "write")));
     }

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <memory>
 
+#include "platform/posix/native.hpp"
 #include "policy/lists.hpp"
 
 namespace sbx {
@@ -73,7 +74,8 @@ Fd begin_connecting(const IpAddress& address, std::uint16_t port) {
   const int family = address.is_v4() ? AF_INET : AF_INET6;
   sockaddr_storage storage{};
   const socklen_t size = write_endpoint({address, port}, family, storage);
-  Fd socket(::socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  Fd socket = try_make_socket(family, SOCK_STREAM);
+  if (socket) set_nonblocking(socket.get());
   const bool begun =
       socket && (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&storage), size) == 0 ||
                  errno == EINPROGRESS);

@@ -12,8 +12,8 @@
 #include <sys/resource.h>
 #include <algorithm>
 #include "platform/posix/files.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/posix/system_error.hpp"
-#include "policy/path.hpp"
 
 namespace sbx {
 namespace {
@@ -41,9 +41,6 @@ std::vector<Fd> lay_out(posix_spawn_file_actions_t& actions, const std::vector<i
     if (error != 0) throw SystemError(error, "posix_spawn");
     ++target;
   }
-  if (const int error = ::posix_spawn_file_actions_addclosefrom_np(&actions, count); error != 0) {
-    throw SystemError(error, "posix_spawn");
-  }
   return copies;
 }
 
@@ -68,20 +65,10 @@ std::string current_directory() {
   return path.data();
 }
 
-std::string program_directory() {
-  const auto program = read_link(AT_FDCWD, "/proc/self/exe");
-  if (!program) throw SystemError(errno, "cannot read /proc/self/exe; sbx needs /proc");
-  return parent_path(*program);
-}
-
 void fill_standard_descriptors() {
   for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
     if (::fcntl(fd, F_GETFD) < 0) check(::open("/dev/null", O_RDWR), "cannot open /dev/null");
   }
-}
-
-void close_others_on_exec() {
-  check(::close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC), "close_range");
 }
 
 void raise_descriptor_limit(std::uint64_t wanted) {
@@ -111,12 +98,13 @@ pid_t spawn(const std::vector<std::string>& words, const Environment& environmen
   const std::unique_ptr<posix_spawnattr_t, int (*)(posix_spawnattr_t*)> attributes_owner(
       &attributes, ::posix_spawnattr_destroy);
   sigset_t signals;
-  ::sigemptyset(&signals);
+  sigemptyset(&signals);
   ::posix_spawnattr_setsigmask(&attributes, &signals);
-  ::sigfillset(&signals);
+  sigfillset(&signals);
   ::posix_spawnattr_setsigdefault(&attributes, &signals);
-  ::posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  const int flags = POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                    close_from_in_spawn(actions, static_cast<int>(descriptors.size()));
+  ::posix_spawnattr_setflags(&attributes, static_cast<short>(flags));
 
   pid_t child = 0;
   const int error = ::posix_spawnp(&child, words.at(0).c_str(), &actions, &attributes,

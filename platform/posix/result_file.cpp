@@ -54,15 +54,20 @@ void ResultFile::write(const RunResult& result) const {
   const std::string text = json_line(to_json(result));
   if (stream_) return write_all(stream_.get(), text);
   const std::string doing = "cannot write the result to " + name_;
-  // The command may have removed the directory and made it again.
-  const Fd directory = status_of(directory_.get()).st_nlink != 0 ? duplicate(directory_.get())
-                                                                 : try_enter_without_links(directory_path_);
-  check(directory.get(), doing);
   const std::string draft = ".sbx-result-" + hexadecimal(std::random_device()(), 8);
-  const Fd file(
-      check(::openat(directory.get(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), doing));
+  Fd directory = duplicate(directory_.get());
+  const auto create = [&] {
+    return Fd(::openat(directory.get(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  };
+  Fd file = create();
+  if (!file && errno == ENOENT) {
+    // The command may have removed the directory and made it again.
+    directory = try_enter_without_links(directory_path_);
+    if (directory) file = create();
+  }
+  check(file.get(), doing);
   try {
-    if (umask_) ::fchmod(file.get(), 0666U & ~*umask_);
+    if (umask_) ::fchmod(file.get(), static_cast<mode_t>(0666U & ~*umask_));
     write_all(file.get(), text);
     check(::renameat(directory.get(), draft.c_str(), directory.get(), name_.c_str()), doing);
   } catch (const SystemError&) {

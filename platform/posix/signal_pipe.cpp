@@ -32,7 +32,7 @@ std::optional<int> signal_named(std::string_view name) {
       {"hup", SIGHUP},   {"int", SIGINT},   {"quit", SIGQUIT}, {"kill", SIGKILL}, {"usr1", SIGUSR1},
       {"usr2", SIGUSR2}, {"term", SIGTERM}, {"cont", SIGCONT}, {"stop", SIGSTOP}, {"winch", SIGWINCH}};
   if (const auto number = parse_number<int>(name))
-    return *number >= 1 && *number <= 64 ? number : std::nullopt;
+    return *number >= 1 && *number < NSIG ? number : std::nullopt;
   const std::string word = lower_case(name);
   const auto found = names.find(word.substr(word.starts_with("sig") ? 3 : 0));
   return found == names.end() ? std::nullopt : std::optional(found->second);

@@ -8,6 +8,7 @@
 
 #include <sys/ioctl.h>
 #include "platform/posix/files.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "platform/posix/system_error.hpp"
@@ -21,7 +22,7 @@ constexpr std::string_view ready = "l";
 void reset_signals() {
   for (const int signal : {SIGPIPE, SIGXFSZ}) set_signal_action(signal, SIG_DFL);
   sigset_t none;
-  ::sigemptyset(&none);
+  sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
 }
 
@@ -45,7 +46,7 @@ order::Launch await_launch(int orders) {
   order::Launch launch = std::get<order::Launch>(parse_order(line));
   const std::string entering = "cannot enter " + launch.directory;
   check(::chdir(launch.directory.c_str()), entering);
-  ::umask(launch.umask);
+  ::umask(static_cast<mode_t>(launch.umask));
   if (launch.terminal) check(::ioctl(STDIN_FILENO, TIOCSCTTY, 0), "cannot take the terminal");
   if (launch.merge_output) check(::dup2(STDOUT_FILENO, STDERR_FILENO), "dup2");
   return launch;

@@ -1,0 +1,49 @@
+#include "platform/posix/native.hpp"
+
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+
+#include <array>
+
+#include "platform/posix/process.hpp"
+#include "platform/posix/system_error.hpp"
+#include "policy/path.hpp"
+
+namespace sbx {
+
+const int search_only = O_PATH | O_DIRECTORY;
+
+timespec modified_at(const FileStatus& status) { return status.st_mtim; }
+timespec changed_at(const FileStatus& status) { return status.st_ctim; }
+bool try_share_blocks(int from, int to) { return ::ioctl(to, FICLONE, from) == 0; }
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  check(::pipe2(ends.data(), O_CLOEXEC), "pipe");
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+int await_events(std::span<pollfd> sources, int milliseconds) {
+  return ::poll(sources.data(), sources.size(), milliseconds);
+}
+
+std::string program_directory() {
+  const auto program = read_link(AT_FDCWD, "/proc/self/exe");
+  if (!program) throw SystemError(errno, "cannot read /proc/self/exe; sbx needs /proc");
+  return parent_path(*program);
+}
+
+void close_others_on_exec() {
+  check(::close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC), "close_range");
+}
+
+void close_from(int first) { ::closefrom(first); }
+
+int close_from_in_spawn(posix_spawn_file_actions_t& actions, int first) {
+  if (const int error = ::posix_spawn_file_actions_addclosefrom_np(&actions, first); error != 0)
+    throw SystemError(error, "posix_spawn");
+  return 0;
+}
+
+}  // namespace sbx

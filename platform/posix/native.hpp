@@ -1,0 +1,41 @@
+#pragma once
+
+#include <poll.h>
+#include <spawn.h>
+
+#include <ctime>
+#include <functional>
+#include <span>
+#include <string>
+
+#include "platform/posix/files.hpp"
+
+// POSIX leaves this declaration to the program.
+extern "C" char** environ;
+
+// What the systems spell differently. Each defines these in its own folder here, together with those calls
+// of the other headers that have nothing in common between systems.
+namespace sbx {
+
+/// Flags that open a directory only for calls that start at it, which needs no right to list it.
+extern const int search_only;
+
+timespec modified_at(const FileStatus& status);
+timespec changed_at(const FileStatus& status);
+/// Gives an empty file another's content by sharing its blocks. False where that cannot be done.
+bool try_share_blocks(int from, int to);
+
+/// Like `poll`, for POLLIN and POLLOUT. Use it for any descriptor that may be a device, such as a terminal.
+int await_events(std::span<pollfd> sources, int milliseconds);
+
+/// It closes on exec. None, with errno set, if it cannot be made.
+Fd try_make_socket(int family, int type);
+/// Passes `call` a short path by which this thread reaches that entry meanwhile, and returns its result.
+int with_short_path(int directory, const std::string& name,
+                    const std::function<int(const std::string&)>& call);
+
+void close_from(int first);
+/// Has a spawn close every descriptor from `first` on. Returns the flags that the spawn needs for that.
+int close_from_in_spawn(posix_spawn_file_actions_t& actions, int first);
+
+}  // namespace sbx
