@@ -20,3 +20,7 @@ add_subdirectory(client)
 
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)
+
+if(CMAKE_CROSSCOMPILING AND APPLE)
+  include(cmake/precompiled_headers.cmake)
+endif()
