@@ -83,7 +83,10 @@ Client Client::connect_to_actions() {
   check(socket.get(), "socket");
   sockaddr_in address{};
   address.sin_family = AF_INET;
-  address.sin_port = htons(action_port);
+  // Where runs share the machine's loopback, as on macOS, each has a port of its own.
+  const std::string own_port = variable(current_environment(), "SBX_ACTION_PORT");
+  const std::uint16_t port = parse_number<std::uint16_t>(own_port).value_or(action_port);
+  address.sin_port = htons(port);
   address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
   if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
     throw RpcError(Fault::disconnected,
