@@ -9,8 +9,17 @@
 namespace sbx {
 
 std::span<const std::string_view> base_services() {
-  static constexpr auto names =
-      std::to_array<std::string_view>({"com.apple.system.opendirectoryd.libinfo", "com.apple.trustd.agent"});
+  // None of these starts programs or gives out secrets, as LaunchServices and the keychain do.
+  static constexpr auto names = std::to_array<std::string_view>({
+      "com.apple.bsd.dirhelper",  // Finds the user's temporary and cache folders.
+      "com.apple.FSEvents",       // For programs that watch files.
+      "com.apple.logd",
+      "com.apple.system.logger",
+      "com.apple.system.notification_center",
+      "com.apple.system.opendirectoryd.libinfo",  // Users and groups.
+      "com.apple.system.opendirectoryd.membership",
+      "com.apple.trustd.agent",  // Checks certificates, as for Go's TLS.
+  });
   return names;
 }
 

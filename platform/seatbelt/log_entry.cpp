@@ -1,0 +1,159 @@
+#include "platform/seatbelt/log_entry.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "policy/lists.hpp"
+#include "policy/path.hpp"
+#include "policy/policy_error.hpp"
+#include "policy/services.hpp"
+#include "policy/text.hpp"
+#include "protocol/message.hpp"
+
+namespace sbx::seatbelt {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+/// Each by the start of its name.
+constexpr auto noisy_services = std::to_array<std::string_view>(
+    {"com.apple.analyticsd", "com.apple.cfprefsd.", "com.apple.CoreServices.coreservicesd",
+     "com.apple.coreservices.launchservicesd", "com.apple.diagnosticd", "com.apple.DiskArbitration.",
+     "com.apple.distributed_notifications", "com.apple.dnssd.", "com.apple.logd", "com.apple.lsd.mapdb",
+     "com.apple.networkd", "com.apple.PowerManagement.", "com.apple.SystemConfiguration.", "com.apple.tccd"});
+constexpr auto noisy_paths = std::to_array<std::string_view>(
+    {"/dev/autofs_nowait", "/dev/dtracehelper", "/private/var/run/mDNSResponder", "/private/var/run/syslog"});
+/// Beyond files, the network and services: those that a command fails without.
+constexpr auto telling_operations = std::to_array<std::string_view>(
+    {"appleevent-send", "authorization-right-obtain", "file-mount", "forbidden-exec-sugid",
+     "forbidden-sandbox-reinit", "job-creation", "lsopen", "network-bind", "signal"});
+
+std::optional<std::string> kernel_message(std::string_view line) {
+  try {
+    const json::object object = parse_object(line);
+    const json::value* process = object.if_contains("processID");
+    const json::value* message = object.if_contains("eventMessage");
+    // Any program can log the same words, but not as process 0.
+    if (process == nullptr || !process->is_int64() || process->get_int64() != 0) return std::nullopt;
+    if (message == nullptr || !message->is_string()) return std::nullopt;
+    return std::string(message->get_string().data(), message->get_string().size());
+  } catch (const RpcError&) {
+    return std::nullopt;
+  }
+}
+
+/// Removes and returns what comes before the separator, which goes too. Without one, it takes all.
+std::string_view take_until(std::string_view& text, std::string_view separator) {
+  const std::string_view taken = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(text.size(), taken.size() + separator.size()));
+  return taken;
+}
+
+std::optional<Access> access_of(std::string_view operation) {
+  if (operation == "file-write-unlink") return Access::remove;
+  if (operation.starts_with("file-write") || operation == "file-link") return Access::write;
+  if (operation.starts_with("file-read") || operation.starts_with("process-exec")) return Access::read;
+  return std::nullopt;
+}
+
+Violation judge_file(const std::string& path, Access access, const FileRules& files) {
+  const FileRules::Place place = files.at(path);
+  if (const Decision decision = place.decide(access); !decision.allowed)
+    return file_violation(path, decision);
+  const FileRule* below = access == Access::read ? nullptr : place.leads_to(Effect::deny, access);
+  return {
+      Kind::file, std::string(name_of(access)), path,
+      below != nullptr ? "on the way to " + below->describe() : "Seatbelt is stricter here than the rules"};
+}
+
+std::optional<Violation> judge_connection(std::string_view target, const NetworkRules& network) {
+  if (target.starts_with('/')) {
+    const NetworkDecision decision = network.decide_socket(target);
+    return decision.allowed ? std::nullopt : std::optional(socket_violation(std::string(target), decision));
+  }
+  if (target.starts_with("remote:")) take_until(target, ":");
+  const std::size_t colon = target.rfind(':');
+  const auto port = parse_number<std::uint16_t>(target.substr(colon + 1));
+  if (colon == npos || !port) return std::nullopt;
+  if (const auto host = Host::parse(target.substr(0, colon)); host && host->is_local()) {
+    const NetworkDecision decision = network.decide({*host, *port});
+    if (!decision.allowed) return host_violation({*host, *port}, decision);
+  }
+  // The log mostly has `*` for the address.
+  return Violation{Kind::network, "connect", std::string(target),
+                   "a connection that does not use the proxy; if it is to a server on this machine, "
+                   "allow localhost:" +
+                       std::to_string(*port)};
+}
+
+std::optional<Violation> judge_service(std::string_view target, const NetworkRules& network) {
+  const std::string name(take_until(target, " "));
+  try {
+    check_service_name(name, false);
+  } catch (const PolicyError&) {
+    // The command chose this name, and a grant for it could be a pattern.
+    return std::nullopt;
+  }
+  const NetworkDecision decision = network.decide_service(name);
+  return decision.allowed ? std::nullopt : std::optional(service_violation(name, decision));
+}
+
+std::optional<Violation> judge(const LogEntry& entry, const Confinement& confinement) {
+  if (const auto access = access_of(entry.operation)) {
+    if (!entry.target.starts_with('/') || contains(split(entry.target, '/'), "..")) return std::nullopt;
+    return judge_file(tidy_path(entry.target), *access, confinement.files);
+  }
+  if (entry.operation == "network-outbound") return judge_connection(entry.target, confinement.network);
+  if (entry.operation == "mach-lookup") return judge_service(entry.target, confinement.network);
+  return Violation{Kind::system, entry.operation, entry.target, "not possible in the sandbox"};
+}
+
+}  // namespace
+
+std::optional<LogEntry> read_log_entry(std::string_view line) {
+  // [N duplicate reports for ]Sandbox: PROGRAM(PID) deny(N) OPERATION[ TARGET]\nTAG
+  const auto message = kernel_message(line);
+  // A path can hold lines of its own, but the tag comes after it.
+  const std::size_t last_line = message ? message->rfind('\n') : npos;
+  if (last_line == npos) return std::nullopt;
+  std::string_view rest = std::string_view(*message).substr(0, last_line);
+  std::string_view repeats = take_until(rest, "Sandbox: ");
+  const auto count =
+      repeats.empty() ? 1 : parse_number<std::int32_t>(take_until(repeats, " duplicate report"));
+  const std::string_view caller = take_until(rest, ") deny(");
+  const std::size_t bracket = caller.rfind('(');
+  const auto pid = parse_number<int>(caller.substr(bracket + 1));
+  take_until(rest, ") ");
+  const std::string_view operation = take_until(rest, " ");
+  if (!count || *count < 1 || bracket == npos || !pid || operation.empty()) return std::nullopt;
+  return LogEntry{message->substr(last_line + 1),
+                  std::string(caller.substr(0, bracket)),
+                  *pid,
+                  std::string(operation),
+                  std::string(rest),
+                  *count};
+}
+
+bool is_noise(const LogEntry& entry) {
+  const std::string& target = entry.target;
+  if (entry.operation == "mach-lookup")
+    return std::ranges::any_of(noisy_services,
+                               [&](std::string_view name) { return target.starts_with(name); });
+  const auto access = access_of(entry.operation);
+  if (!access && entry.operation != "network-outbound") return !contains(telling_operations, entry.operation);
+  return contains(noisy_paths, target) ||
+         (access == Access::read &&
+          (target.ends_with("/.CFUserTextEncoding") || target.find("/.GlobalPreferences") != npos));
+}
+
+std::optional<Violation> violation_of(const LogEntry& entry, const Confinement& confinement) {
+  auto violation = is_noise(entry) ? std::nullopt : judge(entry, confinement);
+  if (!violation) return std::nullopt;
+  violation->program = entry.program;
+  violation->pid = entry.pid;
+  violation->count = entry.count;
+  violation->evidence = Evidence::log;
+  return violation;
+}
+
+}  // namespace sbx::seatbelt
