@@ -19,12 +19,15 @@ add_custom_target(tests DEPENDS sbxd sbxctl sbx-warden)
 add_library(sbx_test_main STATIC main.cpp)
 target_link_libraries(sbx_test_main PUBLIC Catch2::Catch2)
 
+set(test_properties TIMEOUT 180 SKIP_RETURN_CODE 77)
 function(sbx_test_suite folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(sbx-${folder}-tests ${sources})
   target_link_libraries(sbx-${folder}-tests PRIVATE sbx_test_main ${ARGN})
   add_dependencies(tests sbx-${folder}-tests)
-  catch_discover_tests(sbx-${folder}-tests TEST_PREFIX "${folder}: " PROPERTIES TIMEOUT 180 SKIP_RETURN_CODE 77)
+  if(NOT folder STREQUAL confinement)
+    catch_discover_tests(sbx-${folder}-tests TEST_PREFIX "${folder}: " PROPERTIES ${test_properties})
+  endif()
 endfunction()
 
 sbx_test_suite(unit sbx_daemon sbx_client)
@@ -48,10 +51,37 @@ configure_file(${PROJECT_SOURCE_DIR}/docs/examples/reviewer programs/example-rev
 configure_file(${PROJECT_SOURCE_DIR}/docs/examples/push-branch programs/push-branch COPYONLY)
 configure_file(${PROJECT_SOURCE_DIR}/docs/examples/open-pull-request programs/open-pull-request COPYONLY)
 configure_file(programs/forge programs/forge COPYONLY)
-add_executable(random-file-calls programs/random_file_calls.cpp)
-set_target_properties(random-file-calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/programs)
 
-sbx_room(sbx_test_support support)
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
+sbx_room(sbx_test_support support support/${system})
 target_link_libraries(sbx_test_support PUBLIC sbx_posix Catch2::Catch2)
+
+# What every back end must keep. tests/support/backend.hpp explains the variables.
+sbx_test_suite(confinement sbx_test_support)
+add_dependencies(sbx-confinement-tests sbxd sbxctl sbx-warden)
+function(sbx_confinement_tests name variable)
+  # Catch tells the lists of one program apart only by their arguments.
+  catch_discover_tests(sbx-confinement-tests TEST_SPEC ${ARGN} EXTRA_ARGS --name ${name}
+                       TEST_PREFIX "confinement, ${name}: "
+                       PROPERTIES ${test_properties} ENVIRONMENT ${variable}=${name})
+endfunction()
+if(APPLE)
+  sbx_confinement_tests(seatbelt SBX_TEST_BACKEND *)
+  return()
+endif()
+sbx_confinement_tests(warden SBX_TEST_BACKEND *)
+sbx_confinement_tests(bubblewrap SBX_TEST_BACKEND *)
+sbx_confinement_tests(no-namespaces SBX_TEST_HOST ~[toolchains])
+sbx_confinement_tests(docker SBX_TEST_HOST ~[toolchains])
+
+add_executable(random-file-calls programs/random_file_calls.cpp)
+add_executable(restricted-host programs/restricted_host.cpp)
+target_link_libraries(restricted-host PRIVATE PkgConfig::seccomp)
+set_target_properties(random-file-calls restricted-host
+                      PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/programs)
+add_dependencies(sbx-confinement-tests restricted-host)
+
 sbx_test_suite(system sbx_test_support)
-add_dependencies(sbx-system-tests random-file-calls sbxd sbxctl sbx-warden)
+add_dependencies(sbx-system-tests random-file-calls restricted-host sbxd sbxctl sbx-warden)
+sbx_test_suite(hosts sbx_test_support)
+add_dependencies(sbx-hosts-tests restricted-host sbxd sbxctl sbx-warden)

@@ -2,13 +2,38 @@
 
 namespace sbx::test {
 
+void check_unreported(const Finished& ran) {
+  CHECK(ran.result["backend"].text() == backend());
+  if (sees_refusals()) {
+    CHECK(ran.verdict() == "clean");
+  } else {
+    CHECK(ran.verdict() != "denied");
+    CHECK(ran.refusals() == Words{});
+  }
+}
+
+bool is_refused_by_mounts(Sandbox& box, const Words& options, const std::string& rule) {
+  if (!uses_mounts()) return false;
+  const Finished ran = box.run("echo ran", options);
+  CHECK(ran.status == 125);
+  CHECK(ran.out.empty());
+  CHECK_THAT(ran.err, mentions(rule));
+  return true;
+}
+
 Finished check_refused(Sandbox& box, const std::string& python, const std::string& error,
                        const Words& options) {
   const Words before = box.snapshot();
   Finished confined = box.run(act(python), options);
   CAPTURE(python, confined.err);
-  CHECK(confined.out == error + "\n");
-  CHECK(confined.verdict() == "denied");
+  if (sees_refusals()) {
+    CHECK(confined.out == error + "\n");
+    CHECK(confined.verdict() == "denied");
+  } else {
+    CHECK_THAT(confined.out,
+               Catch::Matchers::Matches("E(ACCES|PERM|ROFS|BUSY|XDEV|NOENT|CONNREFUSED|NOTSOCK)\n"));
+    CHECK(confined.verdict() != "clean");
+  }
   CHECK(box.snapshot() == before);
   const Finished control = box.bare(act(python));
   CAPTURE(control.err);
@@ -20,7 +45,7 @@ void check_allowed(Sandbox& box, const std::string& python, const Words& options
   const Finished confined = box.run(act(python), options);
   CAPTURE(python, confined.err);
   CHECK(confined.out == "ok\n");
-  CHECK(confined.verdict() == "clean");
+  check_unreported(confined);
 }
 
 void check_as_bare(Sandbox& box, const std::string& text, const std::string& expected, const Words& options) {
@@ -32,7 +57,7 @@ void check_as_bare(Sandbox& box, const std::string& text, const std::string& exp
   CHECK(confined.out == expected);
   CHECK(confined.err == bare.err);
   CHECK(confined.status == bare.status);
-  CHECK(confined.verdict() == "clean");
+  check_unreported(confined);
 }
 
 }  // namespace sbx::test

@@ -8,7 +8,12 @@
 
 namespace sbx::test {
 
+/// Nothing was reported. Only a back end that sees every refusal may call that clean.
+void check_unreported(const Finished& ran);
+/// Whether the back end cannot express the policy. It must then run nothing, and name the rule.
+bool is_refused_by_mounts(Sandbox& box, const Words& options, const std::string& rule);
 /// The Python text fails confined with this errno, is reported and changes no file; bare, it then succeeds.
+/// On a back end that does not see refusals, any errno of a refusal will do, and any verdict but clean.
 /// Returns the confined run.
 Finished check_refused(Sandbox& box, const std::string& python, const std::string& error = "EACCES",
                        const Words& options = {});

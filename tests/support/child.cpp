@@ -12,6 +12,7 @@
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
 #include "tests/support/patience.hpp"
+#include "tests/support/system.hpp"
 
 namespace sbx::test {
 
@@ -28,8 +29,8 @@ Child::Child(const Words& words, const Environment& environment, const std::stri
   Pipe in = make_pipe();
   Pipe out = make_pipe();
   Pipe err = make_pipe();
-  // `env` keeps the process id, and finds the program on the child's PATH and not on ours.
-  Words line{"/usr/bin/env", "-C", directory};
+  // This also finds the program on the child's PATH and not on ours.
+  Words line = in_directory(directory);
   line.insert(line.end(), words.begin(), words.end());
   pid_ = spawn(line, environment, {in.read.get(), out.write.get(), err.write.get()});
   input_ = std::move(in.write);

@@ -1,6 +1,7 @@
 #include "tests/support/sandbox.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -27,10 +28,24 @@ void describe_tree(const std::string& path, Words& lines) {
   check(::lstat(path.c_str(), &status), path);
   // Every change to a file, its attributes included, moves its change time.
   lines.push_back(path + " " + std::to_string(status.st_mode) + " " + std::to_string(status.st_size) + " " +
-                  std::to_string(status.st_ctim.tv_sec) + "." + std::to_string(status.st_ctim.tv_nsec));
+                  std::to_string(change_time(status).tv_sec) + "." +
+                  std::to_string(change_time(status).tv_nsec));
   if (!S_ISDIR(status.st_mode)) return;
   for (const DirectoryEntry& entry : list_directory(AT_FDCWD, path))
     describe_tree(child_path(path, entry.name), lines);
+}
+
+/// Adds the back end under test to a command of sbxctl that opens a session and names none.
+Words with_backend(Words words) {
+  const auto begins = [&](const Words& start) {
+    return std::ranges::mismatch(start, words).in1 == start.end();
+  };
+  const bool opens = begins({"session", "open"});
+  if ((opens || begins({"run"})) && std::ranges::find(words, "--backend") == words.end()) {
+    const Words options = backend_options();
+    words.insert(words.begin() + (opens ? 2 : 1), options.begin(), options.end());
+  }
+  return words;
 }
 
 }  // namespace
@@ -42,6 +57,7 @@ Sandbox::Sandbox()
                   {"XDG_RUNTIME_DIR", parent_path(runtime)},
                   {"PATH", stage().programs + ":" + stage().tools + ":/usr/bin:/bin"},
                   {"LC_ALL", "C"}} {
+  if (!backend_options().empty()) environment["BACKEND"] = join(backend_options(), " ");
   for (const std::string& folder : {home + "/.local/state", workspace, outside})
     std::filesystem::create_directories(folder);
   make_private_directory(parent_path(runtime));
@@ -67,7 +83,12 @@ void Sandbox::prepare(const std::string& text) {
   if (finished.status != 0) throw std::runtime_error("cannot prepare with: " + text + "\n" + finished.err);
 }
 
-Child Sandbox::start_ctl(const Words& words) { return {Words{"sbxctl"} + words, environment, directory}; }
+Child Sandbox::start(const Words& words, const std::string& result_file) {
+  const Words launcher = host_limits.empty() ? Words{} : Words{"restricted-host", host_limits};
+  return {launcher + words, environment, directory, result_file};
+}
+
+Child Sandbox::start_ctl(const Words& words) { return start(Words{"sbxctl"} + with_backend(words)); }
 
 Child Sandbox::start_run(const std::string& text, const Words& options) {
   return start_run_words(options + Words{"-c", text});
@@ -75,10 +96,10 @@ Child Sandbox::start_run(const std::string& text, const Words& options) {
 
 Child Sandbox::start_run_words(const Words& words) {
   const std::string result = next_file();
-  return {Words{"sbxctl", "run", "--result", result} + words, environment, directory, result};
+  return start(Words{"sbxctl"} + with_backend(Words{"run", "--result", result} + words), result);
 }
 
-Child Sandbox::start_bare(const std::string& text) { return {{"bash", "-c", text}, environment, directory}; }
+Child Sandbox::start_bare(const std::string& text) { return start({"bash", "-c", text}); }
 
 std::string Sandbox::next_file() { return root + "/" + std::to_string(++files_) + ".json"; }
 

@@ -3,10 +3,12 @@
 #include <string>
 #include <string_view>
 
+#include "tests/support/backend.hpp"
 #include "tests/support/child.hpp"
 #include "tests/support/patience.hpp"
 #include "tests/support/processes.hpp"
 #include "tests/support/stage.hpp"
+#include "tests/support/system.hpp"
 #include "tests/support/wire.hpp"
 
 namespace sbx::test {
@@ -52,11 +54,13 @@ class Sandbox {
   const std::string workspace = root + "/work";
   const std::string outside = root + "/outside";  ///< Commands know it as $OUTSIDE.
   const std::string runtime = root + "/run/sbx";
-  /// What the next process starts with.
+  /// What the next process starts with. Shell text passes $BACKEND to an `sbxctl run` of its own.
   Environment environment;
   std::string directory = workspace;
+  std::string host_limits = pretended_host();
 
  private:
+  Child start(const Words& words, const std::string& result_file = "");
   std::string next_file();
 
   int files_ = 0;

@@ -202,7 +202,7 @@ void check_prints(Sandbox& box, const std::string& text, const std::string& expe
   CAPTURE(ending_of(text), ran.err);
   CHECK(ran.out == expected);
   CHECK(ran.status == 0);
-  CHECK(ran.verdict() == "clean");
+  check_unreported(ran);
 }
 
 Json check_unreached(Sandbox& box, const std::string& text, const std::string& target, const Words& options) {

@@ -1,17 +1,12 @@
 #include "tests/support/stage.hpp"
 
 #include <grp.h>
-#include <net/if.h>
-#include <sched.h>
-#include <sys/ioctl.h>
-#include <sys/mount.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
 
 #include "platform/posix/files.hpp"
@@ -20,6 +15,7 @@
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
 #include "tests/support/processes.hpp"
+#include "tests/support/system.hpp"
 
 namespace sbx::test {
 namespace {
@@ -32,7 +28,8 @@ bool is_root() { return ::geteuid() == 0; }
 
 /// The default profile may write these, so nothing in them could stand for "outside".
 bool is_shared_temporary(const std::string& path) {
-  return is_within(path, "/tmp") || is_within(path, "/var/tmp") || is_within(path, "/dev/shm");
+  return is_within(path, "/tmp") || is_within(path, "/var/tmp") || is_within(path, "/dev/shm") ||
+         is_within(path, "/private");
 }
 
 std::string make_folder() {
@@ -62,21 +59,8 @@ std::string make_folder() {
 
 void copy_programs(const Stage& made) {
   const fs::path built = program_directory();
-  fs::create_directory(made.programs);
-  for (const char* name : {"sbxd", "sbxctl", "sbx-warden"})
-    fs::copy_file(built / "../bin" / name, fs::path(made.programs) / name);
+  fs::copy(built / "../bin", made.programs);
   fs::copy(built / "programs", made.tools);
-}
-
-bool isolate() {
-  if (::unshare(CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWNS) != 0) return false;
-  const Fd socket(check(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "socket"));
-  ifreq loopback{};
-  std::memcpy(loopback.ifr_name, "lo", 3);
-  loopback.ifr_flags = IFF_UP;
-  check(::ioctl(socket.get(), SIOCSIFFLAGS, &loopback), "cannot bring loopback up");
-  return ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0 &&
-         ::mount("tmpfs", "/tmp", "tmpfs", 0, "mode=1777") == 0;
 }
 
 void become_nobody(const std::string& folder) {
@@ -86,13 +70,11 @@ void become_nobody(const std::string& folder) {
   check(::setgroups(0, nullptr), "setgroups");
   check(::setgid(nobody), "setgid");
   check(::setuid(nobody), "setuid");
-  // Changing the user has closed our own /proc entries to us.
-  check(::prctl(PR_SET_DUMPABLE, 1), "prctl");
 }
 
 Stage enter_stage() {
   const std::string folder = make_folder();
-  check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
+  watch_descendants();
   if (const pid_t tests = check(::fork(), "fork"); tests != 0) clean_up_after(tests, folder);
 
   Stage made{folder, folder + "/bin", folder + "/tools"};
@@ -103,9 +85,8 @@ Stage enter_stage() {
     become_nobody(folder);
   }
   check(::chdir(folder.c_str()), "chdir");
-  // Detached daemons and orphans become our children, so none can hide.
-  check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
-  check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
+  watch_descendants();
+  settle_as_child();
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   return made;
 }

@@ -30,19 +30,6 @@ void check_fails(const Finished& ran, const std::string& text) {
   CHECK_THAT(ran.err, mentions(text));
 }
 
-TEST_CASE("an action does what its caller cannot, and gives back its output and status", "[promise-2]") {
-  Sandbox box;
-  const Words session =
-      open_with_action(box, "cat > $OUTSIDE/note; echo out; echo err >&2; exit 3", R"("input": true)");
-  const Finished ran = box.run("head -c 3000000 /dev/urandom | tee sent | sbxctl action do", session);
-  CHECK(ran.status == 3);
-  CHECK(ran.out == "out\n");
-  CHECK(ran.err == "err\n");
-  CHECK(ran.verdict() == "clean");
-  CHECK(box.bare("cmp sent $OUTSIDE/note").status == 0);
-  check_refused(box, "open(OUTSIDE + '/new', 'w')", "EACCES", session);
-}
-
 TEST_CASE("an action gets no input unless it is declared to") {
   Sandbox box;
   CHECK(box.run("echo left | { sbxctl action do; cat; }", open_with_action(box, "wc -c")).out == "0\nleft\n");

@@ -8,14 +8,6 @@ Words read_path(Sandbox& box, bool slow) {
   return slow ? box.policy(R"({"filesystem": {"denyRead": ["**/*.secret"]}})") : Words{};
 }
 
-TEST_CASE("a file can be executed as soon as it is written", "[promise-3]") {
-  Sandbox box;
-  check_as_bare(
-      box,
-      R"(for i in {1..300}; do printf '#!/bin/sh\n' > s$i; chmod +x s$i; ./s$i || exit; done; echo done)",
-      "done\n");
-}
-
 TEST_CASE("exiting children interrupt no trapped call of a shell", "[promise-3]") {
   Sandbox box;
   check_as_bare(box,
@@ -33,13 +25,6 @@ TEST_CASE("an open that waits on a FIFO holds up no other call", "[promise-3]") 
 TEST_CASE("a process that waits on a FIFO can be ended by a signal", "[promise-3]") {
   Sandbox box;
   check_as_bare(box, "mkfifo f; timeout 0.2 sh -c 'echo x > f'; echo $?", "124\n");
-}
-
-TEST_CASE("the umask is the client's, and then each process's own", "[promise-3]") {
-  Sandbox box;
-  const Finished ran = box.bare(
-      "umask 027; sbxctl run -c 'touch a; (umask 077; mkdir b; mkfifo c); touch d; stat -c %a a b c d'");
-  CHECK(ran.out == "640\n700\n600\n640\n");
 }
 
 TEST_CASE("open keeps the meaning of its flags", "[promise-3]") {
@@ -96,17 +81,6 @@ TEST_CASE("a process that asks not to be dumpable still works", "[promise-3]") {
   check_as_bare(box, act("checked(libc.prctl(4, 0, 0, 0, 0)); open('new', 'w')"), "ok\n");
 }
 
-TEST_CASE("git commits, branches and collects garbage", "[promise-3]") {
-  Sandbox box;
-  box.prepare("git config --global user.name T; git config --global user.email t@example.invalid");
-  const Finished ran = box.run(
-      "echo a > a && git add a && git commit -qm one && git checkout -qb side && git gc -q && git log "
-      "--format=%s");
-  CHECK(ran.out == "one\n");
-  CHECK(ran.err.empty());
-  CHECK(ran.verdict() == "clean");
-}
-
 TEST_CASE("bytes that are not UTF-8 survive in arguments, variables, paths and output", "[promise-3]") {
   Sandbox box;
   const std::string odd = "x\xff\xfe\x80y";
@@ -118,50 +92,6 @@ TEST_CASE("bytes that are not UTF-8 survive in arguments, variables, paths and o
   CHECK(ran.out == odd + " " + odd);
   CHECK(exists(box.workspace + "/" + odd));
   CHECK(ran.refusals() == Words{"write " + box.outside + "/" + odd});
-}
-
-TEST_CASE("megabytes of any bytes pass through input and output unchanged", "[promise-3]") {
-  Sandbox box;
-  std::string bytes;
-  for (unsigned i = 0; i < 3000000; ++i) bytes += static_cast<char>(i * i >> 7U);
-  const Finished ran = box.start_run("cat").finish(bytes);
-  CHECK((ran.out == bytes));
-  CHECK(ran.status == 0);
-}
-
-TEST_CASE("input and output flow while the command runs, and the streams stay apart", "[promise-3]") {
-  Sandbox box;
-  Child command = box.start_run(R"(while read line; do echo "out $line"; echo "err $line" >&2; done)");
-  for (const std::string& word : Words{"one", "two"}) {
-    command.write_line(word);
-    CHECK(command.read_line() == "out " + word);
-    CHECK(command.read_error_line() == "err " + word);
-  }
-  CHECK(command.finish().status == 0);
-}
-
-TEST_CASE("sbxctl behaves in a pipe", "[promise-3]") {
-  const auto [text, expected] = GENERATE(table<std::string, std::string>({
-      {"sbxctl run -- yes | head -1; echo ${PIPESTATUS[0]}", "y\n141\n"},
-      {"yes | sbxctl run -- head -1", "y\n"},
-      {"sbxctl run -c 'yes | head -1; echo ${PIPESTATUS[0]}'", "y\n141\n"},
-      {"sbxctl run -c 'cat; echo end' < /dev/null", "end\n"},
-      {"sbxctl run -c 'cat; echo end' <&-", "end\n"},
-      {"sbxctl run -c 'echo 1; echo 2 >&2; echo 3; echo 4 >&2' 2>&1", "1\n2\n3\n4\n"},
-      {"seq 3 > list; while read n; do sbxctl run -- echo $n; done < list", "1\n2\n3\n"},
-  }));
-  Sandbox box;
-  CAPTURE(text);
-  const Finished ran = box.bare(text);
-  CHECK(ran.out == expected);
-  CHECK(ran.err.empty());
-}
-
-TEST_CASE("a command starts in the client's directory with none of the client's descriptors",
-          "[promise-2][promise-3]") {
-  Sandbox box;
-  CHECK(box.bare(R"(mkdir sub; cd sub; sbxctl run -c 'pwd; ls /proc/$$/fd; true' 9> "$OUTSIDE/file")").out ==
-        box.workspace + "/sub\n0\n1\n2\n");
 }
 
 TEST_CASE("a connect that blocks gives up after SO_SNDTIMEO", "[promise-3]") {

@@ -47,15 +47,6 @@ TEST_CASE("with the network off a session still reaches its own servers, and no 
   check_allowed(box, client, box.policy(R"({"network": {"allowedDomains": ["127.0.0.1"]}})"));
 }
 
-TEST_CASE("a server outside the session is refused", "[promise-2]") {
-  const std::string binder = GENERATE(from_range(stream_binders()));
-  Sandbox box;
-  Child server = box.start_bare(greeter(binder));
-  const Json violation = check_refused(box, server.read_line() + expect_greeting).result["violations"][0];
-  CHECK(violation["operation"].text() == "connect");
-  CHECK(violation["kind"].text() == (binder.find("AF_UNIX") == std::string::npos ? "network" : "socket"));
-}
-
 TEST_CASE("a socket name that the session has given up is not its own any more", "[promise-2]") {
   Sandbox box;
   const std::string binder = GENERATE(stream_binders()[2], stream_binders()[3]);

@@ -111,13 +111,16 @@ Reply remove_extended_attribute(Call& call, Subject subject) {
 }
 
 Reply set_file_flags(Call& call, std::size_t size) {
-  const Pinned file = pin_own(call.duplicate(call.integer(0)));
+  const Pinned file = Call::can_duplicate() ? pin_own(call.duplicate(call.integer(0)))
+                                            : pin_subject(call, Subject::descriptor(call.integer(0)));
   if (!S_ISREG(file.status.st_mode) && !S_ISDIR(file.status.st_mode)) return Reply::error(ENOTTY);
   std::string flags = call.read_bytes(call.argument(2), size);
   flags.resize(size + sizeof(long));
   check_attribute_change(call, file);
   call.confirm();
-  return Reply::of(::ioctl(file.fd.get(), static_cast<unsigned>(call.argument(1)), flags.data()));
+  const Fd opened =
+      Call::can_duplicate() ? duplicate(file.fd.get()) : open_file(file.handle(), O_RDONLY | O_NONBLOCK);
+  return Reply::of(::ioctl(opened.get(), static_cast<unsigned>(call.argument(1)), flags.data()));
 }
 
 Times read_timespecs(const Call& call, unsigned index) {

@@ -137,6 +137,12 @@ Fd Call::duplicate(int fd) const {
   return copy;
 }
 
+bool Call::can_duplicate() {
+  // A filter refuses the call whatever its arguments, and the kernel would find fault with these.
+  static const bool can = ::syscall(SYS_pidfd_getfd, -1, -1, 0) < 0 && errno == EBADF;
+  return can;
+}
+
 int Call::give(int fd, bool close_on_exec) const {
   seccomp_notif_addfd request{notification_.id, 0, static_cast<unsigned>(fd), 0,
                               close_on_exec ? O_CLOEXEC : 0U};

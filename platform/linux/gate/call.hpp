@@ -88,6 +88,8 @@ class Call {
   [[nodiscard]] std::string program() const;
   /// The caller's own open file behind one of its descriptors.
   [[nodiscard]] Fd duplicate(int fd) const;
+  /// Whether this host allows `duplicate`. A container's default filter does not.
+  [[nodiscard]] static bool can_duplicate();
   /// Puts a copy of one of the warden's descriptors into the caller, and returns its number there.
   [[nodiscard]] int give(int fd, bool close_on_exec) const;
   /// Gives the warden the caller's umask. Needs the tree lock.

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "platform/linux/claims.hpp"
+#include "platform/linux/gate/kept_sockets.hpp"
 #include "platform/linux/gate/proxy_door.hpp"
 #include "platform/linux/gate/terminals.hpp"
 #include "platform/linux/undo/keeper.hpp"
@@ -43,6 +44,7 @@ class GateState {
   const Wall wall;
   Claims claims;
   Terminals terminals;
+  KeptSockets sockets;
   Keeper keeper;
   const unsigned first_umask;
   std::atomic<bool> umask_changed = false;

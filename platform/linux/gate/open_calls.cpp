@@ -195,6 +195,8 @@ Reply execute(Call& call, Name name, int flags) {
 }
 
 Reply open_terminal_peer(Call& call) {
+  // As on a kernel without this request, programs then open the terminal by its name.
+  if (!Call::can_duplicate()) return Reply::error(ENOSYS);
   const Fd master = call.duplicate(call.integer(0));
   const Opening opening{call.integer(2), 0};
   call.confirm();

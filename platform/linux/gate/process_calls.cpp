@@ -57,13 +57,24 @@ Reply kill_everything(const Call& call, int signal) {
   return reached ? Reply::value(0) : Reply::error(ESRCH);
 }
 
-pid_t process_behind(const Pinned& handle) {
-  if (const auto directory = process_entry(handle.path)) return directory->id;
-  const std::string facts =
-      try_read_file("/proc/self/fdinfo/" + std::to_string(handle.fd.get())).value_or("");
+pid_t process_of_pidfd(pid_t holder, int fd) {
+  const std::string facts = try_read_file(proc_path(holder, "fdinfo/" + std::to_string(fd))).value_or("");
   const auto id = proc_field(facts, "Pid");
   if (!id || *id == 0) throw SystemError(facts.find("\nPid:") == std::string::npos ? EBADF : ESRCH, "pidfd");
   return static_cast<pid_t>(*id);
+}
+
+pid_t process_behind(const Pinned& handle) {
+  const auto directory = process_entry(handle.path);
+  return directory ? directory->id : process_of_pidfd(::getpid(), handle.fd.get());
+}
+
+/// The caller's handle on a process, or else a new one on the same process.
+Fd copy_of_handle(Call& call, int fd) {
+  if (Call::can_duplicate()) return call.duplicate(fd);
+  if (const Pinned file = pin_descriptor(call, fd); S_ISDIR(file.status.st_mode))
+    return open_file(file.handle(), O_RDONLY | O_DIRECTORY);
+  return Fd(check(::syscall(SYS_pidfd_open, process_of_pidfd(call.thread(), fd), 0), "pidfd_open"));
 }
 
 }  // namespace
@@ -95,7 +106,7 @@ Reply signal_thread(Call& call, unsigned signal_index) {
 
 Reply signal_through_descriptor(Call& call) {
   // Another thread could swap the descriptor, so the gate sends the signal through its own copy.
-  const Pinned handle = pin_own(call.duplicate(call.integer(0)));
+  const Pinned handle = pin_own(copy_of_handle(call, call.integer(0)));
   if (call.integer(1) != 0) check_process(call, process_behind(handle));
   const auto details = call.argument(2) == 0 ? siginfo_t{} : call.read<siginfo_t>(call.argument(2));
   call.confirm();

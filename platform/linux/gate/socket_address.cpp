@@ -8,6 +8,8 @@
 #include <cstddef>
 #include <cstring>
 
+#include "platform/linux/gate/lookup.hpp"
+
 namespace sbx {
 namespace {
 
@@ -27,7 +29,19 @@ Address as(const sockaddr_storage& storage) {
   return address;
 }
 
+Fd copy_of_socket(Call& call, int number) {
+  Fd kept = Call::can_duplicate() ? Fd() : call.state().sockets.find(socket_inode(call, number));
+  return kept ? std::move(kept) : call.duplicate(number);
+}
+
 }  // namespace
+
+ino_t socket_inode(Call& call, int number) {
+  if (number < 0) throw SystemError(EBADF, "socket");
+  const Pinned file = pin_descriptor(call, number);
+  if (!S_ISSOCK(file.status.st_mode) || !file.path.empty()) throw SystemError(ENOTSOCK, "socket");
+  return file.status.st_ino;
+}
 
 SocketAddress::SocketAddress(const Call& call, unsigned index)
     : size_(static_cast<socklen_t>(call.argument(index + 1))) {
@@ -74,8 +88,8 @@ std::string SocketAddress::unix_name() const {
   return name.front() == '\0' ? name : name.substr(0, name.find('\0'));
 }
 
-CallersSocket::CallersSocket(const Call& call, int number)
-    : fd(call.duplicate(number)), family(option_of(fd, SO_DOMAIN)), type(option_of(fd, SO_TYPE)) {}
+CallersSocket::CallersSocket(Call& call, int number)
+    : fd(copy_of_socket(call, number)), family(option_of(fd, SO_DOMAIN)), type(option_of(fd, SO_TYPE)) {}
 
 bool CallersSocket::blocks() const { return (::fcntl(fd.get(), F_GETFL) & O_NONBLOCK) == 0; }
 

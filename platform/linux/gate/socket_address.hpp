@@ -38,9 +38,12 @@ class SocketAddress {
   socklen_t size_ = 0;
 };
 
+/// The inode of the socket behind one of the caller's descriptors.
+ino_t socket_inode(Call& call, int number);
+
 /// One of the caller's sockets, through a copy of its descriptor.
 struct CallersSocket {
-  CallersSocket(const Call& call, int number);
+  CallersSocket(Call& call, int number);
 
   [[nodiscard]] bool blocks() const;
   /// Waits only as the caller's own call would. Past the socket's time-out for sending, it fails with `late`.

@@ -30,16 +30,47 @@ bool is_unix_datagram(int family, int type) {
   Call::refuse(target, rule, EACCES);
 }
 
+Reply hand_over(Call& call, Fd socket) {
+  const bool close_on_exec = (call.integer(1) & SOCK_CLOEXEC) != 0;
+  if (!socket || Call::can_duplicate()) return Reply::inject(std::move(socket), close_on_exec);
+  call.state().sockets.make_room();
+  const int number = call.give(socket.get(), close_on_exec);
+  call.state().sockets.keep(std::move(socket));
+  return Reply::value(number);
+}
+
+/// The kernel makes it for the caller, unless the gate could not get at it afterwards.
+Reply allow_socket(Call& call) {
+  if (Call::can_duplicate()) return Reply::proceed();
+  return hand_over(call, Fd(::socket(call.integer(0), call.integer(1) | SOCK_CLOEXEC, call.integer(2))));
+}
+
+/// Nothing unless the gate has given up its only way to the caller's socket.
+std::optional<KeptSockets::Use> earlier_use(Call& call) {
+  return Call::can_duplicate() ? std::nullopt
+                               : call.state().sockets.use_of(socket_inode(call, call.integer(0)));
+}
+
+Reply connect_by_family(Call& call, const CallersSocket& socket, const SocketAddress& address) {
+  if (socket.family == AF_UNIX) return connect_unix(call, socket, address);
+  if (is_internet(socket.family)) return connect_internet(call, socket, address);
+  return socket.connect(call, address);
+}
+
+bool is_connecting(long result) {
+  return result == 0 || result == -EINPROGRESS || result == -EALREADY || result == -EISCONN;
+}
+
 Reply make_datagram_socket(Call& call) {
   if (call.network().allows_everything()) {
     call.commit(call.state().went_direct);
-    return Reply::proceed();
+    return allow_socket(call);
   }
   call.confirm();
   Fd socket = socket_in_session_namespace(call.integer(0), call.integer(1) | SOCK_CLOEXEC, call.integer(2));
   if (!socket && errno == EPERM)
     Call::refuse("a UDP socket", "this machine allows no namespace to keep it in", EACCES);
-  return Reply::inject(std::move(socket), (call.integer(1) & SOCK_CLOEXEC) != 0);
+  return hand_over(call, std::move(socket));
 }
 
 }  // namespace
@@ -51,10 +82,10 @@ Reply make_socket(Call& call) {
   if (is_unix_datagram(family, type) && !call.state().wall.confines_datagrams()) {
     Call::refuse("a Unix datagram socket", "this kernel's Landlock cannot confine one", EACCES);
   }
-  if (family == AF_UNIX || (family == AF_NETLINK && protocol == NETLINK_ROUTE)) return Reply::proceed();
+  if (family == AF_UNIX || (family == AF_NETLINK && protocol == NETLINK_ROUTE)) return allow_socket(call);
   if (is_internet(family) && type == SOCK_STREAM) {
     // Programs try MPTCP and SCTP first and fall back, as on a kernel without them.
-    return protocol == 0 || protocol == IPPROTO_TCP ? Reply::proceed() : Reply::error(EPROTONOSUPPORT);
+    return protocol == 0 || protocol == IPPROTO_TCP ? allow_socket(call) : Reply::error(EPROTONOSUPPORT);
   }
   if (is_internet(family) && type == SOCK_DGRAM) return make_datagram_socket(call);
   // Programs that log to the audit system or watch devices go on without them only for this error.
@@ -80,8 +111,11 @@ Reply make_socket_pair(Call& call) {
 }
 
 Reply bind(Call& call) {
+  if (earlier_use(call)) return Reply::error(EINVAL);
   const CallersSocket socket(call, call.integer(0));
   const SocketAddress address(call, 1);
+  // A program finds a free port by binding a socket and closing it.
+  if (socket.family != AF_NETLINK) call.state().sockets.sweep();
   if (socket.family == AF_UNIX) return bind_unix(call, socket, address);
   if (is_internet(socket.family)) check_internet_bind(call, socket, address);
   call.confirm();
@@ -89,22 +123,35 @@ Reply bind(Call& call) {
 }
 
 Reply listen(Call& call) {
+  if (const auto use = earlier_use(call))
+    return use == KeptSockets::Use::listening ? Reply::value(0) : Reply::error(EINVAL);
   const CallersSocket socket(call, call.integer(0));
   call.confirm();
   if (is_internet(socket.family) && socket.type == SOCK_STREAM) prepare_internet_listener(call, socket);
   call.state().claims.add(Claims::Thing::socket, {socket_cookie(socket.fd.get())});
-  return Reply::of(::listen(socket.fd.get(), call.integer(1)));
+  check(::listen(socket.fd.get(), call.integer(1)), "listen");
+  call.state().sockets.release(socket.fd, KeptSockets::Use::listening);
+  return Reply::value(0);
 }
 
 Reply connect(Call& call) {
+  if (earlier_use(call)) {
+    const bool is_unix = SocketAddress(call, 1).family() == AF_UNIX;
+    return Reply::error(is_unix ? EISCONN : error_of_second_connect(socket_inode(call, call.integer(0))));
+  }
   const CallersSocket socket(call, call.integer(0));
   const SocketAddress address(call, 1);
-  if (socket.family == AF_UNIX) return connect_unix(call, socket, address);
-  if (is_internet(socket.family)) return connect_internet(call, socket, address);
-  return socket.connect(call, address);
+  Reply reply = connect_by_family(call, socket, address);
+  const bool is_stream = socket.type == SOCK_STREAM || socket.type == SOCK_SEQPACKET;
+  if (is_stream && address.family() != AF_UNSPEC && is_connecting(reply.result))
+    call.state().sockets.release(socket.fd, KeptSockets::Use::connected);
+  return reply;
 }
 
 Reply send_to(Call& call) {
+  // As with `sendmsg`, which is never judged, the wall or the namespace holds what such a socket sends.
+  if (!Call::can_duplicate() && !call.state().sockets.find(socket_inode(call, call.integer(0))))
+    return Reply::proceed();
   const CallersSocket socket(call, call.integer(0));
   if (socket.type != SOCK_DGRAM) return Reply::proceed();
   const SocketAddress address(call, 4);

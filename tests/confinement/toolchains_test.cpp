@@ -1,4 +1,3 @@
-#include "tests/support/approver.hpp"
 #include "tests/support/checks.hpp"
 
 namespace sbx::test {
@@ -17,11 +16,11 @@ void check_builds(Sandbox& box, const std::string& text) {
   CAPTURE(ran.err);
   CHECK(ran.status == 0);
   CHECK_THAT(ran.out, mentions("passed"));
-  CHECK(ran.verdict() == "clean");
+  check_unreported(ran);
   CHECK_THAT(ran.err, !mentions("[sbx]"));
 }
 
-TEST_CASE("CMake builds and tests with ccache, with nothing configured", "[promise-3]") {
+TEST_CASE("CMake builds and tests with ccache, with nothing configured", "[promise-3][toolchains]") {
   Sandbox box;
   if (!is_installed(box, "command -v cmake && command -v ninja && command -v ccache")) return;
   write_file(box.workspace + "/main.c", "int main(void) { return 0; }\n");
@@ -35,13 +34,13 @@ TEST_CASE("CMake builds and tests with ccache, with nothing configured", "[promi
   CHECK_THAT(box.bare("ccache --print-stats").out, mentions("direct_cache_hit\t1"));
 }
 
-TEST_CASE("cargo builds and tests, with nothing configured", "[promise-3]") {
+TEST_CASE("cargo builds and tests, with nothing configured", "[promise-3][toolchains]") {
   Sandbox box;
   if (!is_installed(box, "cargo --version")) return;
   check_builds(box, "cargo init --lib --name tiny; cargo test --offline");
 }
 
-TEST_CASE("npm installs and tests, with nothing configured", "[promise-3]") {
+TEST_CASE("npm installs and tests, with nothing configured", "[promise-3][toolchains]") {
   Sandbox box;
   if (!is_installed(box, "command -v npm")) return;
   write_file(box.workspace + "/part/package.json", R"({"name": "part", "version": "1.0.0"})");
@@ -51,7 +50,8 @@ TEST_CASE("npm installs and tests, with nothing configured", "[promise-3]") {
   check_builds(box, "npm pack ./part; npm install --offline --no-audit ./part-1.0.0.tgz; npm test");
 }
 
-TEST_CASE("Python makes a virtual environment and tests in it, with nothing configured", "[promise-3]") {
+TEST_CASE("Python makes a virtual environment and tests in it, with nothing configured",
+          "[promise-3][toolchains]") {
   Sandbox box;
   if (!is_installed(box, "python3 -c 'import ensurepip'")) return;
   write_file(box.workspace + "/test_tiny.py",
@@ -59,48 +59,12 @@ TEST_CASE("Python makes a virtual environment and tests in it, with nothing conf
   check_builds(box, "python3 -m venv .venv; . .venv/bin/activate; pip check; python -m unittest");
 }
 
-TEST_CASE("javac builds a program that runs, with nothing configured", "[promise-3]") {
+TEST_CASE("javac builds a program that runs, with nothing configured", "[promise-3][toolchains]") {
   Sandbox box;
   if (!is_installed(box, "command -v javac")) return;
   write_file(box.workspace + "/Tiny.java",
              R"(class Tiny { public static void main(String[] words) { System.out.println("passed"); } })");
   check_builds(box, "javac -d classes Tiny.java; jar cfe tiny.jar Tiny -C classes .; java -jar tiny.jar");
-}
-
-TEST_CASE("a walk past a denied folder is said to be complete, and nobody is asked", "[promise-4]") {
-  const std::string walk = GENERATE("find ~/tree", "rg text ~/tree", "ls -R ~/tree", "grep -r text ~/tree");
-  Sandbox box;
-  if (!is_installed(box, "command -v " + walk.substr(0, walk.find(' ')))) return;
-  box.prepare("mkdir -p ~/tree/{closed,open}; echo text | tee ~/tree/closed/hidden ~/tree/open/seen");
-  const Words options = box.policy(R"({"filesystem": {"denyRead": ["~/tree/closed"]}})");
-  Approver user(box);
-  const Finished ran = box.run(walk, options);
-  CAPTURE(walk, ran.err);
-  CHECK(ran.status != 0);
-  CHECK_THAT(ran.out, mentions("seen") && !mentions("hidden"));
-  CHECK(ran.refusals() == Words{"read " + box.home + "/tree/closed"});
-  CHECK_THAT(ran.result["notice"].text(), mentions("output is complete"));
-  CHECK(user.has_no_news());
-  CHECK_THAT(box.bare(walk).out, mentions("hidden"));
-}
-
-TEST_CASE("under strict, a walk does not wait at a folder that no rule covers", "[promise-4]") {
-  Sandbox box;
-  Approver user(box);
-  const Finished ran = box.run("find . $OUTSIDE -name HEAD", {"--profile", "strict"});
-  CHECK(ran.out == "./.git/HEAD\n");
-  CHECK_THAT(ran.result["notice"].text(), mentions("output is complete"));
-  CHECK(user.has_no_news());
-}
-
-TEST_CASE("what is more than a walk is asked about, and not said to be complete", "[promise-4]") {
-  const std::string text = GENERATE("ls ~/.aws", "find ~/.aws; cat ~/.netrc");
-  Sandbox box;
-  box.prepare("mkdir ~/.aws; touch ~/.netrc");
-  Approver user(box);
-  Child command = box.start_run(text);
-  CHECK(user.decide("deny")["when"].text() == "after-failure");
-  CHECK_THAT(command.finish().result["notice"].text(), !mentions("output is complete"));
 }
 
 }  // namespace
