@@ -43,12 +43,6 @@ sbx_test_suite(unit sbx_daemon sbx_client)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fixtures ${CMAKE_CURRENT_BINARY_DIR}/fixtures SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs ${CMAKE_CURRENT_BINARY_DIR}/docs SYMBOLIC)
 
-# Built with the tests, so that it cannot rot, and run only by `./dev bench`.
-file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
-add_executable(sbx-bench ${bench_sources})
-target_link_libraries(sbx-bench PRIVATE sbx_client sbx_daemon)
-add_dependencies(sbx-bench sbxd sbxctl sbx-warden)
-add_dependencies(tests sbx-bench)
 # The system tests copy this folder of the build, with sbx's own programs, to where they run.
 configure_file(programs/act programs/act COPYONLY)
 configure_file(programs/random-tree programs/random-tree COPYONLY)
@@ -92,3 +86,10 @@ sbx_test_suite(system sbx_test_support)
 add_dependencies(sbx-system-tests random-file-calls restricted-host sbxd sbxctl sbx-warden)
 sbx_test_suite(hosts sbx_test_support)
 add_dependencies(sbx-hosts-tests restricted-host sbxd sbxctl sbx-warden)
+
+# Built with the tests, so that it cannot rot, and run only by `./dev bench`.
+file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
+add_executable(sbx-bench ${bench_sources})
+target_link_libraries(sbx-bench PRIVATE sbx_client sbx_daemon)
+add_dependencies(sbx-bench sbxd sbxctl sbx-warden)
+add_dependencies(tests sbx-bench)

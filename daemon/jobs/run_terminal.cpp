@@ -10,6 +10,20 @@
 #include "platform/posix/system_error.hpp"
 
 namespace sbx {
+namespace {
+
+Fd open_device(int master) {
+  std::array<char, 128> path{};
+  if (::ptsname_r(master, path.data(), path.size()) != 0) throw SystemError(errno, "ptsname");
+  Fd device = open_file(path.data(), O_RDWR);
+  termios mode{};
+  check(::tcgetattr(device.get(), &mode), "tcgetattr");
+  mode.c_iflag |= IUTF8;
+  check(::tcsetattr(device.get(), TCSANOW, &mode), "tcsetattr");
+  return device;
+}
+
+}  // namespace
 
 RunTerminal::RunTerminal(EventLoop& loop, TerminalSize size)
     : loop_(loop),
@@ -18,24 +32,16 @@ RunTerminal::RunTerminal(EventLoop& loop, TerminalSize size)
       resizer_(loop) {
   check(::grantpt(master()), "grantpt");
   check(::unlockpt(master()), "unlockpt");
-  open_device(size);
-}
-
-void RunTerminal::open_device(TerminalSize size) {
-  std::array<char, 128> path{};
-  if (const int error = ::ptsname_r(master(), path.data(), path.size()); error != 0)
-    throw SystemError(error, "ptsname");
-  device_ = open_file(path.data(), O_RDWR);
-  termios mode{};
-  check(::tcgetattr(device_.get(), &mode), "tcgetattr");
-  mode.c_iflag |= IUTF8;
-  check(::tcsetattr(device_.get(), TCSANOW, &mode), "tcsetattr");
+  device_ = open_device(master());
   set_size(size);
 }
 
 std::unique_ptr<InputFeed> RunTerminal::make_keyboard() {
   // macOS revokes a terminal when the command that it controls ends, and a retry needs it again.
-  if (::isatty(device_.get()) != 1) open_device(size_);
+  if (::isatty(device_.get()) != 1) {
+    device_ = open_device(master());
+    set_size(size_);
+  }
   return std::make_unique<InputFeed>(loop_, Pipe{duplicate(device_.get()), duplicate(master())});
 }
 

@@ -20,7 +20,6 @@ class RunTerminal {
   void stop_typing() { typist_.stop(); }
 
  private:
-  void open_device(TerminalSize size);
   void set_size(TerminalSize size);
   void type_end(Clock::duration pause);
 
