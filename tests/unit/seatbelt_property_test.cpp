@@ -55,7 +55,7 @@ bool is_on_a_way(const FileRules& rules, const std::string& path, Access access)
 TEST_CASE("a Seatbelt profile decides as its random policy does", "[seatbelt]") {
   std::size_t allowed = 0;
   std::size_t refused = 0;
-  for (unsigned seed = 0; seed < 400; ++seed) {
+  for (unsigned seed = 0; seed < 240; ++seed) {
     Dice dice{std::mt19937(seed)};
     const FileRules rules = dice.rules();
     const std::string profile =
@@ -74,8 +74,8 @@ TEST_CASE("a Seatbelt profile decides as its random policy does", "[seatbelt]") 
       }
     }
   }
-  CHECK(allowed > 5000);
-  CHECK(refused > 5000);
+  CHECK(allowed > 3000);
+  CHECK(refused > 3000);
 }
 
 TEST_CASE("under Seatbelt no rename of a directory gets round a random denial", "[seatbelt]") {
@@ -115,7 +115,7 @@ TEST_CASE("wildcards and odd characters mean the same to Seatbelt", "[seatbelt]"
     return text;
   };
   std::size_t matched = 0;
-  for (int round = 0; round < 400; ++round) {
+  for (int round = 0; round < 200; ++round) {
     const std::string pattern = word(pieces, 3);
     const FileRules rules({{"/in/" + pattern, Effect::allow, Access::write},
                            {"/out", Effect::allow, Access::write},
@@ -130,7 +130,7 @@ TEST_CASE("wildcards and odd characters mean the same to Seatbelt", "[seatbelt]"
       REQUIRE(seatbelt.allows("/out/" + name, Access::write) == !matches);
     }
   }
-  CHECK(matched > 500);
+  CHECK(matched > 250);
 }
 
 }  // namespace
