@@ -22,6 +22,12 @@ struct Dice {
     return "/" + join(parts, "/");
   }
 
+  std::string word(const Texts& pieces, std::size_t most) {
+    std::string text = path(pieces, 1, most);
+    std::erase(text, '/');
+    return text;
+  }
+
   FileRule rule() {
     static const Texts plain{"a", "b", "ab"};
     static const Texts all{"a", "a", "b", "b", "ab", "*", "**", "**", "a*", "?", "[!a]", "[ab]b"};
@@ -108,21 +114,16 @@ TEST_CASE("wildcards and odd characters mean the same to Seatbelt", "[seatbelt]"
                       "(", ")", "|", "$", "+", "{", " ", "*",  "?"};
   Texts pieces = letters;
   pieces.insert(pieces.end(), {"*", "?", "[a-c]", "[!a]", "[]^-]", "[!\\\\]", "[ -.]"});
-  Dice dice{std::mt19937(1)};
-  const auto word = [&](const Texts& from, std::size_t most) {
-    std::string text = dice.path(from, 1, most);
-    std::erase(text, '/');
-    return text;
-  };
   std::size_t matched = 0;
-  for (int round = 0; round < 200; ++round) {
-    const std::string pattern = word(pieces, 3);
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    Dice dice{std::mt19937(seed)};
+    const std::string pattern = dice.word(pieces, 3);
     const FileRules rules({{"/in/" + pattern, Effect::allow, Access::write},
                            {"/out", Effect::allow, Access::write},
                            {"/out/" + pattern, Effect::deny, Access::write}});
     const Evaluator seatbelt(profile_of({rules}));
     for (int attempt = 0; attempt < 30; ++attempt) {
-      const std::string name = attempt == 0 ? pattern : word(letters, 2);
+      const std::string name = attempt == 0 ? pattern : dice.word(letters, 2);
       CAPTURE(pattern, name);
       const bool matches = rules.decide("/in/" + name, Access::write).allowed;
       matched += matches ? 1 : 0;
