@@ -59,17 +59,17 @@ TEST_CASE("a host rule covers the names and the ports that it says", "[promise-2
 }
 
 TEST_CASE("no spelling of the loopback address changes a decision", "[promise-2]") {
-  const std::string host = GENERATE("127.0.0.1.", "127.1", "2130706433", "0x7f.0.0.1", "0177.0.0.1",
-                                    "[::ffff:127.0.0.1]", "[::ffff:7f00:1]", "0.0.0.0");
-  CAPTURE(host);
   Sandbox box;
   const Site site(box);
-  const std::string target = host + ":$PORT";
-  CHECK(statuses(box, target, site.policy()) == "403 ok\n");
-  CHECK(statuses(box, target, site.policy(R"("mode": "open", "deniedDomains": ["127.0.0.1"])")) ==
-        "403 ok\n");
+  const std::string targets =
+      "127.0.0.1.:$PORT 127.1:$PORT 2130706433:$PORT 0x7f.0.0.1:$PORT 0177.0.0.1:$PORT "
+      "[::ffff:127.0.0.1]:$PORT [::ffff:7f00:1]:$PORT 0.0.0.0:$PORT";
+  const std::string refused = "403 403 403 403 403 403 403 403 ok\n";
+  CHECK(statuses(box, targets, site.policy()) == refused);
+  CHECK(statuses(box, targets, site.policy(R"("mode": "open", "deniedDomains": ["127.0.0.1"])")) == refused);
   CHECK(site.requests() == 0);
-  CHECK(statuses(box, target, site.policy(R"("allowedDomains": ["127.0.0.0/24:$PORT"])")) == "200 ok\n");
+  CHECK(statuses(box, targets, site.policy(R"("allowedDomains": ["127.0.0.0/24:$PORT"])")) ==
+        "200 200 200 200 200 200 200 200 ok\n");
 }
 
 TEST_CASE("a denied address is not reached behind an allowed name", "[promise-2]") {

@@ -24,7 +24,7 @@ TEST_CASE("the profile home writes all of home and deletes none of its documents
                           on_linux({"exchange('.tool/state', 'papers/draft')"})));
   Sandbox box;
   box.prepare("cd; mkdir papers empty .tool; touch papers/draft .tool/state");
-  if (is_refused_by_mounts(box, profile("home"), "denyDelete")) return;
+  if (is_refused_by_mounts(box, profile("home"), "without deleting")) return;
   check_allowed(box, "os.chdir(HOME); open('papers/draft', 'a'); os.mkdir('new'); open('new/file', 'w')",
                 profile("home"));
   check_refused(box, "os.chdir(HOME); " + call, "EACCES", profile("home"));
