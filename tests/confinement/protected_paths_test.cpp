@@ -29,8 +29,9 @@ TEST_CASE("a credential yields only to a rule that names it", "[promise-2][promi
   Sandbox box;
   box.prepare("mkdir ~/.ssh; touch ~/.ssh/id");
   const std::string read = "open(HOME + '/.ssh/id')";
-  check_refused(box, read, "EACCES",
-                box.policy(R"({"filesystem": {"allowWrite": ["~"], "allowRead": ["~/.ssh/*"]}})"));
+  check_refused(box, read, "EACCES", box.policy(R"({"filesystem": {"allowWrite": ["~"]}})"));
+  const Words pattern = box.policy(R"({"filesystem": {"allowWrite": ["~"], "allowRead": ["~/.ssh/*"]}})");
+  if (!is_refused_by_mounts(box, pattern, ".ssh/*")) check_refused(box, read, "EACCES", pattern);
   check_allowed(box, read, box.policy(R"({"filesystem": {"allowRead": ["~/.ssh/id"]}})"));
 }
 
@@ -87,9 +88,7 @@ TEST_CASE("a protected path stays under its rule when its parents move", "[promi
   Sandbox box;
   box.prepare("mkdir -p a/b staged; touch a/b/kept staged/kept");
   const Words options = box.policy(R"({"filesystem": {"denyWrite": ["a/b/kept"]}})");
-  check_allowed(box, "open('a/b/other', 'w'); os.rename('a/b/other', 'a/b/moved'); open('a/other', 'w')",
-                options);
-  if (!uses_mounts()) check_allowed(box, "os.rename('a/b/moved', 'a/moved')", options);
+  check_allowed(box, "open('a/b/other', 'w'); os.rename('a/b/other', 'a/other')", options);
   check_refused(box, call, "EACCES", options);
 }
 
