@@ -213,6 +213,7 @@ TEST_CASE("a workspace inside a folder of keys opens none of them", "[promise-2]
   Sandbox box;
   box.prepare("mkdir -p ~/.gnupg/private; touch ~/.gnupg/private/key");
   box.directory = box.home + "/.gnupg/private";
+  if (is_refused_by_mounts(box, {}, box.directory)) return;
   check_refused(box, "keys = HOME + '/.gnupg/private'; " + call);
 }
 

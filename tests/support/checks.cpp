@@ -23,6 +23,8 @@ bool is_refused_by_mounts(Sandbox& box, const Words& options, const std::string&
 
 Finished check_refused(Sandbox& box, const std::string& python, const std::string& error,
                        const Words& options) {
+  // A first run makes the folders of sbx's own that a mount must hide.
+  if (uses_mounts()) box.run("true", options);
   const Words before = box.snapshot();
   Finished confined = box.run(act(python), options);
   CAPTURE(python, confined.err);
