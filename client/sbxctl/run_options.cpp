@@ -73,7 +73,7 @@ RunRequest run_request(const Arguments& arguments) {
   choose_command(arguments, request);
   request.session = session_request(arguments);
   request.umask = ::umask(0);
-  ::umask(request.umask);
+  ::umask(static_cast<mode_t>(request.umask));
   request.timeout = timeout_of(arguments);
   request.shape = output_limits(arguments);
   if (arguments.has("--tty")) request.terminal = terminal_size();
