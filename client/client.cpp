@@ -81,7 +81,9 @@ Client Client::connect_to_actions() {
   Fd socket(check(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
   sockaddr_in address{};
   address.sin_family = AF_INET;
-  address.sin_port = htons(action_port);
+  // A back end without a network of its own cannot have the usual port.
+  address.sin_port = htons(
+      parse_number<std::uint16_t>(variable(current_environment(), "SBX_ACTION_PORT")).value_or(action_port));
   address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
   if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
     throw RpcError(Fault::disconnected,

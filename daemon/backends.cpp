@@ -2,20 +2,24 @@
 
 #include "daemon/log.hpp"
 #include "platform/posix/files.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "policy/lists.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc_error.hpp"
 
 namespace sbx {
 
-Backends::Backends(const std::string& programs, const std::string& runtime_directory)
-    : all_(system_backends(programs)), scratch_(runtime_directory + "/probe") {}
+Backends::Backends(const Site& site) : all_(system_backends(site.programs)), site_(site) {}
 
 void Backends::prove(Backend& backend) {
   if (proven_.contains(&backend)) return;
-  remove_tree(scratch_);
-  make_private_directory(scratch_);
-  prove_confinement(backend, scratch_);
-  remove_tree(scratch_);
+  const std::string scratch = site_.runtime_directory + "/probe";
+  remove_tree(scratch);
+  make_private_directory(scratch);
+  prove_confinement(backend, scratch);
+  remove_tree(scratch);
+  // It will hold other sessions' output and homes, so it must be there to be hidden.
+  if (!backend.abilities().guards_later_files) make_private_directory(real_path(site_.places.data));
   proven_.insert(&backend);
   log_info("the back end " + backend.name() + " passed its probe");
 }
@@ -36,7 +40,31 @@ Backend& Backends::choose(const std::optional<std::string>& name) {
   }
   if (failures.empty())
     failures.push_back("no back end \"" + name.value_or("") + "\"; there is: " + join(names, ", "));
-  throw RpcError(Fault::backend_unavailable, "nothing was run, because " + join(failures, "; "));
+  throw RpcError(Fault::backend_unavailable,
+                 "nothing was run, because " + join(failures, "; ") + ". For the remedy, run: sbxctl doctor");
+}
+
+std::vector<std::string> objections_to_settings(const Backend& backend, const Policy& policy) {
+  if (policy.undo.enabled != true || backend.abilities().keeps_changes) return {};
+  return {"undo.enabled: it keeps nothing of what a run changes; remove the key"};
+}
+
+std::vector<std::string> objections(const Backend& backend, const Policy& policy) {
+  std::vector<std::string> all = objections_to_settings(backend, policy);
+  append(all, backend.objections({policy.files, policy.network}));
+  return all;
+}
+
+std::string explain_objections(const Backend& backend, const std::vector<std::string>& objections) {
+  return "the back end " + backend.name() + " cannot enforce " + join(objections, "; nor ");
+}
+
+std::string futility_of(const Backend& backend, const Permission& permission) {
+  const bool changes_a_file = permission.right == Right::write || permission.right == Right::remove;
+  if (!changes_a_file || backend.abilities().guards_later_files || host_disk().exists(permission.target))
+    return "";
+  return "the back end " + backend.name() + " opens only what exists, so the user must create " +
+         permission.target + " first";
 }
 
 }  // namespace sbx

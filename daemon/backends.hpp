@@ -6,14 +6,17 @@
 #include <string>
 #include <vector>
 
+#include "daemon/site.hpp"
 #include "platform/backend.hpp"
+#include "policy/grant.hpp"
+#include "policy/policy.hpp"
 
 namespace sbx {
 
 /// Hands out only back ends that a probe has proven on this machine.
 class Backends {
  public:
-  Backends(const std::string& programs, const std::string& runtime_directory);
+  explicit Backends(const Site& site);
 
   /// The named one, or else the best. Throws `backend-unavailable`, with each one's reason.
   /// The first use of a back end waits for its probe, which takes a few milliseconds.
@@ -24,7 +27,16 @@ class Backends {
 
   std::vector<std::unique_ptr<Backend>> all_;
   std::set<const Backend*> proven_;
-  std::string scratch_;
+  const Site& site_;
 };
+
+/// For each setting of the policy that the back end cannot hold: its name, the reason and the remedy.
+std::vector<std::string> objections(const Backend& backend, const Policy& policy);
+/// The part of those that its supervisors do not look at.
+std::vector<std::string> objections_to_settings(const Backend& backend, const Policy& policy);
+/// As the sentence of an error.
+std::string explain_objections(const Backend& backend, const std::vector<std::string>& objections);
+/// Why granting this would give nothing under the back end, with the remedy; empty if it would work.
+std::string futility_of(const Backend& backend, const Permission& permission);
 
 }  // namespace sbx

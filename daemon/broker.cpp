@@ -7,7 +7,7 @@ namespace sbx {
 Broker::Broker(Site where, Fd lock, Clock::duration idle_limit)
     : site(std::move(where)),
       children(loop),
-      backends(site.programs, site.runtime_directory),
+      backends(site),
       spares(loop, children),
       undo(loop, site),
       ledger(loop, site, undo.last_run()),

@@ -12,6 +12,7 @@
 #include "daemon/server.hpp"
 #include "daemon/sessions.hpp"
 #include "daemon/site.hpp"
+#include "daemon/snapshots.hpp"
 #include "daemon/spare_attempts.hpp"
 #include "daemon/undo_store.hpp"
 
@@ -33,6 +34,7 @@ struct Broker {
   Children children;
   Backends backends;
   SpareAttempts spares;
+  Snapshots snapshots{loop, children};
   Events events;
   UndoStore undo;
   Ledger ledger;

@@ -7,7 +7,8 @@
 
 namespace sbx {
 
-/// One question to a program of the user's: the reviewer or the guard. Destroying it kills the program.
+/// One question to a program outside the sandbox, such as the reviewer or the guard. Destroying it kills the
+/// program.
 class Consultation {
  public:
   struct Reply {

@@ -20,11 +20,15 @@ Remarks apply(RunResult& result, const report::Exited& exited) {
       result.signal != 0 ? exit_status::signal_base + result.signal : WEXITSTATUS(exited.wait_status);
   result.left_running = exited.left_running;
   result.undo = exited.undo;
-  if (exited.left_running == 0) return {};
-  return {"The command left " + counted(static_cast<std::uint64_t>(exited.left_running), "process") +
-          (result.confined ? " running, still confined," : " running, outside the sandbox,") +
-          " as a job of the session. Its output: sbxctl logs " + result.run + ". To end it: sbxctl kill " +
-          result.run + ", or with all the others: sbxctl session close " + result.session};
+  Remarks remarks = exited.remarks;
+  for (std::string& remark : remarks) remark = printable(remark, 1000);
+  if (exited.left_running == 0) return remarks;
+  remarks.push_back(
+      "The command left " + counted(static_cast<std::uint64_t>(exited.left_running), "process") +
+      (result.confined ? " running, still confined," : " running, outside the sandbox,") +
+      " as a job of the session. Its output: sbxctl logs " + result.run + ". To end it: sbxctl kill " +
+      result.run + ", or with all the others: sbxctl session close " + result.session);
+  return remarks;
 }
 
 Remarks apply(RunResult& result, const report::NotStarted& failure) {

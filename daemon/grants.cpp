@@ -68,11 +68,17 @@ std::vector<Grant> Grants::of(const Session& session) const {
 }
 
 void Grants::require_effect(const Session& session, const Grant& grant) const {
-  if (grant.effect == Effect::deny) return;
   std::vector<Grant> grants = of(session);
-
   grants.push_back(grant);
-  if (const auto refusal = refusal_of(session.policy_with(without_overruled(grants)), grant.permission)) {
+  const Policy policy = session.policy_with(without_overruled(grants));
+  const Backend& backend = session.backend();
+  if (const auto found = objections(backend, policy);
+      !found.empty() && found.size() > objections(backend, session.policy()).size())
+    throw RpcError(Fault::not_grantable, explain_objections(backend, found));
+  if (grant.effect == Effect::deny) return;
+  if (const std::string futility = futility_of(backend, grant.permission); !futility.empty())
+    throw RpcError(Fault::not_grantable, futility);
+  if (const auto refusal = refusal_of(policy, grant.permission)) {
     throw RpcError(Fault::not_grantable,
                    grant.permission.target + " cannot be granted: " + refusal->rule + " outranks any grant");
   }

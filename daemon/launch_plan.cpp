@@ -1,6 +1,7 @@
 #include "daemon/launch_plan.hpp"
 
 #include <unistd.h>
+#include "daemon/backends.hpp"
 #include "daemon/network/proxy_variables.hpp"
 #include "daemon/private_home.hpp"
 #include "platform/posix/files.hpp"
@@ -9,6 +10,7 @@
 #include "policy/outside_programs.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
+#include "protocol/rpc_error.hpp"
 
 namespace sbx {
 namespace {
@@ -49,6 +51,19 @@ void keep_histories_in(const std::string& directory, Environment& environment, c
     environment[name] = child_path(directory, "." + lower_case(name));
 }
 
+/// Where only what exists can be opened, a tool could not make its cache. Each is a variable, the folder that
+/// it stands for, and what the policy must open in that.
+void move_missing_caches(const std::string& directory, Environment& environment, const Policy& policy) {
+  constexpr auto caches = std::to_array<std::array<const char*, 3>>(
+      {{"XDG_CACHE_HOME", ".cache", ""}, {"npm_config_cache", ".npm", ""}, {"GOPATH", "go", "/pkg"}});
+  for (const auto& [name, folder, opened] : caches) {
+    const std::string usual = real_path(child_path(variable(environment, "HOME"), folder));
+    if (!host_disk().exists(usual) && policy.files.decide(usual + opened, Access::write).allowed &&
+        !policy.files.decide(parent_path(usual), Access::write).allowed)
+      environment.emplace(name, child_path(directory, folder));
+  }
+}
+
 /// So that `sbxctl action` is found.
 void add_to_path(Environment& environment, const std::string& directory) {
   const auto path = environment.find("PATH");
@@ -71,9 +86,14 @@ LaunchPlan plan_launch(const Errand& errand, const Session& session) {
     for (const Policy* rules : {&session.loaded().policy, &policy})
       callers = without_foreign_code(std::move(callers), *rules, host_disk());
   } else {
+    if (const auto found = objections_to_settings(session.backend(), policy); !found.empty())
+      throw RpcError(Fault::invalid_policy,
+                     "nothing was run, because " + explain_objections(session.backend(), found));
     if (!policy.private_home.empty())
       move_into_private_home(callers, policy.private_home, session.source().home());
-    lead_to_proxy(callers, policy.network);
+    const Abilities abilities = session.backend().abilities();
+    lead_to_proxy(callers, policy.network, abilities.connects_directly);
+    if (!abilities.guards_later_files) move_missing_caches(temporary, callers, policy);
     if (errand.request.terminal) keep_histories_in(temporary, callers, policy);
     if (!policy.commands.actions.empty())
       add_to_path(callers, parent_path(session.source().client_program()));

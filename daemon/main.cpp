@@ -5,12 +5,15 @@
 #include <span>
 
 #include "daemon/broker.hpp"
+#include "daemon/examination.hpp"
 #include "daemon/log.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "platform/posix/system_error.hpp"
+#include "platform/trials.hpp"
 #include "policy/text.hpp"
+#include "protocol/message.hpp"
 
 namespace sbx {
 namespace {
@@ -101,15 +104,27 @@ int serve(const Options& options) {
   std::_Exit(EXIT_SUCCESS);
 }
 
+int dispatch(std::span<char*> words) {
+  const std::string_view first = words.size() > 1 ? words[1] : "";
+  if (first == act_option && words.size() == 4)
+    return perform_act(words[2], words[3]) ? EXIT_SUCCESS : EXIT_FAILURE;
+  if (first == examine_option) {
+    set_signal_action(SIGPIPE, SIG_IGN);
+    write_all(STDOUT_FILENO, json_line(examine_backends(program_directory())));
+    return EXIT_SUCCESS;
+  }
+  const Options options = read_options(words);
+  if (!options.help) return serve(options);
+  write_all(STDOUT_FILENO, usage);
+  return EXIT_SUCCESS;
+}
+
 }  // namespace
 }  // namespace sbx
 
 int main(int count, char** words) {
   try {
-    const sbx::Options options = sbx::read_options({words, static_cast<std::size_t>(count)});
-    if (!options.help) return sbx::serve(options);
-    sbx::write_all(STDOUT_FILENO, sbx::usage);
-    return EXIT_SUCCESS;
+    return sbx::dispatch({words, static_cast<std::size_t>(count)});
   } catch (const std::exception& error) {
     static_cast<void>(std::fprintf(stderr, "sbxd: %s\n", sbx::printable(error.what()).c_str()));
     return sbx::failed;

@@ -11,11 +11,13 @@ namespace {
 constexpr std::size_t longest_text = 400;
 
 std::string describe(const Violation& violation) {
-  const std::string times =
-      violation.count > 1 ? ", " + counted(static_cast<std::uint64_t>(violation.count), "time") : "";
-  return "  " + violation.operation + " " + printable(violation.target, longest_text) + " (" +
-         printable(violation.program) + times + "): " + printable(violation.rule, longest_text) + "; " +
-         std::string(explain(violation.approval));
+  std::vector<std::string> details;
+  if (!violation.program.empty()) details.push_back(printable(violation.program));
+  if (violation.count > 1) details.push_back(counted(static_cast<std::uint64_t>(violation.count), "time"));
+  if (violation.evidence == Evidence::output) details.emplace_back("a guess from the output");
+  return "  " + violation.operation + " " + printable(violation.target, longest_text) +
+         (details.empty() ? "" : " (" + join(details, ", ") + ")") + ": " +
+         printable(violation.rule, longest_text) + "; " + std::string(explain(violation.approval));
 }
 
 /// The first of each sort, and then the others, so that a flood of one sort hides no other.
@@ -37,7 +39,8 @@ void add_violations(std::vector<std::string>& lines, const RunResult& result) {
   const bool failed = result.exit_code != 0;
   const std::size_t total = result.violations.size() + static_cast<std::size_t>(result.unlisted_violations);
   lines.push_back(std::string(failed ? "The sandbox" : "The command exited 0, but the sandbox") +
-                  " refused " + counted(total, "action") + ":");
+                  (result.verdict == Verdict::denied ? " refused " : " seems to have refused ") +
+                  counted(total, "action") + ":");
   const auto shown = most_telling(result.violations, failed ? 8 : 3);
   for (const Violation* violation : shown) lines.push_back(describe(*violation));
   if (total > shown.size()) lines.push_back("  and " + std::to_string(total - shown.size()) + " more");
@@ -84,7 +87,7 @@ void add_withheld(std::vector<std::string>& lines, const Violation& violation) {
 
 void write_notice(RunResult& result, const NoticeFacts& facts) {
   const bool failed = result.exit_code != 0;
-  const bool denied = result.verdict == Verdict::denied;
+  const bool denied = !result.violations.empty();
   std::vector<std::string> lines = facts.remarks;
   if (result.attempts == 0) {
     if (denied) add_withheld(lines, result.violations.front());
@@ -98,9 +101,18 @@ void write_notice(RunResult& result, const NoticeFacts& facts) {
         "These variables were kept from the command, and the policy's env.allow can pass them on: " +
         some_of(facts.withheld_variables, 12) + ".");
   }
+  if (facts.tried_own_sandbox) {
+    lines.emplace_back(
+        "The command seems to have tried to start a sandbox or container of its own, which cannot work "
+        "inside this one. It is confined already: turn its own sandbox off, as with --no-sandbox or "
+        "--disable-sandbox.");
+  }
   result.noteworthy = !lines.empty();
-  if (failed && result.verdict == Verdict::clean)
+  if (failed && result.verdict == Verdict::clean && !facts.tried_own_sandbox)
     lines.emplace_back("The sandbox refused nothing in this run.");
+  if (failed && !denied && result.confined && result.verdict == Verdict::unknown &&
+      result.outcome == Outcome::exited)
+    lines.push_back("No refusal was seen, but the back end " + result.backend + " does not see them all.");
   if (denied || (failed && result.confined && result.outcome != Outcome::failed_to_start))
     lines.push_back(describe_profile(result, facts.writable));
   if (denied && facts.only_walked) {

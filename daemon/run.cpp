@@ -8,7 +8,9 @@
 #include "daemon/launch_plan.hpp"
 #include "daemon/log.hpp"
 #include "daemon/walks.hpp"
+#include "platform/posix/host_disk.hpp"
 #include "platform/posix/signal_pipe.hpp"
+#include "policy/amendment.hpp"
 
 namespace sbx {
 
@@ -96,6 +98,8 @@ std::string_view Run::staleness() const {
              : "";
 }
 
+Policy Run::policy() const { return with_grants(session_->policy(), inquiry_.once_grants(), host_disk()); }
+
 void Run::on_admission(bool admitted) { admitted ? try_launch() : withhold(0); }
 
 void Run::withhold(int signal) {
@@ -152,7 +156,7 @@ Attempt::Observer Run::observer() {
 void Run::launch() {
   LaunchPlan plan = plan_launch(errand_, *session_);
   record_.begin_attempt(std::move(plan.withheld_variables));
-  if (!errand_.is_outside) plan.order.undo = broker_.undo.order_for(*session_, id(), record_.attempts());
+  provide_for_undo(plan.order);
   take_attempt();
   attempt_->observe(observer());
   stage_ = Stage::running;
@@ -162,6 +166,15 @@ void Run::launch() {
   network_->follow_policy();
   attempt_->send(plan.order);
   keep_time();
+}
+
+void Run::provide_for_undo(order::Launch& launch) {
+  const Abilities abilities = session_->backend().abilities();
+  if (abilities.keeps_changes && !errand_.is_outside)
+    launch.undo = broker_.undo.order_for(*session_, id(), record_.attempts());
+  if (abilities.snapshot_command.empty() || !session_->policy().undo.takes_snapshots()) return;
+  if (errand_.is_outside || may_write_outside(policy(), session_->source().workspace()))
+    broker_.snapshots.take(abilities.snapshot_command);
 }
 
 void Run::follow_policy(std::function<void(bool)> then) {
@@ -211,6 +224,7 @@ void Run::end(Outcome cause) {
 }
 
 bool Run::pass_output(Stream stream, std::string_view bytes) {
+  if (stage_ == Stage::running) record_.overhear(stream, bytes);
   if (shaped_ && stage_ < Stage::finishing) return shaped_->add(bytes);
   const auto client = record_.client();
   if (!client || shaped_) {
@@ -254,6 +268,8 @@ void Run::await_proxy(const Ending& ending, int round) {
 
 void Run::on_ending(const Ending& ending) {
   ending_ = ending;
+  if (!errand_.is_outside && !session_->backend().abilities().sees_every_refusal)
+    record_.guess_refusals(policy());
   const auto* exited = std::get_if<report::Exited>(&ending);
   if (exited == nullptr || exited->left_running == 0) inquiry_.withdraw_all(Withdrawal::run_ended);
   const bool failed =
@@ -266,7 +282,8 @@ void Run::on_ending(const Ending& ending) {
 
 void Run::ask_after_failure() {
   Violation* violation = record_.first_unasked();
-  if (violation == nullptr || record_.only_walked()) return finish();
+  if (violation == nullptr || record_.only_walked() || !futility_of(*session_, *violation).empty())
+    return finish();
   if (!refusal_of(session_->policy(),
                   narrowest_permission(name_of(violation->kind), violation->operation, violation->target))) {
     violation->approval = Approval::granted;

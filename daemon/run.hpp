@@ -68,6 +68,9 @@ class Run : public std::enable_shared_from_this<Run> {
   enum class Stage : std::uint8_t { admitting, running, asking, retrying, finishing, returned };
 
   void launch();
+  /// Its session's, with its own grants.
+  [[nodiscard]] Policy policy() const;
+  void provide_for_undo(order::Launch& launch);
   void on_admission(bool admitted);
   void try_launch();
   void take_attempt();

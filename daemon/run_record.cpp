@@ -1,11 +1,13 @@
 #include "daemon/run_record.hpp"
 
+#include <algorithm>
 #include "daemon/approvals/proposal.hpp"
 #include "daemon/broker.hpp"
 #include "daemon/connection.hpp"
 #include "daemon/ending.hpp"
 #include "daemon/notice.hpp"
 #include "daemon/walks.hpp"
+#include "platform/posix/host_disk.hpp"
 #include "policy/lists.hpp"
 #include "policy/secrets.hpp"
 #include "policy/text.hpp"
@@ -24,6 +26,11 @@ std::string_view decider_of(Approval approval, Decider granter) {
 }
 
 }  // namespace
+
+std::string futility_of(const Session& session, const Violation& violation) {
+  const auto permission = propose(violation, session.source().home());
+  return permission ? futility_of(session.backend(), *permission) : "";
+}
 
 RunRecord::RunRecord(Broker& broker, const Session& session, std::string id, const Errand& errand,
                      const std::shared_ptr<Connection>& client)
@@ -47,6 +54,7 @@ void RunRecord::tell_client(std::string_view method, json::object params) {
 
 void RunRecord::begin_attempt(std::vector<std::string> withheld_variables) {
   ++attempts_;
+  tail_ = {};
   withheld_variables_ = std::move(withheld_variables);
 }
 
@@ -109,6 +117,15 @@ Violation RunRecord::refused(Violation violation, Approval approval) {
   const Relevance relevance = relevance_of(violation, errand_.text, session_.policy().ignored);
   if (violations_.add(violation, relevance) && relevance == Relevance::always) announce(violation);
   return violation;
+}
+
+void RunRecord::guess_refusals(const Policy& policy) {
+  if (std::ranges::count(violations_.listed(true), Kind::file, &Violation::kind) != 0) return;
+  for (Violation& guess : sbx::guess_refusals(tail_.text(), errand_.directory(), policy, host_disk())) {
+    if (const std::string futility = futility_of(session_, guess); !futility.empty())
+      guess.rule.append("; ").append(futility);
+    refused(std::move(guess), Approval::not_asked);
+  }
 }
 
 void RunRecord::announce(const Violation& violation) {
@@ -251,6 +268,24 @@ std::vector<std::string> RunRecord::remarks_on_session() const {
   return remarks;
 }
 
+Verdict RunRecord::verdict_on(const RunResult& result, const Ending& ending) const {
+  const auto is_proven = [](const Violation& violation) { return violation.evidence != Evidence::output; };
+  if (std::ranges::any_of(result.violations, is_proven) || result.unlisted_violations != 0)
+    return Verdict::denied;
+  const bool watched = result.confined && session_.backend().abilities().sees_every_refusal &&
+                       !std::holds_alternative<Lost>(ending);
+  return watched ? Verdict::clean : Verdict::unknown;
+}
+
+bool RunRecord::tried_own_sandbox(const RunResult& result) const {
+  if (!result.confined || result.exit_code == 0) return false;
+  const auto is_such_a_call = [](const Violation& violation) {
+    return violation.kind == Kind::system &&
+           contains(std::array{"clone", "unshare", "setns", "seccomp"}, violation.operation);
+  };
+  return std::ranges::any_of(result.violations, is_such_a_call) || tells_of_own_sandbox(tail_.text());
+}
+
 void RunRecord::finish(const Ending& ending, std::optional<Outcome> cause, std::int64_t input_consumed) {
   RunResult& result = result_;
   result.run = id_;
@@ -262,30 +297,29 @@ void RunRecord::finish(const Ending& ending, std::optional<Outcome> cause, std::
   result.policy = session_.identity();
   result.profile = session_.policy().profile;
   NoticeFacts facts{apply_ending(result, ending, cause), {}, withheld_variables_};
-  if (result.confined && session_.policy().undo.is_on() && !std::holds_alternative<report::Exited>(ending))
+  if (result.confined && session_.policy().undo.is_on() && session_.backend().abilities().keeps_changes &&
+      !std::holds_alternative<report::Exited>(ending))
     result.undo = std::holds_alternative<Lost>(ending) ? Undoable::partly : Undoable::unchanged;
   result.input_consumed = input_consumed;
   result.violations = violations_.listed(result.exit_code != 0);
   result.unlisted_violations = violations_.unlisted();
-  const bool watched = result.confined && session_.backend().abilities().sees_every_refusal &&
-                       !std::holds_alternative<Lost>(ending);
-  result.verdict = watched ? Verdict::clean : Verdict::unknown;
-  if (!result.violations.empty() || result.unlisted_violations != 0) result.verdict = Verdict::denied;
+  result.verdict = verdict_on(result, ending);
   if (retry_given_up_) {
     for (Violation& violation : result.violations) {
       if (violation.approval == Approval::granted) violation.approval = Approval::stale;
     }
   }
-  if (result.confined && (result.exit_code != 0 || result.verdict == Verdict::denied)) {
+  if (result.confined && (result.exit_code != 0 || !result.violations.empty())) {
     facts.writable = session_.policy().writable_roots();
     result.writable = facts.writable.main;
     append(result.writable, facts.writable.caches);
     // A rule that was left out may be why.
     append(facts.remarks,
-           result.verdict == Verdict::denied ? session_.policy().warnings : std::vector<std::string>());
+           !result.violations.empty() ? session_.policy().warnings : std::vector<std::string>());
   }
   if (result.exit_code != 0) append(facts.remarks, network_failures_);
   facts.only_walked = result.outcome == Outcome::exited && only_walked();
+  facts.tried_own_sandbox = tried_own_sandbox(result);
   append(facts.remarks, remarks_);
   append(facts.remarks, remarks_on_retry(result));
   append(facts.remarks, remarks_on_session());

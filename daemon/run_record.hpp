@@ -9,6 +9,7 @@
 #include "daemon/commands/errand.hpp"
 #include "daemon/jobs/job.hpp"
 #include "daemon/network/link.hpp"
+#include "daemon/output/clues.hpp"
 #include "daemon/session.hpp"
 #include "daemon/violation_log.hpp"
 #include "protocol/question.hpp"
@@ -17,6 +18,9 @@ namespace sbx {
 
 struct Broker;
 class Connection;
+
+/// Why the grant that would be offered for it would give nothing; empty if it would work.
+std::string futility_of(const Session& session, const Violation& violation);
 
 /// All that is told about one run: to its client, to those who watch, and to the ledger.
 class RunRecord {
@@ -41,6 +45,10 @@ class RunRecord {
   void begin_attempt(std::vector<std::string> withheld_variables);
   void started();
   void output(Stream stream, std::string_view bytes);
+  /// All that the attempt prints, wherever it goes.
+  void overhear(Stream stream, std::string_view bytes) { tail_.add(stream, bytes); }
+  /// Adds what the output suggests, unless the back end has told of refused files itself.
+  void guess_refusals(const Policy& policy);
   /// Returns it as it is reported.
   Violation refused(Violation violation, Approval approval);
   /// The command itself is refused. The advice, if there is any, is a sentence for the notice.
@@ -67,6 +75,8 @@ class RunRecord {
 
  private:
   [[nodiscard]] std::vector<std::string> remarks_on_retry(const RunResult& result) const;
+  [[nodiscard]] Verdict verdict_on(const RunResult& result, const Ending& ending) const;
+  [[nodiscard]] bool tried_own_sandbox(const RunResult& result) const;
   [[nodiscard]] json::object entry_for(const RunResult& result) const;
   [[nodiscard]] std::vector<std::string> remarks_on_session() const;
   [[nodiscard]] std::string restart_line() const;
@@ -85,6 +95,7 @@ class RunRecord {
   RunResult result_;
   std::vector<std::string> remarks_;
   ViolationLog violations_;
+  OutputTail tail_;
   std::vector<std::string> withheld_variables_;
   std::vector<std::string> network_failures_;
   std::optional<Violation> asked_about_;

@@ -19,7 +19,7 @@ std::vector<CommandSpec> make_table() {
       {"--workspace", "DIR", "The folder to work in (default: the git work tree, else this one)"},
       {"--profile", "NAME", "The profile (default: workspace)"},
       {"--policy", "FILE", "A policy to lay over the profile and your own"},
-      {"--backend", "NAME", "The way of confining (default: the best that works here)"}};
+      {"--backend", "NAME", "warden, bubblewrap or seatbelt (default: the best that works here)"}};
   const Options parent{
       {"--parent", "NAME", "Open it as a child of that session, whose policy --policy may only narrow"}};
   const Options only_session{{"--session", "NAME", "Only this session's"}};
@@ -136,6 +136,8 @@ std::vector<CommandSpec> make_table() {
            as_json},
       {"events", "Follow runs, refusals and questions as they happen", follow_events, only_session + as_json},
       {"status", "Show the daemon, its sessions and what they run", show_status, as_json},
+      {"doctor", "Try each back end, check sbx's files, and give the remedy for what is wrong", doctor,
+       any_session},
       {"shutdown", "Stop the daemon", shut_down,
        Options{{"--force", "", "Also when commands are running, which ends them"},
                {"--when-idle", "", "Wait until no command is running"}} +

@@ -15,7 +15,7 @@ CommandFunction list_jobs, show_logs, wait_for_job, kill_job, attach;
 CommandFunction show_changes, undo;
 CommandFunction open_session, list_sessions, show_session, close_session, describe;
 CommandFunction check_access, show_policy, validate_policy;
-CommandFunction follow_events, show_status, shut_down;
+CommandFunction follow_events, show_status, shut_down, doctor;
 CommandFunction approve, request_access;
 CommandFunction allow, deny, list_grants, revoke, reload_policy, set_profile;
 CommandFunction show_log;

@@ -47,8 +47,17 @@ void add_actions_and_undo(std::vector<std::vector<std::string>>& rows, const Fie
   for (const std::string& path : undo.texts("exclude")) rows.push_back({"undo.exclude", path});
 }
 
+void print_backend(const Fields& backend) {
+  const std::string name = backend.text("name");
+  for (const std::string& rule : backend.texts("unenforceable"))
+    print_line(join({"nothing runs, since", name, "cannot enforce", rule}, " "));
+  for (const std::string& guard : backend.texts("weakerGuards"))
+    print_line(join({"weaker under ", name, ": ", guard}, ""));
+}
+
 void print_policy(const Fields& policy) {
   print_summary(policy);
+  if (policy.has("backend")) print_backend(policy.object("backend"));
   std::vector<std::vector<std::string>> rows{{}, {"KEY", "VALUE", "ORIGIN"}};
   for (const Fields& fields : policy.objects("rules")) {
     const FileRule rule = read_file_rule(fields);

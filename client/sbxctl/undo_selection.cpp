@@ -53,7 +53,8 @@ std::string absence_of(std::int64_t number, Undoable undo) {
   const std::string run = "r" + std::to_string(number);
   if (undo == Undoable::unchanged) return "";
   if (undo == Undoable::off)
-    return "nothing was kept of " + run + ": it ran outside the sandbox, or with undo turned off";
+    return "nothing was kept of " + run +
+           ": it ran outside the sandbox, with undo turned off, or under a back end without it";
   return undo == Undoable::whole ? "what was kept of " + run + " has expired"
                                  : "what was kept of " + run + " has expired, or could not be stored";
 }

@@ -41,10 +41,11 @@ class AccessRequest : public std::enable_shared_from_this<AccessRequest> {
       if (session_->parent()) return Approval::never;
       question_.rule = "the profile is " + session_->policy().profile;
     } else {
-      const auto refusal = refusal_of(
-          session_->policy(), narrowest_permission(question_.kind, question_.operation, question_.grant));
+      const Permission wanted = narrowest_permission(question_.kind, question_.operation, question_.grant);
+      const auto refusal = refusal_of(session_->policy(), wanted);
       if (!refusal) return Approval::granted;
-      if (refusal->obstacle == Obstacle::fixed) return Approval::never;
+      if (refusal->obstacle == Obstacle::fixed || !futility_of(session_->backend(), wanted).empty())
+        return Approval::never;
       question_.rule = refusal->rule;
       question_.guarded = refusal->obstacle == Obstacle::guard;
     }

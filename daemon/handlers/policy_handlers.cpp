@@ -9,7 +9,9 @@
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_advice.hpp"
+#include "policy/policy_error.hpp"
 #include "policy/secrets.hpp"
+#include "policy/text.hpp"
 #include "protocol/bytes.hpp"
 #include "protocol/network_json.hpp"
 #include "protocol/rule_json.hpp"
@@ -113,7 +115,8 @@ json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded
   shown["undo"] = {{"enabled", policy.undo.is_on()},
                    {"maxMegabytes", std::lround(policy.undo.max_megabytes())},
                    {"maxDays", std::lround(std::ceil(policy.undo.max_days()))},
-                   {"exclude", encode_bytes(policy.undo.exclude)}};
+                   {"exclude", encode_bytes(policy.undo.exclude)},
+                   {"snapshots", policy.undo.takes_snapshots()}};
   shown["env"] = {{"allow", encode_bytes(policy.environment.allow)},
                   {"deny", encode_bytes(policy.environment.deny)},
                   {"set", encode_environment(policy.environment.set)},
@@ -124,6 +127,17 @@ json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded
       {"reviewer", encode_bytes(policy.approvals.reviewer.value_or(std::vector<std::string>()))}};
   shown["ignoreViolations"] = std::move(ignored);
   return shown;
+}
+
+/// The one that a run with this request would have. Null if none was named and none works.
+const Backend* backend_for(Broker& broker, const SessionRequest& request) {
+  if (const auto session = broker.sessions.find(request)) return &session->backend();
+  try {
+    return &broker.backends.choose(request.options.backend);
+  } catch (const RpcError&) {
+    if (request.options.backend) throw;
+    return nullptr;
+  }
 }
 
 json::object check_file(const Policy& policy, Access access, const std::string& target) {
@@ -192,14 +206,32 @@ json::object check_network(const NetworkRules& network, const Permission& wanted
 }  // namespace
 
 void show_policy(Broker& broker, const Fields& params, const Responder& responder) {
-  answer_as_for_a_run(broker, read_session_request(params), responder, whole_policy);
+  const SessionRequest request = read_session_request(params);
+  answer_as_for_a_run(broker, request, responder,
+                      [backend = backend_for(broker, request)](
+                          const PolicySource& source, const LoadedPolicy& loaded, const Policy& policy) {
+                        json::object shown = whole_policy(source, loaded, policy);
+                        if (backend == nullptr) return shown;
+                        shown["backend"] = {
+                            {"name", backend->name()},
+                            {"weakerGuards", encode_bytes(backend->abilities().weaker_guards)},
+                            {"unenforceable", encode_bytes(objections(*backend, policy))}};
+                        return shown;
+                      });
 }
 
 void validate_policy(Broker& broker, const Fields& params, const Responder& responder) {
   const SessionRequest request = read_session_request(params);
   answer_from_files(
       broker, request.name ? broker.sessions.require(request)->source() : PolicySource(broker.site, request),
-      responder, summary_with_advice);
+      responder,
+      [backend = backend_for(broker, request)](const PolicySource& source, const LoadedPolicy& loaded,
+                                               const Policy& policy) {
+        if (const auto found = backend != nullptr ? objections(*backend, policy) : std::vector<std::string>();
+            !found.empty())
+          throw PolicyError(printable(explain_objections(*backend, found)));
+        return summary_with_advice(source, loaded, policy);
+      });
 }
 
 void check_policy(Broker& broker, const Fields& params, const Responder& responder) {

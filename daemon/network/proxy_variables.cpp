@@ -74,7 +74,7 @@ std::optional<Upstream> upstream_for(const Environment& settings, const Destinat
   return Upstream{*proxy, std::move(authorization)};
 }
 
-void lead_to_proxy(Environment& environment, const NetworkRules& network) {
+void lead_to_proxy(Environment& environment, const NetworkRules& network, bool connects_directly) {
   // Also those that package managers have of their own, as npm_config_https_proxy.
   std::erase_if(environment, [](const auto& entry) {
     return lower_case(entry.first).ends_with("_proxy") &&
@@ -87,7 +87,7 @@ void lead_to_proxy(Environment& environment, const NetworkRules& network) {
     environment[name] = url;
   for (const char* name : {"no_proxy", "NO_PROXY"})
     environment[name] = "localhost,127.0.0.1,::1,0.0.0.0,.localhost,127.0.0.0/8";
-  if (network.is_unfiltered()) return;
+  if (connects_directly && network.is_unfiltered()) return;
   // The stub answers every name, so the one that was asked for must come before any search domain.
   std::string& options = environment["RES_OPTIONS"];
   options += options.empty() ? "use-vc ndots:0" : " use-vc ndots:0";

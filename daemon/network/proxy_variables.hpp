@@ -20,7 +20,7 @@ Environment proxy_settings(const Environment& environment);
 /// Throws a runtime_error, without the credentials, if the variable cannot be followed.
 std::optional<Upstream> upstream_for(const Environment& settings, const Destination& destination,
                                      bool plain_http);
-/// Replaces the user's proxy settings, and so their credentials, with ours.
-void lead_to_proxy(Environment& environment, const NetworkRules& network);
+/// Replaces the user's proxy settings, and so their credentials, with ours. See `Abilities` for the last.
+void lead_to_proxy(Environment& environment, const NetworkRules& network, bool connects_directly = true);
 
 }  // namespace sbx

@@ -2,7 +2,6 @@
 
 #include <linux/filter.h>
 #include <seccomp.h>
-#include <sys/mman.h>
 
 #include <cstring>
 #include <memory>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "platform/linux/gate/system_calls.hpp"
+#include "platform/linux/memory_file.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/system_error.hpp"
 
@@ -34,7 +34,7 @@ class Builder {
   }
 
   Program finish() {
-    const Fd file(check(::memfd_create("sbx-bpf", MFD_CLOEXEC), "memfd_create"));
+    const Fd file = memory_file("sbx-bpf");
     expect(::seccomp_export_bpf(context_.get(), file.get()));
     check(::lseek(file.get(), 0, SEEK_SET), "lseek");
     const std::string bytes = read_all(file.get());
@@ -63,23 +63,13 @@ Program known_calls() {
   return builder.finish();
 }
 
-Program traps() {
-  Builder builder(SCMP_ACT_ALLOW);
-  for (const GatedCall& call : gated_calls()) {
-    std::vector<scmp_arg_cmp> conditions;
-    if (const auto& when = call.when; when.mask != 0) {
-      conditions.push_back({when.argument, SCMP_CMP_MASKED_EQ, when.mask, when.value});
-    } else if (when.nonzero) {
-      conditions.push_back({when.argument, SCMP_CMP_NE, 0, 0});
-    }
-    builder.add(SCMP_ACT_NOTIFY, call.number, conditions);
-  }
-  return builder.finish();
+std::vector<scmp_arg_cmp> comparisons(const Condition& when) {
+  if (when.mask != 0) return {{when.argument, SCMP_CMP_MASKED_EQ, when.mask, when.value}};
+  if (when.nonzero) return {{when.argument, SCMP_CMP_NE, 0, 0}};
+  return {};
 }
 
-}  // namespace
-
-std::string compile_filter() {
+std::string for_known_calls(const Program& second) {
   // libseccomp cannot say "trap for these arguments, allow for all others, and refuse unknown calls" in
   // one filter. So it makes two, and where the first would allow it jumps to the second.
   Program program = known_calls();
@@ -87,9 +77,25 @@ std::string compile_filter() {
     if (program[at].code != (BPF_RET | BPF_K) || program[at].k != SCMP_ACT_ALLOW) continue;
     program[at] = {BPF_JMP | BPF_JA, 0, 0, static_cast<std::uint32_t>(program.size() - at - 1)};
   }
-  const Program second = traps();
+
   program.insert(program.end(), second.begin(), second.end());
   return {reinterpret_cast<const char*>(program.data()), program.size() * sizeof(sock_filter)};
+}
+
+}  // namespace
+
+std::string compile_filter() {
+  Builder builder(SCMP_ACT_ALLOW);
+  for (const GatedCall& call : gated_calls())
+    builder.add(SCMP_ACT_NOTIFY, call.number, comparisons(call.when));
+  return for_known_calls(builder.finish());
+}
+
+std::string compile_filter(const std::vector<RefusedCall>& refused) {
+  Builder builder(SCMP_ACT_ALLOW);
+  for (const RefusedCall& call : refused)
+    builder.add(SCMP_ACT_ERRNO(static_cast<std::uint32_t>(call.error)), call.number, comparisons(call.when));
+  return for_known_calls(builder.finish());
 }
 
 }  // namespace sbx

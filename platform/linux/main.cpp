@@ -1,3 +1,12 @@
+#include <string_view>
+
+#include "platform/bubblewrap/bwrap_command.hpp"
+#include "platform/bubblewrap/inside.hpp"
+#include "platform/bubblewrap/relay.hpp"
 #include "platform/linux/warden/warden.hpp"
 
-int main() { return sbx::serve_daemon(sbx::prepare_warden); }
+int main(int count, char** words) {
+  const std::string_view role = count > 1 ? words[1] : "";
+  if (role == sbx::inside_option && count == 3) return sbx::serve_inside(words[2]);
+  return sbx::serve_daemon(role == sbx::bubblewrap_option ? sbx::prepare_bubblewrap : sbx::prepare_warden);
+}

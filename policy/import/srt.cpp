@@ -3,6 +3,8 @@
 #include <array>
 
 #include "policy/import/formats.hpp"
+#include "policy/policy_error.hpp"
+#include "policy/services.hpp"
 
 namespace sbx::importing {
 namespace {
@@ -34,6 +36,17 @@ void read_sockets(const JsonNode& node, SrtReader& reader) {
   add_paths(reader.draft, "network.allowUnixSockets", node, plain ? PathSyntax::literal : reader.syntax);
   if (!node.children.empty())
     reader.draft.wider(node.path, "sbx opens these sockets on Linux too, where sandbox-runtime ignores them");
+}
+
+void read_services(const JsonNode& node, SrtReader& reader) {
+  for (const std::string& name : node.as_strings()) {
+    try {
+      check_service_name(name, true);
+      reader.draft.add("network.allowMachLookup", name);
+    } catch (const PolicyError& error) {
+      reader.draft.no_equivalent(node.path, std::string("left out; ") + error.what());
+    }
+  }
 }
 
 void read_strict_allowlist(const JsonNode& node, SrtReader& reader) {
@@ -77,11 +90,6 @@ void drop_allowance(const JsonNode& node, SrtReader& reader) {
   if (node.as_boolean()) reader.draft.no_equivalent(node.path, "left out; sbx has no such exception");
 }
 
-void drop_allowances(const JsonNode& node, SrtReader& reader) {
-  if (!node.as_strings().empty())
-    reader.draft.no_equivalent(node.path, "left out; sbx has no such exception");
-}
-
 void drop_local_binding(const JsonNode& node, SrtReader& reader) {
   if (node.as_boolean())
     reader.draft.no_equivalent(node.path, "name the host's ports in network.allowLocalPorts to reach them");
@@ -113,7 +121,7 @@ constexpr auto srt_keys = std::to_array<SrtKey>({
     {"network.allowUnixSockets", read_sockets},
     {"network.allowAllUnixSockets", drop_allowance},
     {"network.allowLocalBinding", drop_local_binding},
-    {"network.allowMachLookup", drop_allowances},
+    {"network.allowMachLookup", read_services},
     {"network.httpProxyPort", refuse_proxy},
     {"network.socksProxyPort", refuse_proxy},
     {"network.mitmProxy", refuse_proxy},

@@ -33,6 +33,41 @@ std::vector<Figure> start_up(const Stage& stage) {
            "bare + " + quantity(confined - bare, 2, "ms"), "bare + 6 ms", standing_of(confined - bare <= 6)}};
 }
 
+std::vector<Figure> bubblewrap_start_up(const Stage& stage) {
+  const Words plain{"bwrap",
+                    "--unshare-all",
+                    "--new-session",
+                    "--die-with-parent",
+                    "--ro-bind",
+                    "/",
+                    "/",
+                    "--dev",
+                    "/dev",
+                    "--proc",
+                    "/proc",
+                    "--bind",
+                    stage.workspace(),
+                    stage.workspace(),
+                    "--bind",
+                    "/tmp",
+                    "/tmp",
+                    "bash",
+                    "-c",
+                    "true"};
+  const Words ours = stage.sbxctl({"run", "--backend", "bubblewrap", "--", "bash", "-c", "true"});
+  const auto figure = [&](const char* what, std::chrono::milliseconds pause) {
+    const auto [bare, confined] = compare(150, [&] { stage.run(plain); }, [&] { stage.run(ours); }, pause);
+    return Figure{what,
+                  quantity(bare, 2, "ms"),
+                  quantity(confined, 2, "ms"),
+                  "bwrap + " + quantity(confined - bare, 2, "ms"),
+                  "bwrap + 5 ms",
+                  standing_of(confined - bare <= 5)};
+  };
+  // The pause lets the next run's sandbox be made ahead, as it is between an agent's commands.
+  return {figure("bash -c true, 50 ms apart", std::chrono::milliseconds(50)), figure("back to back", {})};
+}
+
 std::vector<Figure> compile(const Stage& stage) {
   write_all(open_file(stage.workspace() + "/words.cpp", O_WRONLY | O_CREAT | O_TRUNC, 0644).get(), source);
   const auto [bare, confined] = compare(10, stage, {"g++", "-std=c++20", "-O2", "-c", "words.cpp"});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <thread>
 
 namespace sbx::bench {
 
@@ -16,7 +17,12 @@ double median(std::vector<double> samples) {
   return (samples.at((samples.size() - 1) / 2) + samples.at(samples.size() / 2)) / 2;
 }
 
-Comparison compare(int rounds, const std::function<void()>& bare, const std::function<void()>& confined) {
+Comparison compare(int rounds, const std::function<void()>& bare, const std::function<void()>& confined,
+                   std::chrono::milliseconds pause) {
+  const auto time = [pause](const std::function<void()>& work) {
+    std::this_thread::sleep_for(pause);
+    return milliseconds_of(work);
+  };
   bare();
   confined();
   std::vector<double> bare_times;
@@ -24,9 +30,9 @@ Comparison compare(int rounds, const std::function<void()>& bare, const std::fun
   for (int round = 0; round < rounds; ++round) {
     // Whichever goes second finds the warmer caches, so they swap places.
     const bool bare_first = round % 2 == 0;
-    if (bare_first) bare_times.push_back(milliseconds_of(bare));
-    confined_times.push_back(milliseconds_of(confined));
-    if (!bare_first) bare_times.push_back(milliseconds_of(bare));
+    if (bare_first) bare_times.push_back(time(bare));
+    confined_times.push_back(time(confined));
+    if (!bare_first) bare_times.push_back(time(bare));
   }
   return {median(bare_times), median(confined_times)};
 }

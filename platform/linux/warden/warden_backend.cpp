@@ -1,11 +1,13 @@
-#include <sys/mman.h>
+#include "platform/linux/warden/warden_backend.hpp"
+
 #include <sys/socket.h>
 
 #include <stdexcept>
 
-#include "platform/backend.hpp"
 #include "platform/linux/claims.hpp"
 #include "platform/linux/filter.hpp"
+#include "platform/linux/host_findings.hpp"
+#include "platform/linux/memory_file.hpp"
 #include "platform/linux/wall.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/system_error.hpp"
@@ -13,8 +15,6 @@
 
 namespace sbx {
 namespace {
-
-Fd memory_file(const char* name) { return Fd(check(::memfd_create(name, MFD_CLOEXEC), "memfd_create")); }
 
 /// What all wardens of one daemon have in common.
 struct Shared {
@@ -63,15 +63,17 @@ class WardenBackend final : public Backend {
     return std::make_unique<WardenEnclosure>(shared_);
   }
 
+  [[nodiscard]] std::vector<Finding> examine(const std::string& failure) const override {
+    return warden_findings(read_host_facts(), failure);
+  }
+
  private:
   void prepare() {
     if (landlock_version() < 2) {
       throw std::runtime_error("it needs Linux 5.19 or later, with landlock in /sys/kernel/security/lsm");
     }
     shared_.tree_lock = memory_file("sbx-tree-lock");
-    Fd filter = memory_file("sbx-filter");
-    write_all(filter.get(), compile_filter());
-    shared_.filter = std::move(filter);
+    shared_.filter = memory_file("sbx-filter", compile_filter());
   }
 
   Shared shared_;
@@ -79,10 +81,8 @@ class WardenBackend final : public Backend {
 
 }  // namespace
 
-std::vector<std::unique_ptr<Backend>> system_backends(const std::string& programs) {
-  std::vector<std::unique_ptr<Backend>> backends;
-  backends.push_back(std::make_unique<WardenBackend>(programs));
-  return backends;
+std::unique_ptr<Backend> make_warden_backend(const std::string& programs) {
+  return std::make_unique<WardenBackend>(programs);
 }
 
 }  // namespace sbx

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "platform/backend.hpp"
+
+namespace sbx {
+
+std::unique_ptr<Backend> make_warden_backend(const std::string& programs);
+
+}  // namespace sbx
