@@ -83,10 +83,9 @@ Client Client::connect_to_actions() {
   check(socket.get(), "socket");
   sockaddr_in address{};
   address.sin_family = AF_INET;
-  // Where runs share the machine's loopback, as on macOS, each has a port of its own.
-  const std::string own_port = variable(current_environment(), "SBX_ACTION_PORT");
-  const std::uint16_t port = parse_number<std::uint16_t>(own_port).value_or(action_port);
-  address.sin_port = htons(port);
+  // A back end without a network of its own cannot have the usual port.
+  address.sin_port = htons(
+      parse_number<std::uint16_t>(variable(current_environment(), "SBX_ACTION_PORT")).value_or(action_port));
   address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
   if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
     throw RpcError(Fault::disconnected,
