@@ -31,7 +31,7 @@ TEST_CASE("CMake builds and tests with ccache, with nothing configured", "[promi
       add_test(NAME tiny COMMAND tiny))");
   check_builds(box, R"(cmake -B build -G Ninja -DCMAKE_C_COMPILER_LAUNCHER=ccache
                        cmake --build build; cmake --build build --clean-first; ctest --test-dir build)");
-  CHECK_THAT(box.bare("ccache --print-stats").out, mentions("direct_cache_hit\t1"));
+  CHECK_THAT(box.run("ccache --print-stats").out, mentions("direct_cache_hit\t1"));
 }
 
 TEST_CASE("cargo builds and tests, with nothing configured", "[promise-3][toolchains]") {

@@ -1,5 +1,6 @@
 #include "tests/support/approver.hpp"
 #include "tests/support/checks.hpp"
+#include "tests/support/site.hpp"
 
 namespace sbx::test {
 namespace {
@@ -7,7 +8,7 @@ namespace {
 TEST_CASE("a walk past a denied folder is said to be complete, and nobody is asked", "[promise-4]") {
   const std::string walk = GENERATE("find ~/tree", "rg text ~/tree", "ls -R ~/tree", "grep -r text ~/tree");
   Sandbox box;
-  if (!is_installed(box, "command -v " + walk.substr(0, walk.find(' ')))) return;
+  if (!has_programs(box, {walk.substr(0, walk.find(' '))})) return;
   box.prepare("mkdir -p ~/tree/{closed,open}; echo text | tee ~/tree/closed/hidden ~/tree/open/seen");
   const Words options = box.policy(R"({"filesystem": {"denyRead": ["~/tree/closed"]}})");
   Approver user(box);
