@@ -38,6 +38,10 @@ function(sbx_test_suite folder)
 endfunction()
 
 sbx_test_suite(unit sbx_daemon sbx_client)
+if(LINUX)
+  file(GLOB linux_sources CONFIGURE_DEPENDS unit/linux/*.cpp)
+  target_sources(sbx-unit-tests PRIVATE ${linux_sources})
+endif()
 
 # The unit tests find these beside their program: a compiled-in path would keep ccache from sharing results.
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fixtures ${CMAKE_CURRENT_BINARY_DIR}/fixtures SYMBOLIC)

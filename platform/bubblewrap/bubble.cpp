@@ -17,6 +17,21 @@
 
 namespace sbx {
 
+namespace {
+
+/// bwrap makes an empty file or folder to mount on if a path has gone since the plan was made.
+void remove_placeholders(const std::vector<Mount>& mounts) {
+  for (const Mount& mount : mounts) {
+    FileStatus status{};
+    if (mount.inode == 0 || ::lstat(mount.path.c_str(), &status) != 0 || status.st_uid != ::geteuid()) continue;
+    const bool is_blank_file = status.st_mode == (S_IFREG | 0444U) && status.st_size == 0;
+    if (is_blank_file && !mount.is_in_place()) ::unlink(mount.path.c_str());
+    if (mount.kind == Mount::Kind::hidden_folder && !mount.is_in_place()) ::rmdir(mount.path.c_str());
+  }
+}
+
+}  // namespace
+
 Bubble::Bubble(const std::vector<Mount>& mounts, const NetworkRules& network, int filter) {
   const auto ports = ports_for(network);
   auto [set_up, theirs] = make_socket_pair(SOCK_SEQPACKET);
@@ -31,7 +46,8 @@ Bubble::Bubble(const std::vector<Mount>& mounts, const NetworkRules& network, in
   } catch (const std::exception&) {
     set_up.close();
     finish();
-    throw;
+remove_placeholders(mounts);
+throw;
   }
 }
 
@@ -82,7 +98,7 @@ void Bubble::check_mounts(const std::vector<Mount>& mounts, const Fd& root) cons
                                               AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0 &&
                                     status.st_dev == mount.device && status.st_ino == mount.inode);
     const auto point = points.find(mount.path);
-    if (!same || point == points.end())
+    if (!same || point == points.end() || (mount.inode != 0 && !mount.is_in_place()))
       throw std::runtime_error(mount.path + " changed while it was being mounted; try again");
     points.erase(point);
   }

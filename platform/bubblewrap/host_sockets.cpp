@@ -20,18 +20,29 @@ using Sockets = std::set<std::string>;
 /// The connection to Windows, through which WSL starts programs outside. Each new shell adds a socket.
 constexpr const char* wsl_sockets = "/run/WSL";
 
+/// As much of it as can be reached is made real.
+void take(Sockets& sockets, const std::string& path) {
+  for (std::string start = path; start != "/"; start = parent_path(start)) {
+    const Fd pinned(::open(start.c_str(), O_PATH | O_CLOEXEC));
+    if (const auto real = pinned ? read_link(AT_FDCWD, own_fd_path(pinned.get())) : std::nullopt) {
+      sockets.insert(tidy_path(*real + path.substr(start.size())));
+      return;
+    }
+  }
+}
+
+/// One in a closed folder counts, since a command may have closed that, and could open it again.
 bool take_if_socket(Sockets& sockets, const std::string& path) {
   FileStatus status{};
-  if (::stat(path.c_str(), &status) != 0 || !S_ISSOCK(status.st_mode)) return false;
-  const Fd pinned(::open(path.c_str(), O_PATH | O_CLOEXEC));
-  if (const auto real = pinned ? read_link(AT_FDCWD, own_fd_path(pinned.get())) : std::nullopt)
-    sockets.insert(*real);
-  return true;
+  const bool may_be = ::stat(path.c_str(), &status) == 0 ? S_ISSOCK(status.st_mode) : errno == EACCES;
+  if (may_be) take(sockets, tidy_path(path));
+  return may_be;
 }
 
 void take_from_folder(Sockets& sockets, const std::string& folder) {
-  constexpr std::size_t max_entries = 10'000;
-  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, folder, max_entries)) {
+  const auto entries = try_list_directory(AT_FDCWD, folder);
+  if (FileStatus status{}; !entries && ::stat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == ::geteuid()) take(sockets, folder);
+  for (const DirectoryEntry& entry : entries.value_or(std::vector<DirectoryEntry>())) {
     if (entry.type == DirectoryEntry::Type::other) take_if_socket(sockets, child_path(folder, entry.name));
   }
 }

@@ -35,17 +35,20 @@ Kind kind_for(View view, const FileStatus& status) {
   return view == View::writable ? Kind::writable : Kind::readable;
 }
 
-/// Git's guards float over a submodule's directory, and none can lie among its objects.
-bool holds_only_git_data(const std::string& path) {
-  constexpr std::array names{"objects", "refs", "logs", "lfs"};
-  return contains(names, base_name(path)) && host_disk().exists(parent_path(path) + "/HEAD");
+/// Git's guards float over a submodule's directory, and none can lie among its loose objects.
+bool holds_loose_objects(const std::string& path) {
+  const std::string_view name = base_name(path);
+  return name.size() == 2 && parse_number<unsigned>(name, 16) && base_name(parent_path(path)) == "objects";
 }
 
-std::set<std::string> entries_to_visit(const std::string& path, const Place& place, bool all) {
+/// Nothing if all are wanted, and a command could have kept us from listing them.
+std::optional<std::set<std::string>> entries_to_visit(const std::string& path, const Place& place, bool all, uid_t owner = 0) {
   const std::vector<std::string> named = place.named_entries();
   std::set<std::string> names(named.begin(), named.end());
   if (!all) return names;
-  for (DirectoryEntry& entry : list_directory(AT_FDCWD, path)) names.insert(std::move(entry.name));
+  auto entries = try_list_directory(AT_FDCWD, path);
+  if (!entries) return owner == ::geteuid() ? std::nullopt : std::optional(names);
+  for (DirectoryEntry& entry : *entries) names.insert(std::move(entry.name));
   return names;
 }
 
@@ -59,7 +62,7 @@ View view_of(const Place& place) {
 
 bool Mount::is_in_place() const {
   FileStatus status{};
-  return ::lstat(path.c_str(), &status) == 0 && status.st_dev == device && status.st_ino == inode;
+  return ::lstat(path.c_str(), &status) == 0 && status.st_dev == device && status.st_ino == inode && (status.st_mode & S_IFMT) == type;
 }
 
 class MountPlan::Walk {
@@ -73,7 +76,7 @@ class MountPlan::Walk {
     add(kind_for(view, status), "/", status, view);
     add(Kind::processes, "/proc", {}, View::readable);
     visit_devices(root.child("dev"));
-    for (const std::string& name : entries_to_visit("/", root, root.has_patterns())) {
+    for (const std::string& name : entries_to_visit("/", root, root.has_patterns()).value_or(std::set<std::string>())) {
       // Nothing can cover the root's pins, so each tree in it gets a mount that can.
       if (name != "proc" && name != "dev") visit("/" + name, root.child(name), view, view == View::writable);
     }
@@ -81,43 +84,65 @@ class MountPlan::Walk {
   }
 
  private:
-  void add(Kind kind, const std::string& path, const FileStatus& status, View view) {
+/// Where in the lists the mounts and pins of a tree begin.
+struct Start { std::size_t mount; std::size_t pin; };
+
+void add(Kind kind, const std::string& path, const FileStatus& status, View view) {
     if (mounts_.size() + pins_.size() >= max_mounts) {
       throw std::runtime_error("the rules take more than 1,500 mounts, as at " + path +
-                               "; name fewer paths, or their folder");
+                               "; the user must clear that away, or name fewer paths");
     }
-    mounts_.push_back({kind, path, status.st_dev, status.st_ino});
+    mounts_.push_back({kind, path, status.st_dev, status.st_ino, status.st_mode & S_IFMT});
     plan_.views_.insert_or_assign(path, std::pair(view, mounts_.back()));
   }
 
-  void visit(const std::string& path, const Place& place, View around, bool apart = false) {
+  /// Returns false if the path could not be looked at.
+  bool visit(const std::string& path, const Place& place, View around, bool apart = false) {
     const View view = view_of(place);
     const bool mixed = may_differ_below(place, view);
+    if (view == around && !mixed) return true;
     FileStatus status{};
-    if ((view == around && !mixed) || ::lstat(path.c_str(), &status) != 0 || S_ISLNK(status.st_mode)) return;
-    const std::size_t at = mounts_.size();
-    const std::size_t first_pin = pins_.size();
+    if (::lstat(path.c_str(), &status) != 0) return errno == ENOENT || errno == ENOTDIR;
+    if (S_ISLNK(status.st_mode)) return true;
+    const Start start{mounts_.size(), pins_.size()};
     const bool mounted = view != around || apart;
     if (mounted) add(kind_for(view, status), path, status, view);
-    if (!mixed || !S_ISDIR(status.st_mode)) return;
-    visit_entries(path, place, view);
-    if (mounted) return cover_pins(at, first_pin);
-    if (mounts_.size() == at) return;
-    if (view == View::hidden) insert(mounts_, at, {Kind::way, path});
+    if (!mixed || !S_ISDIR(status.st_mode)) return true;
+    if (!visit_entries(path, place, view, status.st_uid)) {
+      hide_whole(path, status, start);
+    } else if (mounted) {
+      cover_pins(start.mount, start.pin);
+    } else if (mounts_.size() != start.mount) {
+      keep_way(path, status, view, start);
+    }
+    return true;
+  }
+
+  /// A command can close a folder, so that nothing in it gets a mount, and open it again in the next run.
+  void hide_whole(const std::string& path, const FileStatus& status, Start start) {
+    mounts_.resize(start.mount);
+    pins_.resize(start.pin);
+    std::erase_if(plan_.views_, [&](const auto& entry) { return is_within(entry.first, path); });
+    add(Kind::hidden_folder, path, status, View::hidden);
+  }
+
+  void keep_way(const std::string& path, const FileStatus& status, View view, Start start) {
+if (view == View::hidden) insert(mounts_, start.mount, {Kind::way, path});
     if (view == View::writable)
-      insert(pins_, first_pin, {Kind::readable, path, status.st_dev, status.st_ino});
+      insert(pins_, start.pin, {Kind::readable, path, status.st_dev, status.st_ino, S_IFDIR});
   }
 
-  void visit_entries(const std::string& path, const Place& place, View view) {
-    const bool all = place.has_patterns() && !holds_only_git_data(path);
-    if (all && ++listed_ > max_listed_folders)
-      throw std::runtime_error("a pattern leads through more than 20,000 folders, as at " + path);
-    for (const std::string& name : entries_to_visit(path, place, all))
-      visit(child_path(path, name), place.child(name), view);
+  bool visit_entries(const std::string& path, const Place& place, View view, uid_t owner) {
+    const bool all = place.has_patterns() && !holds_loose_objects(path);
+if (all && ++listed_ > max_listed_folders)
+      throw std::runtime_error("a pattern leads through more than 20,000 folders, as at " + path + "; the user must clear that away");
+    const auto names = entries_to_visit(path, place, all, owner);
+    if (!names || !std::ranges::all_of(*names, [&](const std::string& name) { return visit(child_path(path, name), place.child(name), view); })) return false;
     if (view == View::hidden) copy_links(path);
+    return true;
   }
 
-  /// A protected path's parents are pinned: made mount points, which cannot be renamed. That holds even
+/// A protected path's parents are pinned: made mount points, which cannot be renamed. That holds even
   /// under a later mount, and there they do not make renames and links within the tree fail with EXDEV.
   void cover_pins(std::size_t at, std::size_t first_pin) {
     if (pins_.size() == first_pin) return;
@@ -134,7 +159,7 @@ class MountPlan::Walk {
     for (const std::string& name : host_disk().links(path, SIZE_MAX)) {
       const std::string link = child_path(path, name);
       const auto target = read_link(AT_FDCWD, link);
-      if (target && leads_to_something(link)) mounts_.push_back({Kind::link, link, 0, 0, *target});
+      if (target && leads_to_something(link)) mounts_.push_back({Kind::link, link, 0, 0, S_IFLNK, *target});
     }
   }
 
@@ -149,7 +174,7 @@ class MountPlan::Walk {
 
   void visit_devices(const Place& devices) {
     add(Kind::devices, "/dev", {}, View::hidden);
-    for (const std::string& name : entries_to_visit("/dev", devices, true)) {
+    for (const std::string& name : entries_to_visit("/dev", devices, true).value_or(std::set<std::string>())) {
       const std::string path = "/dev/" + name;
       const Place place = devices.child(name);
       if (name == "shm") {

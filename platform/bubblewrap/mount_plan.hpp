@@ -32,7 +32,8 @@ struct Mount {
   // What is there on the host.
   dev_t device = 0;
   ino_t inode = 0;
-  std::string link_target{};
+  mode_t type = 0;
+std::string link_target{};
 
   /// Whether the host has the same file at that path still.
   [[nodiscard]] bool is_in_place() const;
