@@ -8,7 +8,7 @@ void check_unreported(const Finished& ran) {
     CHECK(ran.verdict() == "clean");
   } else {
     CHECK(ran.verdict() != "denied");
-    CHECK(ran.refusals() == Words{});
+    CHECK(ran.refusals().empty());
   }
 }
 
