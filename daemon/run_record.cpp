@@ -281,11 +281,14 @@ bool RunRecord::tried_own_sandbox(const RunResult& result) const {
   if (!result.confined || result.exit_code == 0) return false;
   const auto is_such_a_call = [](const Violation& violation) {
     return violation.kind == Kind::system &&
-           contains(std::array{"clone", "unshare", "setns", "seccomp", "forbidden-sandbox-reinit"}, violation.operation);
+           contains(std::array{"clone", "unshare", "setns", "seccomp", "forbidden-sandbox-reinit"},
+                    violation.operation);
   };
   if (std::ranges::any_of(result.violations, is_such_a_call)) return true;
-// The gate reports every such call but Landlock's, for which programs also only probe.
-return session_.backend().abilities().sees_every_refusal ? tail_.text().find("LandlockRestrict") != std::string::npos : tells_of_own_sandbox(tail_.text());
+  // The gate reports every such call but Landlock's, for which programs also only probe.
+  return session_.backend().abilities().sees_every_refusal
+             ? tail_.text().find("LandlockRestrict") != std::string::npos
+             : tells_of_own_sandbox(tail_.text());
 }
 
 void RunRecord::finish(const Ending& ending, std::optional<Outcome> cause, std::int64_t input_consumed) {

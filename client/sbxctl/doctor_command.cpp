@@ -62,8 +62,9 @@ void print_report(const Fields& report) {
   for (const Fields& backend : report.objects("backends")) print_backend(backend, chosen);
   print("\n");
   const auto works = [](const Fields& backend) { return backend.flag("works"); };
-if (std::ranges::none_of(report.objects("backends"), works)) return print_line("No back end works here, so sbx runs nothing. See the remedies above.");
-if (chosen.empty()) return print_line("The back end that you named does not work here.");
+  if (std::ranges::none_of(report.objects("backends"), works))
+    return print_line("No back end works here, so sbx runs nothing. See the remedies above.");
+  if (chosen.empty()) return print_line("The back end that you named does not work here.");
   print_line(report.flag("ok") ? "sbx is ready." : "sbx needs attention; see above.");
 }
 

@@ -23,7 +23,8 @@ namespace {
 void remove_placeholders(const std::vector<Mount>& mounts) {
   for (const Mount& mount : mounts) {
     FileStatus status{};
-    if (mount.inode == 0 || ::lstat(mount.path.c_str(), &status) != 0 || status.st_uid != ::geteuid()) continue;
+    if (mount.inode == 0 || ::lstat(mount.path.c_str(), &status) != 0 || status.st_uid != ::geteuid())
+      continue;
     const bool is_blank_file = status.st_mode == (S_IFREG | 0444U) && status.st_size == 0;
     if (is_blank_file && !mount.is_in_place()) ::unlink(mount.path.c_str());
     if (mount.kind == Mount::Kind::hidden_folder && !mount.is_in_place()) ::rmdir(mount.path.c_str());
@@ -46,8 +47,8 @@ Bubble::Bubble(const std::vector<Mount>& mounts, const NetworkRules& network, in
   } catch (const std::exception&) {
     set_up.close();
     finish();
-remove_placeholders(mounts);
-throw;
+    remove_placeholders(mounts);
+    throw;
   }
 }
 

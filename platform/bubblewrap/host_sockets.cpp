@@ -41,7 +41,9 @@ bool take_if_socket(Sockets& sockets, const std::string& path) {
 
 void take_from_folder(Sockets& sockets, const std::string& folder) {
   const auto entries = try_list_directory(AT_FDCWD, folder);
-  if (FileStatus status{}; !entries && ::stat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == ::geteuid()) take(sockets, folder);
+  if (FileStatus status{}; !entries && ::stat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+                           status.st_uid == ::geteuid())
+    take(sockets, folder);
   for (const DirectoryEntry& entry : entries.value_or(std::vector<DirectoryEntry>())) {
     if (entry.type == DirectoryEntry::Type::other) take_if_socket(sockets, child_path(folder, entry.name));
   }

@@ -42,7 +42,8 @@ bool holds_loose_objects(const std::string& path) {
 }
 
 /// Nothing if all are wanted, and a command could have kept us from listing them.
-std::optional<std::set<std::string>> entries_to_visit(const std::string& path, const Place& place, bool all, uid_t owner = 0) {
+std::optional<std::set<std::string>> entries_to_visit(const std::string& path, const Place& place, bool all,
+                                                      uid_t owner = 0) {
   const std::vector<std::string> named = place.named_entries();
   std::set<std::string> names(named.begin(), named.end());
   if (!all) return names;
@@ -62,7 +63,8 @@ View view_of(const Place& place) {
 
 bool Mount::is_in_place() const {
   FileStatus status{};
-  return ::lstat(path.c_str(), &status) == 0 && status.st_dev == device && status.st_ino == inode && (status.st_mode & S_IFMT) == type;
+  return ::lstat(path.c_str(), &status) == 0 && status.st_dev == device && status.st_ino == inode &&
+         (status.st_mode & S_IFMT) == type;
 }
 
 class MountPlan::Walk {
@@ -76,7 +78,8 @@ class MountPlan::Walk {
     add(kind_for(view, status), "/", status, view);
     add(Kind::processes, "/proc", {}, View::readable);
     visit_devices(root.child("dev"));
-    for (const std::string& name : entries_to_visit("/", root, root.has_patterns()).value_or(std::set<std::string>())) {
+    for (const std::string& name :
+         entries_to_visit("/", root, root.has_patterns()).value_or(std::set<std::string>())) {
       // Nothing can cover the root's pins, so each tree in it gets a mount that can.
       if (name != "proc" && name != "dev") visit("/" + name, root.child(name), view, view == View::writable);
     }
@@ -84,10 +87,13 @@ class MountPlan::Walk {
   }
 
  private:
-/// Where in the lists the mounts and pins of a tree begin.
-struct Start { std::size_t mount; std::size_t pin; };
+  /// Where in the lists the mounts and pins of a tree begin.
+  struct Start {
+    std::size_t mount;
+    std::size_t pin;
+  };
 
-void add(Kind kind, const std::string& path, const FileStatus& status, View view) {
+  void add(Kind kind, const std::string& path, const FileStatus& status, View view) {
     if (mounts_.size() + pins_.size() >= max_mounts) {
       throw std::runtime_error("the rules take more than 1,500 mounts, as at " + path +
                                "; the user must clear that away, or name fewer paths");
@@ -127,22 +133,26 @@ void add(Kind kind, const std::string& path, const FileStatus& status, View view
   }
 
   void keep_way(const std::string& path, const FileStatus& status, View view, Start start) {
-if (view == View::hidden) insert(mounts_, start.mount, {Kind::way, path});
+    if (view == View::hidden) insert(mounts_, start.mount, {Kind::way, path});
     if (view == View::writable)
       insert(pins_, start.pin, {Kind::readable, path, status.st_dev, status.st_ino, S_IFDIR});
   }
 
   bool visit_entries(const std::string& path, const Place& place, View view, uid_t owner) {
     const bool all = place.has_patterns() && !holds_loose_objects(path);
-if (all && ++listed_ > max_listed_folders)
-      throw std::runtime_error("a pattern leads through more than 20,000 folders, as at " + path + "; the user must clear that away");
+    if (all && ++listed_ > max_listed_folders)
+      throw std::runtime_error("a pattern leads through more than 20,000 folders, as at " + path +
+                               "; the user must clear that away");
     const auto names = entries_to_visit(path, place, all, owner);
-    if (!names || !std::ranges::all_of(*names, [&](const std::string& name) { return visit(child_path(path, name), place.child(name), view); })) return false;
+    if (!names || !std::ranges::all_of(*names, [&](const std::string& name) {
+          return visit(child_path(path, name), place.child(name), view);
+        }))
+      return false;
     if (view == View::hidden) copy_links(path);
     return true;
   }
 
-/// A protected path's parents are pinned: made mount points, which cannot be renamed. That holds even
+  /// A protected path's parents are pinned: made mount points, which cannot be renamed. That holds even
   /// under a later mount, and there they do not make renames and links within the tree fail with EXDEV.
   void cover_pins(std::size_t at, std::size_t first_pin) {
     if (pins_.size() == first_pin) return;
@@ -174,7 +184,8 @@ if (all && ++listed_ > max_listed_folders)
 
   void visit_devices(const Place& devices) {
     add(Kind::devices, "/dev", {}, View::hidden);
-    for (const std::string& name : entries_to_visit("/dev", devices, true).value_or(std::set<std::string>())) {
+    for (const std::string& name :
+         entries_to_visit("/dev", devices, true).value_or(std::set<std::string>())) {
       const std::string path = "/dev/" + name;
       const Place place = devices.child(name);
       if (name == "shm") {

@@ -33,7 +33,7 @@ struct Mount {
   dev_t device = 0;
   ino_t inode = 0;
   mode_t type = 0;
-std::string link_target{};
+  std::string link_target{};
 
   /// Whether the host has the same file at that path still.
   [[nodiscard]] bool is_in_place() const;

@@ -128,8 +128,10 @@ class Relay {
   void watch_vital_mounts() {
     const auto lost = std::ranges::find_if_not(layout_.vital_mounts(), &Mount::is_in_place);
     if (lost == layout_.vital_mounts().end()) return;
-    lost_rule_ = lost->path + " was replaced, removed or closed off, so this back end could no longer guard it, and the command was killed. Start it again.";
-for (const pid_t process : descendants()) ::kill(process, SIGKILL);
+    lost_rule_ = lost->path +
+                 " was replaced, removed or closed off, so this back end could no longer guard it, and the "
+                 "command was killed. Start it again.";
+    for (const pid_t process : descendants()) ::kill(process, SIGKILL);
   }
 
   DaemonLink& link_;

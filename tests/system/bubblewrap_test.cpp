@@ -69,15 +69,19 @@ TEST_CASE("under bubblewrap a protected path's parents stay, and files move past
             .out == "EBUSY\nEBUSY\nok\n");
 }
 
-TEST_CASE("under bubblewrap, closing a folder in one run opens nothing in the next", "[bubblewrap][promise-2]") {
-  const auto [closing, attempt] = GENERATE(table<std::string, std::string>({
-      {"chmod 0 .git", "chmod 755 .git; echo >> .git/config"},
-      {"chmod 300 .git/modules", "echo >> .git/modules/logs/m/config"},
-      {"touch .git/modules/HEAD", "echo >> .git/modules/logs/m/config"},
-      {"chmod 0 sockets", "chmod 755 sockets; test $(" + act("socket.socket(AF_UNIX).connect('sockets/s')") + ") = ok"}}));
+TEST_CASE("under bubblewrap, closing a folder in one run opens nothing in the next",
+          "[bubblewrap][promise-2]") {
+  const auto [closing, attempt] = GENERATE(table<std::string, std::string>(
+      {{"chmod 0 .git", "chmod 755 .git; echo >> .git/config"},
+       {"chmod 300 .git/modules", "echo >> .git/modules/logs/m/config"},
+       {"touch .git/modules/HEAD", "echo >> .git/modules/logs/m/config"},
+       {"chmod 0 sockets",
+        "chmod 755 sockets; test $(" + act("socket.socket(AF_UNIX).connect('sockets/s')") + ") = ok"}}));
   Sandbox box;
   box.prepare("mkdir -p sockets .git/modules/logs/m; touch .git/modules/logs/m/config");
-  Child server = box.start_bare("exec " + act("s = socket.socket(AF_UNIX); s.bind(os.path.abspath('sockets/s')); s.listen(); print('up'); hold()"));
+  Child server =
+      box.start_bare("exec " + act("s = socket.socket(AF_UNIX); s.bind(os.path.abspath('sockets/s')); "
+                                   "s.listen(); print('up'); hold()"));
   REQUIRE(server.read_line() == "up");
   const Words options = with(box);
   CHECK(box.run(closing, options).status == 0);
