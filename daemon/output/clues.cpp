@@ -133,7 +133,8 @@ std::vector<Violation> guess_refusals(std::string_view output, const std::string
     for (std::size_t above = 1; paths.empty() && above <= std::min<std::size_t>(row, 3); ++above)
       paths = quoted_in(lines[row - above]);
     // The last is where a copy or a move was going.
-    for (auto path = paths.rbegin(); path != paths.rend() && judged < max_judged; ++path, ++judged) {
+    for (auto path = paths.rbegin(); path != paths.rend() && judged < max_judged; ++path) {
+      ++judged;
       if (path->empty() || path->size() > 4096 || contains(*path, '\0')) continue;
       try {
         auto guess = judge(absolute_path(directory, *path), phrase->second, line, policy.files, disk);

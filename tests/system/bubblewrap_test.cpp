@@ -48,7 +48,7 @@ TEST_CASE("bubblewrap refuses undo, and a grant or a denial that it could not ho
       mentions("undo.enabled"));
   const Words options = with(box);
   const Finished ran = box.run("mkdir ~/new", options);
-  CHECK(ran.result["undo"].text() == "off");
+  CHECK_FALSE(ran.result.has("undo"));
   CHECK_THAT(ran.err, mentions("must create " + box.home + "/new first"));
   CHECK(box.ctl({"allow", "write", box.home + "/new", "--session", "b"}).status == 1);
   CHECK(box.ctl({"deny", "read", "later", "--session", "b"}).status == 1);
