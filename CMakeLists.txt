@@ -5,6 +5,7 @@ option(SBX_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
 option(SBX_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
 include(cmake/toolchain.cmake)
+include(cmake/embed.cmake)
 if(CMAKE_CROSSCOMPILING)
   include(cmake/cross_libraries.cmake)
 else()

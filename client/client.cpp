@@ -32,7 +32,12 @@ void start_daemon(const Environment& environment, const std::string& programs) {
   // Where the caller ignores SIGCHLD there is no status to wait for, and trying to connect must tell.
   uninterrupted([&] { return ::waitpid(child, &status, 0); });
   if (WIFEXITED(status) && WEXITSTATUS(status) <= lock_is_taken) return;
-  throw RpcError(Fault::disconnected, "cannot start the daemon: " + std::string(trim(said)));
+  const bool lacks_library = said.find("shared librar") != std::string::npos;
+  throw RpcError(
+      Fault::disconnected,
+      "cannot start the daemon: " + std::string(trim(said)) +
+          (lacks_library ? "; install the package with that library: on Debian, libseccomp2 or libsqlite3-0"
+                         : ""));
 }
 
 }  // namespace
@@ -48,7 +53,8 @@ std::optional<Client> Client::connect_if_running(Socket socket, const Environmen
   if (!connection && (errno == ENOENT || errno == ECONNREFUSED)) return std::nullopt;
   if (!connection)
     throw SystemError(errno, "cannot reach " + path + " (a command inside the sandbox never can)");
-  if (peer_of(connection.get()).user != ::geteuid())
+  // The peer is whoever made the socket listen, and launchd runs as root.
+  if (const uid_t owner = peer_of(connection.get()).user; owner != ::geteuid() && owner != 0)
     throw SystemError(EPERM, path + " is served by another user; remove it");
   Client client(std::move(connection));
   try {

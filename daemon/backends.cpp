@@ -44,13 +44,16 @@ Backend& Backends::choose(const std::optional<std::string>& name) {
                  "nothing was run, because " + join(failures, "; ") + ". For the remedy, run: sbxctl doctor");
 }
 
-std::vector<std::string> objections_to_settings(const Backend& backend, const Policy& policy) {
-  if (policy.undo.enabled != true || backend.abilities().keeps_changes) return {};
-  return {"undo.enabled: it keeps nothing of what a run changes; remove the key"};
+std::vector<std::string> objections_to_settings(const Site& site, const Backend& backend,
+                                                const Policy& policy) {
+  std::vector<std::string> found = site.delegation.objections(policy.limits);
+  if (policy.undo.enabled == true && !backend.abilities().keeps_changes)
+    found.emplace_back("undo.enabled: it keeps nothing of what a run changes; remove the key");
+  return found;
 }
 
-std::vector<std::string> objections(const Backend& backend, const Policy& policy) {
-  std::vector<std::string> all = objections_to_settings(backend, policy);
+std::vector<std::string> objections(const Site& site, const Backend& backend, const Policy& policy) {
+  std::vector<std::string> all = objections_to_settings(site, backend, policy);
   append(all, backend.objections({policy.files, policy.network}));
   return all;
 }

@@ -31,9 +31,10 @@ class Backends {
 };
 
 /// For each setting of the policy that the back end cannot hold: its name, the reason and the remedy.
-std::vector<std::string> objections(const Backend& backend, const Policy& policy);
+std::vector<std::string> objections(const Site& site, const Backend& backend, const Policy& policy);
 /// The part of those that its supervisors do not look at.
-std::vector<std::string> objections_to_settings(const Backend& backend, const Policy& policy);
+std::vector<std::string> objections_to_settings(const Site& site, const Backend& backend,
+                                                const Policy& policy);
 /// As the sentence of an error.
 std::string explain_objections(const Backend& backend, const std::vector<std::string>& objections);
 /// Why granting this would give nothing under the back end, with the remedy; empty if it would work.

@@ -135,6 +135,13 @@ std::string describe_asking(const Policy& policy, const std::string& session) {
          session;
 }
 
+std::string describe_limits(const RunLimits& limits) {
+  std::vector<std::string> parts;
+  if (limits.megabytes) parts.push_back(std::to_string(*limits.megabytes) + " MB of memory");
+  if (limits.processes) parts.push_back(std::to_string(*limits.processes) + " processes or threads");
+  return parts.empty() ? "" : "A command may have " + join(parts, " and ") + ".";
+}
+
 std::string describe_leaving(const Policy& policy) {
   const Leaving leaving = policy.commands.leaving();
   if (leaving == Leaving::never || (leaving == Leaving::ask && !policy.approvals.asks())) return "";
@@ -172,6 +179,7 @@ std::string describe_sandbox(const Policy& policy, const Abilities& abilities, c
   Sentences sentences = describe_files(policy);
   sentences.push_back(describe_network(policy.network));
   sentences.push_back(describe_sockets(policy.network));
+  sentences.push_back(describe_limits(policy.limits));
   append(sentences, describe_commands(policy));
   sentences.push_back(describe_actions(policy.commands));
   sentences.push_back(std::string("A program may report a refusal as any I/O error; the [sbx] lines after "

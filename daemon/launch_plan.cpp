@@ -73,7 +73,7 @@ void add_to_path(Environment& environment, const std::string& directory) {
 
 }  // namespace
 
-LaunchPlan plan_launch(const Errand& errand, const Session& session) {
+LaunchPlan plan_launch(const Site& site, const Errand& errand, const Session& session) {
   if (errand.called) return plan_action(errand, session);
   const Policy& policy = session.policy();
   // A command may have removed it, and so may whatever cleans /tmp.
@@ -86,7 +86,7 @@ LaunchPlan plan_launch(const Errand& errand, const Session& session) {
     for (const Policy* rules : {&session.loaded().policy, &policy})
       callers = without_foreign_code(std::move(callers), *rules, host_disk());
   } else {
-    if (const auto found = objections_to_settings(session.backend(), policy); !found.empty())
+    if (const auto found = objections_to_settings(site, session.backend(), policy); !found.empty())
       throw RpcError(Fault::invalid_policy,
                      "nothing was run, because " + explain_objections(session.backend(), found));
     if (!policy.private_home.empty())

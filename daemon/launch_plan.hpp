@@ -11,6 +11,6 @@ struct LaunchPlan {
 };
 
 /// The program, environment and directory of one attempt. It also makes the directories that those name.
-LaunchPlan plan_launch(const Errand& errand, const Session& session);
+LaunchPlan plan_launch(const Site& site, const Errand& errand, const Session& session);
 
 }  // namespace sbx

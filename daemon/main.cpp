@@ -6,7 +6,9 @@
 
 #include "daemon/broker.hpp"
 #include "daemon/examination.hpp"
+#include "daemon/handlers/handlers.hpp"
 #include "daemon/log.hpp"
+#include "platform/posix/activation.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/signal_pipe.hpp"
@@ -21,8 +23,9 @@ namespace {
 constexpr int already_running = 1;
 constexpr int failed = 2;
 constexpr std::string_view usage =
-    "Usage: sbxd [--detach] [--idle-seconds N]\n"
-    "The sandbox broker. The first sbxctl that needs it starts it.\n\n"
+    "Usage: sbxd [--detach] [--idle-seconds N] | --version\n"
+    "The sandbox broker. The first sbxctl that needs it starts it, or else the service does.\n"
+    "On SIGHUP it applies the policy files to the open sessions.\n\n"
     "  --detach          return once it listens, and go on in the background\n"
     "  --idle-seconds N  close a session without a name after so long unused (default 3600)\n";
 
@@ -79,14 +82,29 @@ void prepare_process() {
   raise_descriptor_limit(16384);
 }
 
-int serve(const Options& options) {
-  prepare_process();
-  const Site site = find_site();
-  Fd lock = take_daemon_lock(site.runtime_directory);
-  if (!lock) {
-    write_all(STDERR_FILENO, "sbxd: a daemon already serves " + printable(site.runtime_directory) + "\n");
-    return already_running;
-  }
+void handle_signals(Broker& broker) {
+  for (const int signal : {SIGTERM, SIGINT})
+    broker.loop.on_signal(signal, [&broker] { broker.shut_down([] {}); });
+  broker.loop.on_signal(SIGHUP, [&broker] {
+    const json::object all_sessions;
+    handle::reload_policy(broker, Fields(all_sessions), Responder({}, nullptr));
+  });
+}
+
+int yield(const Site& site, const Inheritance& inherited) {
+  inherited.turn_all_away({Fault::busy,
+                           "a daemon from before the service still runs commands; wait for them, or end it "
+                           "with: pkill -o -x sbxd"});
+  write_all(STDERR_FILENO, "sbxd: a daemon already serves " + printable(site.runtime_directory) + "\n");
+  return already_running;
+}
+
+int serve(const Options& options, const Activation& activation, const Inheritance& inherited) {
+  Site site = find_site(inherited.directory);
+  Fd lock = take_daemon_lock(site.runtime_directory, site.is_activated);
+  if (!lock) return yield(site, inherited);
+  // One that detaches shares its group with the client that started it.
+  if (!options.detach) site.delegation = claim_control_group();
   Fd ready = options.detach ? detach() : Fd();
   ::chmod(site.places.state.c_str(), 0700);
   make_private_directory(site.places.state);
@@ -94,14 +112,26 @@ int serve(const Options& options) {
   remove_old_session_directories(site);
 
   Broker broker(site, std::move(lock), std::chrono::seconds(options.idle_seconds));
-  for (const int signal : {SIGTERM, SIGINT})
-    broker.loop.on_signal(signal, [&broker] { broker.shut_down([] {}); });
-  broker.server.listen();
+  handle_signals(broker);
+  broker.server.listen(inherited);
   log_info("sbxd " SBX_VERSION " listens in " + site.runtime_directory);
-  if (ready) announce(std::move(ready));
+  // One that a client starts may have the variables of that client's own service.
+  ready ? announce(std::move(ready)) : activation.report_ready();
   broker.loop.run();
   // The clients' sockets close with the process, so whoever asked for the shutdown can wait for that.
   std::_Exit(EXIT_SUCCESS);
+}
+
+int start(const Options& options) {
+  prepare_process();
+  Activation activation = Activation::take();
+  const Inheritance inherited(std::move(activation.listeners));
+  try {
+    return serve(options, activation, inherited);
+  } catch (const std::exception& error) {
+    inherited.turn_all_away({Fault::internal_error, std::string("cannot start the daemon: ") + error.what()});
+    throw;
+  }
 }
 
 int dispatch(std::span<char*> words) {
@@ -113,8 +143,12 @@ int dispatch(std::span<char*> words) {
     write_all(STDOUT_FILENO, json_line(examine_backends(program_directory())));
     return EXIT_SUCCESS;
   }
+  if (first == "--version") {
+    write_all(STDOUT_FILENO, "sbxd " SBX_VERSION "\n");
+    return EXIT_SUCCESS;
+  }
   const Options options = read_options(words);
-  if (!options.help) return serve(options);
+  if (!options.help) return start(options);
   write_all(STDOUT_FILENO, usage);
   return EXIT_SUCCESS;
 }

@@ -111,6 +111,8 @@ PolicySource::PolicySource(const Site& site, const SessionRequest& request)
   setting_.client_program = site.programs + "/sbxctl";
   setting_.broker_files = {site.runtime_directory, fallback_runtime_directory(), site.programs + "/sbxd",
                            site.programs + "/sbxctl", site.programs + "/sbx-warden"};
+  // A command could otherwise leave its limits, or end the daemon.
+  if (!site.delegation.group.empty()) setting_.broker_files.emplace_back(control_group_mount);
   // Commands could otherwise write the rules of their own next session.
   for (const std::string& file : user_policies_) setting_.broker_files.push_back(file);
   if (options_.policy_file) setting_.broker_files.push_back(*options_.policy_file);

@@ -154,9 +154,10 @@ Attempt::Observer Run::observer() {
 }
 
 void Run::launch() {
-  LaunchPlan plan = plan_launch(errand_, *session_);
+  LaunchPlan plan = plan_launch(broker_.site, errand_, *session_);
   record_.begin_attempt(std::move(plan.withheld_variables));
   provide_for_undo(plan.order);
+  provide_limits(plan.order);
   take_attempt();
   attempt_->observe(observer());
   stage_ = Stage::running;
@@ -168,19 +169,10 @@ void Run::launch() {
   keep_time();
 }
 
-void Run::provide_for_undo(order::Launch& launch) {
-  const Abilities abilities = session_->backend().abilities();
-  if (abilities.keeps_changes && !errand_.is_outside)
-    launch.undo = broker_.undo.order_for(*session_, id(), record_.attempts());
-  if (abilities.snapshot_command.empty() || !session_->policy().undo.takes_snapshots()) return;
-  if (errand_.is_outside || may_write_outside(policy(), session_->source().workspace()))
-    broker_.snapshots.take(abilities.snapshot_command);
-}
-
 void Run::follow_policy(std::function<void(bool)> then) {
-  if (!attempt_ || errand_.is_outside) {
+  if (!attempt_ || errand_.is_outside || !follow_limits()) {
     // What runs outside cannot be narrowed, so it ends if it would no longer be let out.
-    const bool stays = !attempt_ || attempt_->is_gone() || admission_.still_holds();
+    const bool stays = !attempt_ || attempt_->is_gone() || (errand_.is_outside && admission_.still_holds());
     if (!stays) end(Outcome::cancelled);
     if (then) stays ? then(true) : when_gone([then] { then(false); });
     return;
@@ -268,6 +260,7 @@ void Run::await_proxy(const Ending& ending, int round) {
 
 void Run::on_ending(const Ending& ending) {
   ending_ = ending;
+  record_limits_hit();
   if (!errand_.is_outside && !session_->backend().abilities().sees_every_refusal)
     record_.guess_refusals(policy());
   const auto* exited = std::get_if<report::Exited>(&ending);
@@ -319,6 +312,7 @@ bool Run::still_holds(const Ruling& ruling) {
 }
 
 void Run::on_gone() {
+  if (has_returned()) record_limits_hit();
   network_->processes_gone();
   actions_.close();
   inquiry_.withdraw_in_place();

@@ -17,6 +17,7 @@
 #include "daemon/output/shaped_stream.hpp"
 #include "daemon/run_record.hpp"
 #include "daemon/time_limit.hpp"
+#include "platform/control_groups.hpp"
 #include "platform/posix/result_file.hpp"
 #include "protocol/run_request.hpp"
 
@@ -71,6 +72,10 @@ class Run : public std::enable_shared_from_this<Run> {
   /// Its session's, with its own grants.
   [[nodiscard]] Policy policy() const;
   void provide_for_undo(order::Launch& launch);
+  void provide_limits(order::Launch& launch);
+  /// Returns false if its processes cannot be put under the session's present limits.
+  bool follow_limits();
+  void record_limits_hit();
   void on_admission(bool admitted);
   void try_launch();
   void take_attempt();
@@ -108,6 +113,7 @@ class Run : public std::enable_shared_from_this<Run> {
   ActionDesk actions_;
   std::shared_ptr<RunNetwork> network_;
   Timer settling_;
+  std::optional<RunGroup> group_;     ///< Empty unless the attempt has limits.
   std::unique_ptr<Attempt> attempt_;  ///< Null if the command was never started.
   Stage stage_ = Stage::admitting;
   std::string launched_under_;

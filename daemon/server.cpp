@@ -1,42 +1,45 @@
 #include "daemon/server.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/socket.h>
 
 #include "daemon/broker.hpp"
 #include "daemon/connection.hpp"
 #include "daemon/log.hpp"
 #include "platform/posix/files.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
-#include "protocol/message.hpp"
 
 namespace sbx {
 namespace {
 
 constexpr std::size_t max_clients = 2048;
 
-/// It does not wait, and a client that has gone is no error.
-void turn_away(const Fd& socket, const RpcError& error) {
-  const std::string line = error_line(nullptr, error);
-  ::send(socket.get(), line.data(), line.size(), MSG_NOSIGNAL);
+/// Another after each upgrade, and empty while the program is gone.
+std::string stamp_of_program(const Site& site) {
+  FileStatus status{};
+  if (::stat((site.programs + "/sbxd").c_str(), &status) != 0) return "";
+  return std::to_string(status.st_ino) + " " + std::to_string(modified_at(status).tv_sec);
 }
 
 }  // namespace
 
-Fd take_daemon_lock(const std::string& runtime_directory) {
-  make_private_directory(runtime_directory);
-  Fd lock = open_file(runtime_directory + "/lock", O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
-  if (::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
-  if (errno != EWOULDBLOCK) throw SystemError(errno, "cannot lock " + runtime_directory);
-  return {};
+Server::Listener::Listener(EventLoop& loop, std::string at, Socket as, Fd socket)
+    : path(std::move(at)), kind(as), watch(loop, std::move(socket)), retry(loop) {
+  ::lstat(path.c_str(), &file);
 }
 
-Server::Listener::Listener(EventLoop& loop, const std::string& at, Socket as)
-    : path(at), kind(as), watch(loop, listen_at(at)), retry(loop) {}
+bool Server::Listener::is_reachable() const {
+  FileStatus named{};
+  return ::lstat(path.c_str(), &named) == 0 && same_file(named, file);
+}
 
-Server::Server(Broker& broker, Fd lock) : broker_(broker), lock_(std::move(lock)), lock_watch_(broker.loop) {}
+Server::Server(Broker& broker, Fd lock)
+    : broker_(broker),
+      lock_(std::move(lock)),
+      program_stamp_(stamp_of_program(broker.site)),
+      obsolescence_(broker.loop) {}
 
 bool Server::holds_the_lock() const {
   FileStatus named{};
@@ -44,28 +47,42 @@ bool Server::holds_the_lock() const {
          same_file(named, status_of(lock_.get()));
 }
 
-/// A logout removes the runtime directory. No client can find this daemon then, so it ends with its work.
-void Server::watch_the_lock() {
-  lock_watch_.start(std::chrono::seconds(5), [this] {
-    if (holds_the_lock() || !broker_.runs.active().empty()) return watch_the_lock();
-    log_info("the runtime directory has gone");
+std::string_view Server::why_obsolete() const {
+  if (broker_.stopping || !broker_.runs.active().empty()) return "";
+  // A logout removes the runtime directory, and a service manager replaces the sockets.
+  if (!holds_the_lock() || !std::ranges::all_of(listeners_, &Listener::is_reachable))
+    return "no client can find this daemon any more";
+  // The user loses nothing by this: no session with its grants, and no approver.
+  if (connections_.empty() && broker_.sessions.list().empty() &&
+      stamp_of_program(broker_.site) != program_stamp_)
+    return "sbxd has been replaced or removed";
+  return "";
+}
+
+void Server::watch_for_obsolescence() {
+  obsolescence_.start(std::chrono::seconds(5), [this] {
+    const std::string_view reason = why_obsolete();
+    if (reason.empty()) return watch_for_obsolescence();
+    log_info(reason);
     broker_.shut_down([] {});
   });
 }
 
-void Server::listen() {
-  watch_the_lock();
+void Server::listen(const Inheritance& inherited) {
+  watch_for_obsolescence();
   for (const Socket kind : {Socket::admin, Socket::broker}) {
-    Listener& listener =
-        listeners_.emplace_back(broker_.loop, socket_path(broker_.site.runtime_directory, kind), kind);
+    const std::string path = socket_path(broker_.site.runtime_directory, kind);
+    Listener& listener = listeners_.emplace_back(
+        broker_.loop, path, kind,
+        inherited.sockets.empty() ? listen_at(path) : duplicate(inherited.sockets.at(kind).get()));
     listener.watch.when_readable([this, &listener] { accept(listener); });
   }
 }
 
 void Server::stop_listening() {
-  // Without the lock, those are another daemon's sockets by now.
   for (const Listener& listener : listeners_) {
-    if (holds_the_lock()) ::unlink(listener.path.c_str());
+    if (!broker_.site.is_activated && holds_the_lock() && listener.is_reachable())
+      ::unlink(listener.path.c_str());
   }
   listeners_.clear();
 }

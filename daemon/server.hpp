@@ -5,7 +5,9 @@
 #include <set>
 #include <string>
 
+#include "daemon/doors.hpp"
 #include "daemon/event_loop.hpp"
+#include "platform/posix/files.hpp"
 #include "protocol/methods.hpp"
 
 namespace sbx {
@@ -13,17 +15,15 @@ namespace sbx {
 struct Broker;
 class Connection;
 
-/// Takes the lock that makes this the user's one daemon. None if another process has it.
-Fd take_daemon_lock(const std::string& runtime_directory);
-
 /// The two listening sockets and their clients.
 class Server {
  public:
   /// Holding the lock, it may replace the sockets of a daemon that died.
   Server(Broker& broker, Fd lock);
 
-  void listen();
-  /// Removes the sockets. Clients that are connected stay so.
+  /// On the service manager's sockets, or if there are none on its own.
+  void listen(const Inheritance& inherited);
+  /// Removes the sockets that it made. Clients that are connected stay so.
   void stop_listening();
   /// Lets the next daemon start.
   void release_lock() { lock_.close(); }
@@ -32,9 +32,12 @@ class Server {
 
  private:
   struct Listener {
-    Listener(EventLoop& loop, const std::string& at, Socket as);
+    Listener(EventLoop& loop, std::string at, Socket as, Fd socket);
+    [[nodiscard]] bool is_reachable() const;
+
     std::string path;
     Socket kind;
+    FileStatus file{};
     Watch watch;
     Timer retry;
   };
@@ -42,11 +45,14 @@ class Server {
   void accept(Listener& listener);
   void admit(Fd socket, Socket kind);
   [[nodiscard]] bool holds_the_lock() const;
-  void watch_the_lock();
+  /// Empty if it is not.
+  [[nodiscard]] std::string_view why_obsolete() const;
+  void watch_for_obsolescence();
 
   Broker& broker_;
   Fd lock_;
-  Timer lock_watch_;
+  std::string program_stamp_;
+  Timer obsolescence_;
   std::list<Listener> listeners_;
   std::set<std::shared_ptr<Connection>> connections_;
 };

@@ -13,12 +13,14 @@
 
 namespace sbx {
 
-Site find_site() {
+Site find_site(const std::string& activated_in) {
   const Environment environment = current_environment();
-  const std::string runtime = runtime_directory(environment);
+  const std::string runtime = activated_in.empty() ? runtime_directory(environment) : activated_in;
   const std::string tag = hexadecimal(stable_hash(std::to_string(::geteuid()) + real_path(runtime)), 8);
-  return {environment, find_places(environment), account_home(),
-          runtime,     program_directory(),      real_path("/tmp") + "/sbx-" + tag + "-"};
+  return {environment,          find_places(environment),
+          account_home(),       runtime,
+          program_directory(),  real_path("/tmp") + "/sbx-" + tag + "-",
+          !activated_in.empty()};
 }
 
 std::string make_temporary_directory(const Site& site) {

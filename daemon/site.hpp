@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "platform/control_groups.hpp"
 #include "platform/posix/places.hpp"
 
 namespace sbx {
@@ -15,9 +16,12 @@ struct Site {
   std::string programs;
   /// How the names of its sessions' temporary directories begin. It is short, to leave room for sockets.
   std::string temporary_prefix;
+  bool is_activated = false;  ///< Whether a service manager holds its sockets.
+  Delegation delegation{};
 };
 
-Site find_site();
+/// `activated_in` is the folder of the sockets that a service manager has passed; empty if none has.
+Site find_site(const std::string& activated_in = "");
 
 /// Makes a session's temporary directory.
 std::string make_temporary_directory(const Site& site);

@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 #include "platform/posix/process.hpp"
+#include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
 #include "platform/supervisor/descriptors.hpp"
 #include "policy/lists.hpp"
@@ -16,7 +17,14 @@ Supervisor start_supervisor(const std::vector<std::string>& words, const std::ar
   append(descriptors, extra);
   descriptors.resize(supervisor_fd::connections, -1);
   descriptors.push_back(sent.get());
-  return {spawn(words, {}, descriptors), std::move(ours), std::move(received)};
+  try {
+    return {spawn(words, {}, descriptors), std::move(ours), std::move(received)};
+  } catch (const SystemError& error) {
+    if (error.error() != ENOENT) throw;
+    throw std::runtime_error(words.front() +
+                             " is missing. Put sbx's three programs in one folder; if sbx was upgraded or "
+                             "moved, run: sbxctl shutdown");
+  }
 }
 
 }  // namespace sbx

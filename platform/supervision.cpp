@@ -51,7 +51,10 @@ std::string line_of(const order::Launch& launch) {
     params["undo"] = {{"folder", encode_bytes(undo->folder)},
                       {"header", journal::line_of(undo->header)},
                       {"bytes", undo->max_bytes}};
-  return notification_line("launch", std::move(params));
+  if (launch.group.empty()) return notification_line("launch", std::move(params));
+  // Under a name of its own, so that an older supervisor refuses it and does not overlook the group.
+  params["group"] = encode_bytes(launch.group);
+  return notification_line("launch-limited", std::move(params));
 }
 
 order::Launch read_launch(const Fields& fields) {
@@ -59,6 +62,7 @@ order::Launch read_launch(const Fields& fields) {
                        fields.text("cwd"),     static_cast<unsigned>(fields.integer("umask")),
                        fields.flag("merge"),   !fields.flag("unconfined"),
                        fields.flag("terminal")};
+  launch.group = fields.optional_text("group").value_or("");
   if (!fields.has("undo")) return launch;
   const Fields undo = fields.object("undo");
   launch.undo = {undo.text("folder"), std::get<journal::Header>(journal::parse(undo.text("header"))),
@@ -118,7 +122,8 @@ std::string line_of(const report::Exited& exited) {
 }
 
 [[noreturn]] void unknown(const Message& message) {
-  throw RpcError(Fault::unknown_method, "unknown message between daemon and supervisor: " + message.method);
+  throw RpcError(Fault::unknown_method, "sbxd and sbx-warden are of different releases (" + message.method +
+                                            "); run: sbxctl shutdown");
 }
 
 }  // namespace
@@ -139,7 +144,7 @@ Order parse_order(std::string_view line) {
   if (message.method == "end") return order::End{};
   if (message.method == "release")
     return order::Release{fields.integer("ticket"), fields.flag("again"), fields.small_integer("error")};
-  if (message.method != "launch") unknown(message);
+  if (message.method != "launch" && message.method != "launch-limited") unknown(message);
   return read_launch(fields);
 }
 

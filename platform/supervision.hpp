@@ -63,6 +63,7 @@ struct Launch {
   bool confined = true;   ///< If not, no order to confine may have come, and none may follow.
   bool terminal = false;  ///< Its streams are a terminal, which is to be its controlling one.
   std::optional<UndoOrder> undo{};
+  std::string group{};  ///< The control group in which the command must run, if it has limits.
 };
 /// For the first process's group, or once its end has been reported for all that it left.
 struct Signal {

@@ -3,15 +3,7 @@ target_link_libraries(sbx_policy PUBLIC Boost::json)
 
 # The profiles and their lists are compiled in.
 file(GLOB_RECURSE profiles CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/profiles profiles/*.json)
-set(rows "")
-foreach(profile IN LISTS profiles)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS profiles/${profile})
-  file(READ profiles/${profile} text)
-  string(REGEX REPLACE "\\.json$" "" name ${profile})
-  string(APPEND rows "{\"${name}\", R\"json(${text})json\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT profile_files.inc CONTENT "@rows@" @ONLY)
-target_include_directories(sbx_policy PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+sbx_embed(sbx_policy profile_files.inc ${CMAKE_CURRENT_SOURCE_DIR}/profiles ${profiles})
 
 # So is the schema, of which `sbxctl init` writes a copy.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS policy.schema.json)

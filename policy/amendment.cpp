@@ -128,6 +128,7 @@ Policy narrowed(Policy policy, const Policy& narrowing) {
   append(policy.environment.deny, narrowing.environment.deny);
   append(policy.warnings, narrowing.warnings);
   policy.approvals.take(narrowing.approvals);
+  policy.limits.take(narrowing.limits);
   return policy;
 }
 

@@ -75,13 +75,17 @@ void read_hosts(const JsonNode& node, Document& document) {
   }
 }
 
+std::int64_t whole_number(const JsonNode& node, double least, double most) {
+  const double number = node.as_number(least, most);
+  if (number != std::floor(number)) node.fail("must be a whole number");
+  return static_cast<std::int64_t>(number);
+}
+
 void read_local_ports(const JsonNode& node, Document& document) {
   for (const JsonNode& item : node.as_list()) {
-    const double port = item.as_number(1, 65535);
-    if (port != std::floor(port)) item.fail("must be a whole number");
     document.hosts.push_back(
-        {HostPattern::parse("localhost:" + std::to_string(static_cast<int>(port)), false), Effect::allow,
-         "allowLocalPorts, " + item.place()});
+        {HostPattern::parse("localhost:" + std::to_string(whole_number(item, 1, 65535)), false),
+         Effect::allow, "allowLocalPorts, " + item.place()});
   }
 }
 
@@ -205,6 +209,11 @@ constexpr auto keys = std::to_array<Key>({
     {"undo.maxDays", [](const JsonNode& node, Document& into) { into.undo.days = node.as_number(0, 365); }},
     {"undo.exclude", read_excluded},
     {"undo.snapshots", [](const JsonNode& node, Document& into) { into.undo.snapshots = node.as_boolean(); }},
+    {"limits", read_section},
+    {"limits.memoryMegabytes",
+     [](const JsonNode& node, Document& into) { into.limits.megabytes = whole_number(node, 16, 1e8); }},
+    {"limits.processes",
+     [](const JsonNode& node, Document& into) { into.limits.processes = whole_number(node, 1, 1e6); }},
     {"env", read_section},
     {"env.allow", [](const JsonNode& node, Document& into) { into.environment.allow = node.as_strings(); }},
     {"env.deny", [](const JsonNode& node, Document& into) { into.environment.deny = node.as_strings(); }},

@@ -10,6 +10,7 @@
 #include "policy/environment.hpp"
 #include "policy/file_rule.hpp"
 #include "policy/network_rules.hpp"
+#include "policy/run_limits.hpp"
 #include "policy/undo_rules.hpp"
 
 namespace sbx {
@@ -74,6 +75,7 @@ struct Document {
   std::vector<IgnoreRule> ignored;
   ApprovalRules approvals;
   UndoRules undo;
+  RunLimits limits;
 
   // Only built-in documents set these.
   std::vector<std::string> includes;

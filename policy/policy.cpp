@@ -225,6 +225,7 @@ void merge_settings(Policy& policy, const Document& document) {
   policy.approvals.take(document.approvals);
   policy.commands.take(document.commands);
   policy.undo.take(document.undo);
+  policy.limits.take(document.limits);
 }
 
 void place_declared_commands(Policy& policy, const Setting& setting) {

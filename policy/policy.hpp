@@ -42,6 +42,7 @@ struct Policy {
   ApprovalRules approvals;
   UndoRules undo;
   FileRules undo_scope;
+  RunLimits limits;
   std::vector<std::string> warnings;
   /// The variables that paths were made from, with an empty value for an unset one.
   Environment inputs;

@@ -56,6 +56,7 @@ configure_file(${PROJECT_SOURCE_DIR}/docs/examples/reviewer programs/example-rev
 configure_file(${PROJECT_SOURCE_DIR}/docs/examples/push-branch programs/push-branch COPYONLY)
 configure_file(${PROJECT_SOURCE_DIR}/docs/examples/open-pull-request programs/open-pull-request COPYONLY)
 configure_file(programs/forge programs/forge COPYONLY)
+configure_file(programs/service-manager programs/service-manager COPYONLY)
 
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
 sbx_room(sbx_test_support support support/${system})

@@ -41,6 +41,7 @@ std::vector<CommandSpec> make_table() {
                       "The run, unless --since names it, and then perhaps only some paths", false, true},
                      {"--session", "NAME", "The session"},
                      {"--since", "RUN", "That run and all later ones of its session"}};
+  const Options ending{{"--force", "", "Also when commands are running, which ends them"}};
   const Options any_session = session + opening + as_json;
   const Options named_session = Options{{"name", "NAME", "The same as --session"}} + any_session;
   return {
@@ -138,10 +139,14 @@ std::vector<CommandSpec> make_table() {
       {"status", "Show the daemon, its sessions and what they run", show_status, as_json},
       {"doctor", "Try each back end, check sbx's files, and give the remedy for what is wrong", doctor,
        any_session},
+      {"service install", "Have systemd or launchd keep the daemon ready, from each login on",
+       install_service,
+       Options{{"--approver", "", "Also ask its questions in the desktop's dialog"}} + ending + as_json},
+      {"service uninstall", "Remove that service; your policy and ledger stay", uninstall_service,
+       ending + as_json},
+      {"service status", "Say whether that service is installed and active", show_service, as_json},
       {"shutdown", "Stop the daemon", shut_down,
-       Options{{"--force", "", "Also when commands are running, which ends them"},
-               {"--when-idle", "", "Wait until no command is running"}} +
-           as_json},
+       ending + Options{{"--when-idle", "", "Wait until no command is running"}} + as_json},
   };
 }
 

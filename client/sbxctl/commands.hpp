@@ -21,6 +21,7 @@ CommandFunction allow, deny, list_grants, revoke, reload_policy, set_profile;
 CommandFunction show_log;
 CommandFunction init_policy, suggest_policy;
 CommandFunction import_settings;
+CommandFunction install_service, uninstall_service, show_service;
 CommandFunction trust_project;
 
 }  // namespace sbx::ctl

@@ -13,12 +13,8 @@ namespace {
 
 /// In a process of its own and not in the daemon, which may be what does not start.
 json::array examine_backends() {
-  Pipe output = make_pipe();
-  const pid_t child =
-      spawn({program_directory() + "/sbxd", "--examine"}, {}, {-1, output.write.get(), output.write.get()});
-  output.write.close();
-  const std::string said = read_all(output.read.get(), max_reply_bytes);
-  if (wait_for(child) != 0) throw std::runtime_error("cannot try the back ends: " + std::string(trim(said)));
+  const auto [succeeded, said] = run_to_end({program_directory() + "/sbxd", "--examine"}, {});
+  if (!succeeded) throw std::runtime_error("cannot try the back ends: " + std::string(trim(said)));
   return parse_object(said).at("backends").as_array();
 }
 

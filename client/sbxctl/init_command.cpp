@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "client/authoring/toolchains.hpp"
+#include "client/put_file.hpp"
 #include "client/sbxctl/commands.hpp"
 #include "client/sbxctl/console.hpp"
 #include "client/sbxctl/requests.hpp"
@@ -48,22 +49,6 @@ std::string keep_copy(const std::string& file) {
   for (int number = 2; host_disk().exists(copy); ++number) copy = file + ".bak" + std::to_string(number);
   std::filesystem::copy_file(file, copy);
   return copy;
-}
-
-/// In one step, since the daemon may read it at any time. A link, as into a folder of dotfiles, stays one.
-void put_file(const std::string& path, std::string_view text, bool may_replace) {
-  const std::string target = real_path(path);
-  const std::string draft = target + ".new" + std::to_string(::getpid());
-  const Fd file = open_file(draft, O_WRONLY | O_CREAT | O_EXCL, 0600);
-  try {
-    write_all(file.get(), text);
-    check(may_replace ? std::rename(draft.c_str(), target.c_str()) : ::link(draft.c_str(), target.c_str()),
-          "cannot write " + path);
-  } catch (const SystemError&) {
-    ::unlink(draft.c_str());
-    throw;
-  }
-  ::unlink(draft.c_str());
 }
 
 /// Returns the name of the old policy's copy, if there was one.

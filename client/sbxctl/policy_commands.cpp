@@ -77,6 +77,10 @@ void print_policy(const Fields& policy) {
                     rule.pattern.substr(1), rule.origin});
   if (policy.has("commands")) add_commands(rows, policy.object("commands"));
   if (policy.has("undo")) add_actions_and_undo(rows, policy);
+  for (const std::string key : {"memoryMegabytes", "processes"}) {
+    if (policy.has("limits") && policy.object("limits").has(key))
+      rows.push_back({"limits." + key, std::to_string(policy.object("limits").integer(key))});
+  }
   for (const std::string key : {"allow", "deny", "set", "default"}) {
     for (const std::string& value : policy.object("env").texts(key)) rows.push_back({"env." + key, value});
   }

@@ -151,6 +151,13 @@ const Question* ApprovalQueue::find(const std::string& id) const {
   return open == open_.end() ? nullptr : &open->asking.question;
 }
 
+std::vector<Question> ApprovalQueue::questions() const {
+  std::vector<Question> all;
+  all.reserve(open_.size());
+  for (const Open& open : open_) all.push_back(open.asking.question);
+  return all;
+}
+
 const Question* ApprovalQueue::shown() const {
   const auto open = std::ranges::find(open_, State::shown, &Open::state);
   return open == open_.end() ? nullptr : &open->asking.question;

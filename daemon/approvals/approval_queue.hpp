@@ -96,6 +96,8 @@ class ApprovalQueue {
   [[nodiscard]] const Question* find(const std::string& id) const;
   /// Null if none is.
   [[nodiscard]] const Question* shown() const;
+  /// The open ones, the oldest first.
+  [[nodiscard]] std::vector<Question> questions() const;
   [[nodiscard]] std::size_t size() const { return open_.size(); }
 
  private:

@@ -48,7 +48,7 @@ class Approvals {
   /// Replies once the answer has taken effect.
   void answer(const Answer& answer, const Responder& responder);
 
-  [[nodiscard]] std::size_t open_questions() const { return queue_.size(); }
+  [[nodiscard]] std::vector<Question> open_questions() const { return queue_.questions(); }
   [[nodiscard]] std::size_t approvers() const { return approvers_.size(); }
 
  private:

@@ -12,7 +12,8 @@ namespace sbx::handle {
 void hello(Broker&, const Fields& params, const Responder& responder) {
   if (params.integer("protocol") != protocol_version) {
     throw RpcError(Fault::unsupported_protocol,
-                   "this daemon speaks protocol 1; if sbx was upgraded, run: sbxctl shutdown");
+                   "this daemon, sbxd " SBX_VERSION
+                   ", speaks protocol 1; if sbx was upgraded, run: sbxctl shutdown");
   }
   for (const std::string& wanted : params.texts("capabilities")) {
     if (std::ranges::find(capabilities, wanted) != capabilities.end()) continue;
@@ -35,6 +36,17 @@ void subscribe(Broker& broker, const Fields& params, const Responder& responder)
 void status(Broker& broker, const Fields&, const Responder& responder) {
   json::array sessions;
   for (const auto& session : broker.sessions.list()) sessions.push_back(describe_session(broker, *session));
+  constexpr std::size_t most_listed = 20;
+  const std::vector<Question> questions = broker.approvals.open_questions();
+  json::array waiting;
+  for (const Question& question : questions) {
+    if (waiting.size() == most_listed) break;
+    waiting.push_back({{"id", question.id},
+                       {"session", question.session},
+                       {"run", question.run},
+                       {"operation", question.operation},
+                       {"target", encode_bytes(question.target)}});
+  }
   responder.reply(
       {{"running", true},
        {"pid", ::getpid()},
@@ -45,7 +57,10 @@ void status(Broker& broker, const Fields&, const Responder& responder) {
        {"stateDirectory", encode_bytes(broker.site.places.state)},
        {"clients", broker.server.clients()},
        {"approvers", broker.approvals.approvers()},
-       {"questions", broker.approvals.open_questions()},
+       {"questions", questions.size()},
+       {"waiting", std::move(waiting)},
+       {"activated", broker.site.is_activated},
+       {"limits", !broker.site.delegation.group.empty()},
        {"ledgerProblem", printable(broker.ledger.problem())},
        {"sessions", std::move(sessions)}});
 }

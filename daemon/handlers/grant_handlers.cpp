@@ -4,6 +4,7 @@
 #include "daemon/broker.hpp"
 #include "daemon/countdown.hpp"
 #include "daemon/handlers/handlers.hpp"
+#include "daemon/log.hpp"
 #include "policy/lists.hpp"
 #include "protocol/bytes.hpp"
 #include "protocol/grant_json.hpp"
@@ -78,17 +79,19 @@ void reload_policy(Broker& broker, const Fields& params, const Responder& respon
   const auto reports = std::make_shared<json::array>();
   const Countdown countdown([reports, responder] { responder.reply({{"sessions", std::move(*reports)}}); });
   for (const auto& session : sessions) {
-    broker.policy_changes.reload(session, std::nullopt,
-                                 [reports, session, step = countdown.step()](const ChangeOutcome& outcome) {
-                                   json::object report{{"name", session->name()},
-                                                       {"reloaded", !outcome.failure},
-                                                       {"policy", session->identity()},
-                                                       {"endedRuns", encode_bytes(outcome.ended_runs)}};
-                                   if (outcome.failure)
-                                     report["problem"] = encode_bytes(message_of(outcome.failure));
-                                   reports->push_back(std::move(report));
-                                   step();
-                                 });
+    broker.policy_changes.reload(
+        session, std::nullopt, [reports, session, step = countdown.step()](const ChangeOutcome& outcome) {
+          json::object report{{"name", session->name()},
+                              {"reloaded", !outcome.failure},
+                              {"policy", session->identity()},
+                              {"endedRuns", encode_bytes(outcome.ended_runs)}};
+          if (outcome.failure) {
+            report["problem"] = encode_bytes(message_of(outcome.failure));
+            log_error(session->name() + " keeps its policy: " + message_of(outcome.failure));
+          }
+          reports->push_back(std::move(report));
+          step();
+        });
   }
   countdown.start();
 }

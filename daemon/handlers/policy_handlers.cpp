@@ -117,6 +117,9 @@ json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded
                    {"maxDays", std::lround(std::ceil(policy.undo.max_days()))},
                    {"exclude", encode_bytes(policy.undo.exclude)},
                    {"snapshots", policy.undo.takes_snapshots()}};
+  json::object& limits = shown["limits"].emplace_object();
+  if (policy.limits.megabytes) limits["memoryMegabytes"] = *policy.limits.megabytes;
+  if (policy.limits.processes) limits["processes"] = *policy.limits.processes;
   shown["env"] = {{"allow", encode_bytes(policy.environment.allow)},
                   {"deny", encode_bytes(policy.environment.deny)},
                   {"set", encode_environment(policy.environment.set)},
@@ -208,14 +211,14 @@ json::object check_network(const NetworkRules& network, const Permission& wanted
 void show_policy(Broker& broker, const Fields& params, const Responder& responder) {
   const SessionRequest request = read_session_request(params);
   answer_as_for_a_run(broker, request, responder,
-                      [backend = backend_for(broker, request)](
+                      [&site = broker.site, backend = backend_for(broker, request)](
                           const PolicySource& source, const LoadedPolicy& loaded, const Policy& policy) {
                         json::object shown = whole_policy(source, loaded, policy);
                         if (backend == nullptr) return shown;
                         shown["backend"] = {
                             {"name", backend->name()},
                             {"weakerGuards", encode_bytes(backend->abilities().weaker_guards)},
-                            {"unenforceable", encode_bytes(objections(*backend, policy))}};
+                            {"unenforceable", encode_bytes(objections(site, *backend, policy))}};
                         return shown;
                       });
 }
@@ -225,11 +228,12 @@ void validate_policy(Broker& broker, const Fields& params, const Responder& resp
   answer_from_files(
       broker, request.name ? broker.sessions.require(request)->source() : PolicySource(broker.site, request),
       responder,
-      [backend = backend_for(broker, request)](const PolicySource& source, const LoadedPolicy& loaded,
-                                               const Policy& policy) {
-        if (const auto found = backend != nullptr ? objections(*backend, policy) : std::vector<std::string>();
+      [&site = broker.site, backend = backend_for(broker, request)](
+          const PolicySource& source, const LoadedPolicy& loaded, const Policy& policy) {
+        if (const auto found =
+                backend != nullptr ? objections(site, *backend, policy) : std::vector<std::string>();
             !found.empty())
-          throw PolicyError(printable(explain_objections(*backend, found)));
+          throw PolicyError(printable(explain_objections(site, *backend, found)));
         return summary_with_advice(source, loaded, policy);
       });
 }

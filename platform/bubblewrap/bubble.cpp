@@ -13,6 +13,7 @@
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
+#include "platform/process_tree.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -103,6 +104,13 @@ void Bubble::check_mounts(const std::vector<Mount>& mounts, const Fd& root) cons
       throw std::runtime_error(mount.path + " changed while it was being mounted; try again");
     points.erase(point);
   }
+}
+
+pid_t Bubble::first_process() const {
+  std::vector<pid_t> others = descendants();
+  std::erase(others, bwrap_);
+  if (others.size() != 1) throw std::runtime_error("cannot find the sandbox's first process");
+  return others.front();
 }
 
 bool Bubble::is_untouched() const {

@@ -18,6 +18,8 @@ class Bubble {
 
   /// To the first process, which speaks as a supervisor does.
   [[nodiscard]] int channel() const { return channel_.get(); }
+  /// Only for before the launch.
+  [[nodiscard]] pid_t first_process() const;
   std::vector<Bridge::Port> take_ports() { return std::move(ports_); }
   /// Whether it still waits, and no mount has come or gone. Only for before the launch.
   [[nodiscard]] bool is_untouched() const;

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include "platform/bubblewrap/bubble.hpp"
 #include "platform/bubblewrap/layout.hpp"
+#include "platform/control_groups.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/system_error.hpp"
@@ -47,6 +48,7 @@ class Relay {
 
   [[noreturn]] void run(order::Launch launch) noexcept {
     launch.confined = false;
+    launch.group.clear();
     tell_inside(launch);
     obey_orders();
     while (wait()) watch_vital_mounts();
@@ -162,6 +164,8 @@ class PreparedBubble final : public Preparation {
   }
 
   void supervise(DaemonLink& link, const order::Launch& launch) override {
+    // The sandbox's own first process cannot reach the group's files, so it is put there before it forks.
+    if (!launch.group.empty()) move_into_group(launch.group, bubble_.first_process());
     release_streams();
     Relay(link, confinement_, layout_, bubble_).run(launch);
   }

@@ -39,8 +39,6 @@ Places find_places(const Environment& environment) {
           place("XDG_DATA_HOME", ".local/share")};
 }
 
-std::string fallback_runtime_directory() { return "/tmp/sbx-" + std::to_string(::geteuid()); }
-
 std::string runtime_directory(const Environment& environment) {
   if (const std::string chosen = variable(environment, "SBX_RUNTIME_DIR"); !chosen.empty()) {
     if (!chosen.starts_with('/')) throw SystemError(EINVAL, "SBX_RUNTIME_DIR must be an absolute path");

@@ -113,6 +113,15 @@ pid_t spawn(const std::vector<std::string>& words, const Environment& environmen
   return child;
 }
 
+Printed run_to_end(const std::vector<std::string>& words, const Environment& environment) {
+  Pipe output = make_pipe();
+  const pid_t child = spawn(words, environment, {-1, output.write.get(), output.write.get()});
+  output.write.close();
+  std::string text = read_all(output.read.get(), std::size_t{16} << 20U);
+  output.read.close();
+  return {wait_for(child) == 0, std::move(text)};
+}
+
 int wait_for(pid_t child) {
   int status = 0;
   check(uninterrupted([&] { return ::waitpid(child, &status, 0); }), "waitpid");

@@ -42,6 +42,12 @@ class StringArray {
 /// Its descriptor N is `descriptors[N]`, or /dev/null where that is negative, and it has no others.
 pid_t spawn(const std::vector<std::string>& words, const Environment& environment,
             const std::vector<int>& descriptors);
+struct Printed {
+  bool succeeded;
+  std::string text;  ///< From both of its streams, up to 16 MiB.
+};
+/// Spawns a program with no input, and waits for it.
+Printed run_to_end(const std::vector<std::string>& words, const Environment& environment);
 /// Waits for a child and returns its wait status.
 int wait_for(pid_t child);
 

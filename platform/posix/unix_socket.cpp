@@ -45,6 +45,19 @@ Fd listen_at(const std::string& path) {
   return socket;
 }
 
+std::string bound_path(int socket) {
+  int type = 0;
+  socklen_t size = sizeof type;
+  if (::getsockopt(socket, SOL_SOCKET, SO_TYPE, &type, &size) != 0 || type != SOCK_STREAM) return "";
+  sockaddr_un address{};
+  size = sizeof address;
+  if (::getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size) != 0 ||
+      address.sun_family != AF_UNIX)
+    return "";
+  const std::string_view path(address.sun_path, sizeof address.sun_path);
+  return std::string(path.substr(0, path.find('\0')));
+}
+
 Fd try_connect(const std::string& path) {
   Fd socket = make_socket();
   return with_address(socket.get(), path, ::connect) == 0 ? std::move(socket) : Fd();

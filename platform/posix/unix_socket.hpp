@@ -14,6 +14,8 @@ namespace sbx {
 
 /// Replaces a stale socket at `path`. The new one is non-blocking and has mode 0600.
 Fd listen_at(const std::string& path);
+/// Empty unless it is a Unix stream socket with a path.
+std::string bound_path(int socket);
 /// None, with errno set, if nothing accepts there.
 Fd try_connect(const std::string& path);
 /// None, with errno set, if no connection waits.

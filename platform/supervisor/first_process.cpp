@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include <sys/ioctl.h>
+#include "platform/control_groups.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/native.hpp"
 #include "platform/posix/process.hpp"
@@ -98,6 +99,7 @@ FirstProcess::FirstProcess(const Confiner& confine) {
 }
 
 void FirstProcess::launch(const order::Launch& launch) {
+  if (!launch.group.empty()) move_into_group(launch.group, id_);
   write_all(orders_.get(), order_line(launch));
   orders_.close();
 }

@@ -29,7 +29,8 @@ struct Benchmark {
   Measure* measure;
 };
 
-Measure start_up, bubblewrap_start_up, compile, idle_memory, output, approval, ledger_cost, ledger_search;
+Measure start_up, first_run, bubblewrap_start_up, compile, idle_memory, output, approval, ledger_cost,
+    ledger_search;
 Measure download, new_connection, open_connections;
 Measure decision, workspace_size, judging, shaping;
 Measure key_echo, idle_jobs;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "platform/posix/files.hpp"
+#include "platform/posix/places.hpp"
 #include "tests/bench/benchmark.hpp"
 #include "tests/bench/timing.hpp"
 
@@ -31,6 +32,20 @@ std::vector<Figure> start_up(const Stage& stage) {
   const auto [bare, confined] = compare(300, stage, {"bash", "-c", "true"});
   return {{"bash -c true", quantity(bare, 2, "ms"), quantity(confined, 2, "ms"),
            "bare + " + quantity(confined - bare, 2, "ms"), "bare + 6 ms", standing_of(confined - bare <= 6)}};
+}
+
+std::vector<Figure> first_run(const Stage& stage) {
+  const auto figure = [&](const char* what, bool is_first_ever) {
+    std::vector<double> times;
+    for (int round = 0; round < 30; ++round) {
+      stage.run(stage.sbxctl({"shutdown"}));
+      if (is_first_ever) remove_tree(find_places(stage.environment()).state);
+      times.push_back(milliseconds_of([&] { stage.run(stage.confined({"bash", "-c", "true"})); }));
+    }
+    const double time = median(times);
+    return Figure{what, "", quantity(time, 1, "ms"), "", "50 ms", standing_of(time <= 50)};
+  };
+  return {figure("with no daemon", false), figure("and with no ledger", true)};
 }
 
 std::vector<Figure> bubblewrap_start_up(const Stage& stage) {

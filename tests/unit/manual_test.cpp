@@ -109,7 +109,7 @@ TEST_CASE_METHOD(FakeAccount, "the examples of policies are valid", "[docs]") {
   for (const char* program : {"guard", "chat", "push-branch", "open-pull-request"})
     disk.add_file(std::string("/home/u/.local/bin/") + program);
   const std::string page = GENERATE("docs/policy.md", "docs/profiles.md", "docs/network.md",
-                                    "docs/commands.md", "docs/actions.md");
+                                    "docs/commands.md", "docs/actions.md", "docs/service.md");
   const std::vector<std::string> examples = examples_in(project_file(page), "jsonc");
   REQUIRE_FALSE(examples.empty());
   for (const std::string& example : examples) CHECK(resolve(example).warnings.empty());

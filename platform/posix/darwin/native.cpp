@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "platform/posix/places.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
@@ -49,6 +50,9 @@ std::string program_directory() {
     throw SystemError(errno, "cannot find this program's file; if it was replaced, start it again");
   return parent_path(path.data());
 }
+
+/// launchd makes no folder for a socket, so this one must outlast a restart, which /tmp does not.
+std::string fallback_runtime_directory() { return account_home() + "/.local/state/sbx-sockets"; }
 
 void close_others_on_exec() {
   for_each_descriptor(STDERR_FILENO + 1, [](int fd) { ::fcntl(fd, F_SETFD, FD_CLOEXEC); });

@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "platform/posix/places.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
@@ -33,6 +34,8 @@ std::string program_directory() {
   if (!program) throw SystemError(errno, "cannot read /proc/self/exe; sbx needs /proc");
   return parent_path(*program);
 }
+
+std::string fallback_runtime_directory() { return "/tmp/sbx-" + std::to_string(::geteuid()); }
 
 void close_others_on_exec() {
   check(::close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC), "close_range");

@@ -1,0 +1,12 @@
+# Compiles files into a target. `OUTPUT` gets one initialiser for each: its name without `.json`, and its text.
+function(sbx_embed target output folder)
+  set(rows "")
+  foreach(file IN LISTS ARGN)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${file})
+    file(READ ${folder}/${file} text)
+    string(REGEX REPLACE "\\.json$" "" name ${file})
+    string(APPEND rows "{\"${name}\", R\"json(${text})json\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} CONTENT "@rows@" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()

@@ -1,0 +1,40 @@
+// What a run sets up around each attempt: the keeping of its changes, and its limits.
+
+#include "daemon/broker.hpp"
+#include "daemon/run.hpp"
+
+namespace sbx {
+
+void Run::provide_for_undo(order::Launch& launch) {
+  const Abilities abilities = session_->backend().abilities();
+  if (abilities.keeps_changes && !errand_.is_outside)
+    launch.undo = broker_.undo.order_for(*session_, id(), record_.attempts());
+  if (abilities.snapshot_command.empty() || !session_->policy().undo.takes_snapshots()) return;
+  if (errand_.is_outside || may_write_outside(policy(), session_->source().workspace()))
+    broker_.snapshots.take(abilities.snapshot_command);
+}
+
+void Run::provide_limits(order::Launch& launch) {
+  group_.reset();
+  const RunLimits& limits = session_->policy().limits;
+  if (errand_.is_outside || !limits.any()) return;
+  launch.group = group_.emplace(broker_.site.delegation, id(), limits).path();
+}
+
+bool Run::follow_limits() {
+  const RunLimits& limits = session_->policy().limits;
+  if (attempt_->is_gone()) return true;
+  if (limits.is_tighter_than(group_ ? group_->limits() : RunLimits{})) return false;
+  if (!group_ || limits == group_->limits()) return true;
+  record_limits_hit();
+  group_->loosen(limits);
+  return true;
+}
+
+void Run::record_limits_hit() {
+  if (!group_) return;
+  for (Violation& violation : group_->take_violations())
+    record_.refused(std::move(violation), Approval::never);
+}
+
+}  // namespace sbx
