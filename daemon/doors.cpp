@@ -18,7 +18,7 @@
 namespace sbx {
 namespace {
 
-bool try_lock(const Fd& lock, const std::string& runtime_directory) {
+bool try_to_take(const Fd& lock, const std::string& runtime_directory) {
   if (::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return true;
   if (errno != EWOULDBLOCK) throw SystemError(errno, "cannot lock " + runtime_directory);
   return false;
@@ -63,12 +63,12 @@ Fd take_daemon_lock(const std::string& runtime_directory, bool is_activated) {
   Fd lock = open_file(runtime_directory + "/lock", O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
   if (!is_activated) {
     const bool is_free =
-        try_lock(lock, runtime_directory) && !try_connect(socket_path(runtime_directory, Socket::broker));
+        try_to_take(lock, runtime_directory) && !try_connect(socket_path(runtime_directory, Socket::broker));
     return is_free ? std::move(lock) : Fd();
   }
   // A daemon that a client started earlier sees within 5 s that its sockets were replaced, and then ends.
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(7);
-  while (!try_lock(lock, runtime_directory)) {
+  while (!try_to_take(lock, runtime_directory)) {
     if (std::chrono::steady_clock::now() > deadline) return {};
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }

@@ -72,8 +72,8 @@ void Grants::require_effect(const Session& session, const Grant& grant) const {
   grants.push_back(grant);
   const Policy policy = session.policy_with(without_overruled(grants));
   const Backend& backend = session.backend();
-  if (const auto found = objections(backend, policy);
-      !found.empty() && found.size() > objections(backend, session.policy()).size())
+  if (const auto found = objections(broker_.site, backend, policy);
+      !found.empty() && found.size() > objections(broker_.site, backend, session.policy()).size())
     throw RpcError(Fault::not_grantable, explain_objections(backend, found));
   if (grant.effect == Effect::deny) return;
   if (const std::string futility = futility_of(backend, grant.permission); !futility.empty())

@@ -233,7 +233,7 @@ void validate_policy(Broker& broker, const Fields& params, const Responder& resp
         if (const auto found =
                 backend != nullptr ? objections(site, *backend, policy) : std::vector<std::string>();
             !found.empty())
-          throw PolicyError(printable(explain_objections(site, *backend, found)));
+          throw PolicyError(printable(explain_objections(*backend, found)));
         return summary_with_advice(source, loaded, policy);
       });
 }
