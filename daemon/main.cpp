@@ -23,14 +23,16 @@ namespace {
 constexpr int already_running = 1;
 constexpr int failed = 2;
 constexpr std::string_view usage =
-    "Usage: sbxd [--detach] [--idle-seconds N] | --version\n"
+    "Usage: sbxd [--detach | --delegated] [--idle-seconds N] | --version\n"
     "The sandbox broker. The first sbxctl that needs it starts it, or else the service does.\n"
     "On SIGHUP it applies the policy files to the open sessions.\n\n"
     "  --detach          return once it listens, and go on in the background\n"
+    "  --delegated       its control group is its own to manage, so policies may set limits\n"
     "  --idle-seconds N  close a session without a name after so long unused (default 3600)\n";
 
 struct Options {
   bool detach = false;
+  bool delegated = false;
   bool help = false;
   unsigned idle_seconds = 3600;
 };
@@ -41,6 +43,8 @@ Options read_options(std::span<char*> words) {
     const std::string_view word = words[i];
     if (word == "--detach") {
       options.detach = true;
+    } else if (word == "--delegated") {
+      options.delegated = true;
     } else if (word == "--help" || word == "-h") {
       options.help = true;
     } else if (word == "--idle-seconds" && i + 1 < words.size()) {
@@ -52,6 +56,7 @@ Options read_options(std::span<char*> words) {
       throw std::runtime_error("cannot use " + std::string(word) + "; see sbxd --help");
     }
   }
+  if (options.detach && options.delegated) throw std::runtime_error("give --detach or --delegated, not both");
   return options;
 }
 
@@ -94,7 +99,7 @@ void handle_signals(Broker& broker) {
 int yield(const Site& site, const Inheritance& inherited) {
   inherited.turn_all_away({Fault::busy,
                            "a daemon from before the service still runs commands; wait for them, or end it "
-                           "with: pkill -o -x sbxd"});
+                           "with: pkill -x sbxd"});
   write_all(STDERR_FILENO, "sbxd: a daemon already serves " + printable(site.runtime_directory) + "\n");
   return already_running;
 }
@@ -103,8 +108,9 @@ int serve(const Options& options, const Activation& activation, const Inheritanc
   Site site = find_site(inherited.directory);
   Fd lock = take_daemon_lock(site.runtime_directory, site.is_activated);
   if (!lock) return yield(site, inherited);
-  // One that detaches shares its group with the client that started it.
-  if (!options.detach) site.delegation = claim_control_group();
+  // That it may write its group proves nothing: systemd takes the controllers from one that it has not
+  // delegated.
+  if (options.delegated) site.delegation = claim_control_group();
   Fd ready = options.detach ? detach() : Fd();
   ::chmod(site.places.state.c_str(), 0700);
   make_private_directory(site.places.state);

@@ -53,6 +53,10 @@ void write_unit(const Unit& unit, const std::string& text) {
 
 void stop_daemon(const Service& service, const Arguments& arguments) {
   auto client = Client::connect_if_running(Socket::admin, service.environment);
+  const bool is_the_services = client && client->call("daemon.status")["activated"] == true;
+  if (!is_the_services && !arguments.has("--force") && service.manager->is_active(service.units.front()))
+    throw RpcError(Fault::busy, "the service does not listen in " + runtime_directory(service.environment) +
+                                    ", so it may be running commands unseen; add --force to end them");
   if (!client) return;
   try {
     client->call("daemon.shutdown", {{"force", arguments.has("--force")}});

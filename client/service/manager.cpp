@@ -1,6 +1,8 @@
 #include "client/service/manager.hpp"
 
 #include <unistd.h>
+#include <chrono>
+#include <thread>
 
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
@@ -102,7 +104,12 @@ class Launchd final : public Steered {
     }
   }
   /// Removing its file keeps it from later logins.
-  void stop(const Unit& unit) const override { static_cast<void>(attempt({"bootout", target_of(unit)})); }
+  void stop(const Unit& unit) const override {
+    static_cast<void>(attempt({"bootout", target_of(unit)}));
+    // That returns before the job has gone, and until then it cannot be loaded again.
+    for (int tries = 0; tries < 200 && is_active(unit); ++tries)
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
 
  private:
   [[nodiscard]] std::string target_of(const Unit& unit) const { return domain_ + "/" + unit.name; }

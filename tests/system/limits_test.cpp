@@ -13,7 +13,8 @@ struct Delegated : Sandbox {
     REQUIRE_FALSE(parent.empty());
     group = parent + root.substr(root.rfind('/'));
     environment["GROUP"] = group;
-    daemon_process.emplace(start_bare("mkdir $GROUP && echo $$ > $GROUP/cgroup.procs && exec sbxd"));
+    daemon_process.emplace(
+        start_bare("mkdir $GROUP && echo $$ > $GROUP/cgroup.procs && exec sbxd --delegated"));
     REQUIRE_THAT(daemon_process->read_error_line(), mentions("listens"));
   }
   Words limited(const std::string& members) { return policy(R"({"limits": {)" + members + "}}"); }

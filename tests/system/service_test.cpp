@@ -53,6 +53,16 @@ TEST_CASE("installing the service ends running commands only if forced", "[servi
   CHECK(command.finish().outcome() == "cancelled");
 }
 
+TEST_CASE("a service that listens elsewhere is stopped only if forced", "[service]") {
+  Managed box;
+  REQUIRE(box.service({"install"}).status == 0);
+  box.environment["SBX_RUNTIME_DIR"] = box.root + "/r2";
+  for (const char* verb : {"install", "uninstall"}) CHECK(box.service({verb}).status == 1);
+  CHECK(exists(box.home + "/active"));
+  box.environment.erase("SBX_RUNTIME_DIR");
+  CHECK(box.service({"uninstall"}).status == 0);
+}
+
 TEST_CASE("a unit that is not ours is neither replaced, hidden nor removed", "[service]") {
   Managed box;
   const std::string folder = GENERATE("/.config/systemd/user", "/elsewhere");
