@@ -39,15 +39,15 @@ class BubblewrapBackend final : public Backend {
             "refused hosts; refused files are guessed from the output, and asked about after a failure; "
             "nothing can be undone",
         .weaker_guards = {
-            "code that runs later: a path that does not exist yet can be created where its folder is "
-            "writable, as can git's commondir and a new repository's hooks, and a hard link made then stays "
-            "writable",
-            "credentials: one that is created or replaced from outside while a command runs is readable to "
-            "that command, and a missing one can be created where its folder is writable",
-            "guarded files and links: a link in a writable folder can be replaced, and a file that is "
-            "replaced from outside is writable to the commands that were running",
-            "the host's Unix sockets: one can be reached if it is made after the run began, or belongs to "
-            "another network namespace and lies in an unusual place; the host's FIFOs can be written",
+            ("code that runs later: a path that does not exist yet can be created where its folder is "
+             "writable, as can git's commondir and a new repository's hooks, and a hard link made then stays "
+             "writable"),
+            ("credentials: one that is created or replaced from outside while a command runs is readable to "
+             "that command, and a missing one can be created where its folder is writable"),
+            ("guarded files and links: a link in a writable folder can be replaced, and a file that is "
+             "replaced from outside is writable to the commands that were running"),
+            ("the host's Unix sockets: one can be reached if it is made after the run began, or belongs to "
+             "another network namespace and lies in an unusual place; the host's FIFOs can be written"),
             "sbx's configuration: if its folder is first made while a command runs, that command can read it",
             "other sessions' temporary directories: one that is made after the run began is writable",
             "file systems that are mounted after the run began: they are writable"}};
