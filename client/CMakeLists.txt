@@ -3,7 +3,10 @@ target_link_libraries(sbx_client PUBLIC sbx_posix)
 file(GLOB units RELATIVE ${PROJECT_SOURCE_DIR} ../systemd/* ../launchd/*)
 sbx_embed(sbx_client unit_templates.inc ${PROJECT_SOURCE_DIR} ${units})
 
-file(GLOB sources CONFIGURE_DEPENDS sbxctl/*.cpp)
-add_executable(sbxctl ${sources})
-target_link_libraries(sbxctl PRIVATE sbx_client CLI11::CLI11)
+sbx_room(sbx_ctl sbxctl)
+target_link_libraries(sbx_ctl PUBLIC sbx_client PRIVATE CLI11::CLI11)
+sbx_embed(sbx_ctl completion_scripts.inc ${CMAKE_CURRENT_SOURCE_DIR}/sbxctl/completions sbxctl.bash sbxctl.zsh sbxctl.fish)
+
+add_executable(sbxctl sbxctl/main.cpp)
+target_link_libraries(sbxctl PRIVATE sbx_ctl)
 sbx_start_fast(sbxctl)

@@ -23,5 +23,6 @@ CommandFunction init_policy, suggest_policy;
 CommandFunction import_settings;
 CommandFunction install_service, uninstall_service, show_service;
 CommandFunction trust_project;
+CommandFunction show_help, print_manual, print_completion, complete;
 
 }  // namespace sbx::ctl

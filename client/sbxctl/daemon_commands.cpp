@@ -1,7 +1,6 @@
 #include "client/sbxctl/commands.hpp"
 #include "client/sbxctl/console.hpp"
 #include "client/sbxctl/requests.hpp"
-#include "client/sbxctl/session_view.hpp"
 #include "platform/posix/process.hpp"
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
@@ -39,24 +38,6 @@ void print_event(const Fields& event) {
                   details_of(event)));
 }
 
-void print_status(const Fields& status) {
-  if (!status.flag("running"))
-    return print_line("The daemon is not running. The first command that needs it starts it.");
-  print_line("sbxd " + status.text("version") + ", process " + std::to_string(status.integer("pid")) +
-             ", up " + std::to_string(status.integer("uptime")) + " s, sockets in " +
-             status.text("runtimeDirectory"));
-  const auto count = [&](const char* key, const char* noun) {
-    return counted(static_cast<std::uint64_t>(status.integer(key)), noun);
-  };
-  print_line(status.integer("approvers") == 0
-                 ? "No approver is attached, so every question is a no. Attach one with: sbxctl approve"
-                 : count("approvers", "approver") + " attached, " + count("questions", "question") +
-                       " waiting.");
-  if (const std::string problem = status.text("ledgerProblem"); !problem.empty()) print_line(problem);
-  print_sessions(status.objects("sessions"));
-  print_runs(status.objects("sessions"));
-}
-
 /// Hands each notification to `each` until the daemon has gone.
 void until_disconnected(Client& client, const std::function<void(const Message&)>& each) {
   try {
@@ -74,12 +55,6 @@ int follow_events(const Arguments& arguments) {
   until_disconnected(client, [&](const Message& message) { present(arguments, message.body, print_event); });
   tell("the daemon has ended");
   return 0;
-}
-
-int show_status(const Arguments& arguments) {
-  auto client = Client::connect_if_running(Socket::broker, current_environment());
-  present(arguments, client ? client->call("daemon.status") : json::object{{"running", false}}, print_status);
-  return client ? 0 : exit_no;
 }
 
 int shut_down(const Arguments& arguments) {

@@ -51,7 +51,7 @@ void print_grants(const Fields& result) {
     rows.push_back({grant.id, fields.text("effect"), fields.text("operation"), grant.permission.target,
                     describe_span(grant)});
   }
-  rows.size() > 1 ? print_table(rows) : print_line("There are no grants.");
+  rows.size() > 1 ? print_table(rows, {.heading = true, .state = 1}) : print_line("There are no grants.");
 }
 
 void print_reloads(const Fields& result) {

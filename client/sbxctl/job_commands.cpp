@@ -109,7 +109,7 @@ void print_jobs(const Fields& listing) {
   for (const Fields& run : listing.objects("runs"))
     rows.push_back({run.text("run"), run.text("session"), state_text(run),
                     run.text("started").substr(0, 19) + "Z", printable(run.text("command"), 100)});
-  rows.size() == 1 ? print_line("Nothing is running.") : print_table(rows);
+  rows.size() == 1 ? print_line("Nothing is running.") : print_table(rows, {.heading = true, .state = 2});
 }
 
 char detach_key_of(const std::string& name) {

@@ -2,6 +2,7 @@
 
 #include "client/sbxctl/commands.hpp"
 #include "client/sbxctl/console.hpp"
+#include "client/sbxctl/help.hpp"
 #include "client/sbxctl/requests.hpp"
 #include "platform/posix/process.hpp"
 #include "policy/text.hpp"
@@ -12,35 +13,14 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-void print_overview(const std::string& group) {
-  print("sbxctl runs commands in a sandbox, and says what was refused and why.\n\nCommands:\n");
-  std::vector<Words> rows;
-  for (const CommandSpec& command : command_table()) {
-    if (command.words.starts_with(group)) rows.push_back({"", command.words, command.summary});
-  }
-  print_table(rows);
-  print("\nTry: sbxctl run -c 'touch ~/outside'\nFor a command's options: sbxctl COMMAND --help\n");
-}
-
 bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h" || word == "help"; }
 
-/// Takes the command's own words off the front.
-const CommandSpec& take_command(Words& words) {
-  Words names;
-  for (const CommandSpec& command : command_table()) {
-    const Words own = split(command.words, ' ');
-    if (words.size() >= own.size() && std::equal(own.begin(), own.end(), words.begin())) {
-      words.erase(words.begin(), words.begin() + std::ssize(own));
-      return command;
-    }
-    names.push_back(command.words);
-  }
-  if (words.empty()) throw UsageError("no command was given");
-  const bool group =
-      std::ranges::any_of(names, [&](const std::string& name) { return name.starts_with(words[0] + " "); });
-  const std::string given = group && words.size() > 1 ? words[0] + " " + words[1] : words[0];
-  throw UsageError("no command \"" + printable(given, 80) + "\"; the nearest is \"" + nearest(given, names) +
-                   "\"");
+/// `--help` and `session --help` are other spellings of the command `help`.
+Words with_help_first(Words words) {
+  if (!words.empty() && asks_for_help(words[0])) words[0] = "help";
+  if (words.size() == 2 && asks_for_help(words[1]) && !subcommands_of(words[0]).empty())
+    return {"help", words[0]};
+  return words;
 }
 
 int report_failure(const Words& words, std::string_view name, const std::string& message) {
@@ -61,17 +41,13 @@ int dispatch(const Words& words) {
     fill_standard_descriptors();
     if (words == Words{"--version"}) {
       print_line("sbxctl " SBX_VERSION);
-    } else if (!words.empty() && asks_for_help(words[0])) {
-      print_overview("");
-    } else if (words.size() == 2 && asks_for_help(words[1]) &&
-               (words[0] == "session" || words[0] == "policy")) {
-      print_overview(words[0]);
-    } else {
-      Words rest = words;
-      const CommandSpec& command = take_command(rest);
-      help = "sbxctl " + command.words + " --help";
-      if (const auto arguments = parse_arguments(command, std::move(rest))) return command.run(*arguments);
+      return 0;
     }
+    Words rest = with_help_first(words);
+    const CommandSpec command = take_command(rest);
+    if (command.run != show_help) help = "sbxctl " + std::string(command.words) + " --help";
+    if (const auto arguments = parse_arguments(command, std::move(rest))) return command.run(*arguments);
+    print_help(command);
     return 0;
   } catch (const UsageError& error) {
     return report_failure(words, "usage", std::string(error.what()) + "; see: " + help);

@@ -14,7 +14,8 @@ void print_summary(const Fields& policy) {
   print_table({{"workspace", policy.text("workspace")},
                {"profile", policy.text("profile")},
                {"policy files", files.empty() ? "none" : join(files, ", ")}});
-  for (const std::string& warning : policy.texts("warnings")) print_line("warning: " + warning);
+  for (const std::string& warning : policy.texts("warnings"))
+    print_line("warning: " + warning, Tone::notable);
   for (const std::string& setting : policy.texts("untrusted"))
     print_line("left out until sbxctl trust: " + setting);
 }
@@ -103,12 +104,13 @@ void print_command_decision(const Fields& decision) {
     return clearance == "allow" ? "allowed" : "refused";
   };
   print_line(std::string(word(decision)) + ", in the mode " + decision.text("mode") + ": " +
-             printable(decision.text("part"), 200));
+                 printable(decision.text("part"), 200),
+             tone_of(word(decision)));
   print_line("  rule: " + decision.text("rule"));
   std::vector<std::vector<std::string>> rows;
   for (const Fields& part : decision.objects("parts"))
     rows.push_back({"", word(part), printable(part.text("part"), 60), part.text("rule")});
-  if (rows.size() > 1) print_table(rows);
+  if (rows.size() > 1) print_table(rows, {.state = 1});
   for (const std::string& name : decision.texts("declared"))
     print_line("  may do: sbxctl run --declared " + name);
 }
@@ -116,7 +118,8 @@ void print_command_decision(const Fields& decision) {
 void print_decision(const Fields& decision) {
   if (decision.has("parts")) return print_command_decision(decision);
   print_line((decision.flag("allowed") ? "allowed: " : "refused: ") + decision.text("operation") + " " +
-             decision.text("target"));
+                 decision.text("target"),
+             decision.flag("allowed") ? Tone::good : Tone::bad);
   print_line("  rule: " + decision.text("rule"));
   for (const std::string& rule : decision.texts("beaten")) print_line("  over: " + rule);
 }

@@ -15,29 +15,36 @@ void print_session(const Fields& session) {
                {"identity", session.text("policy")},
                {"back end", session.text("backend")},
                {"TMPDIR", session.text("temporaryDirectory")}});
-  for (const std::string& warning : session.texts("warnings")) print_line("warning: " + warning);
-  print_runs({session});
+  for (const std::string& warning : session.texts("warnings"))
+    print_line("warning: " + warning, Tone::notable);
+  if (session.objects("runs").empty()) return;
+  print("\n");
+  print_table(run_rows({session}), {.heading = true, .state = 2});
 }
 
 void print_sessions(const std::vector<Fields>& sessions) {
-  if (sessions.empty()) return print_line("No session is open.");
-  std::vector<std::vector<std::string>> rows{{"SESSION", "PROFILE", "RUNS", "WORKSPACE"}};
+  sessions.empty() ? print_line("No session is open.")
+                   : print_table(session_rows(sessions), {.heading = true});
+}
+
+Rows session_rows(const std::vector<Fields>& sessions) {
+  Rows rows{{"SESSION", "PROFILE", "RUNS", "WORKSPACE"}};
   for (const Fields& session : sessions) {
     rows.push_back({session.text("name"), session.text("profile"),
                     std::to_string(session.objects("runs").size()), session.text("workspace")});
   }
-  print_table(rows);
+  return rows;
 }
 
-void print_runs(const std::vector<Fields>& sessions) {
-  std::vector<std::vector<std::string>> rows{{}, {"RUN", "SESSION", "STATE", "COMMAND"}};
+Rows run_rows(const std::vector<Fields>& sessions) {
+  Rows rows{{"RUN", "SESSION", "STATE", "COMMAND"}};
   for (const Fields& session : sessions) {
     for (const Fields& run : session.objects("runs")) {
       rows.push_back(
           {run.text("run"), session.text("name"), run.text("state"), printable(run.text("command"), 100)});
     }
   }
-  if (rows.size() > 2) print_table(rows);
+  return rows;
 }
 
 }  // namespace sbx::ctl

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "client/sbxctl/console.hpp"
 #include "protocol/fields.hpp"
 
 // Sessions, printed for people.
@@ -9,7 +10,9 @@ namespace sbx::ctl {
 
 void print_session(const Fields& session);
 void print_sessions(const std::vector<Fields>& sessions);
-/// What the sessions are running, if anything.
-void print_runs(const std::vector<Fields>& sessions);
+
+// Each begins with its heading.
+Rows session_rows(const std::vector<Fields>& sessions);
+Rows run_rows(const std::vector<Fields>& sessions);
 
 }  // namespace sbx::ctl

@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "client/sbxctl/command_line.hpp"
+#include "client/sbxctl/console.hpp"
 #include "platform/posix/files.hpp"
-#include "platform/posix/process.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::ctl {
@@ -38,8 +38,7 @@ std::size_t columns_of(const Fd& terminal) {
 
 }  // namespace
 
-TerminalDialog::TerminalDialog(Use use)
-    : use_(use), terminal_(open_terminal()), styled_(variable(current_environment(), "NO_COLOR").empty()) {}
+TerminalDialog::TerminalDialog(Use use) : use_(use), terminal_(open_terminal()), styled_(wants_colour()) {}
 
 TerminalDialog::~TerminalDialog() {
   // Ends the prompt's line. The terminal may have gone.

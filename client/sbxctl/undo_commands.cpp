@@ -73,7 +73,8 @@ void print_diff(const std::string& diff) {
   std::string text;
   for (const std::string& line : split(diff.substr(0, diff.size() - 1), '\n')) {
     std::vector<std::string> cells = split(line, '\t');
-    for (std::string& cell : cells) cell = printable(cell);
+    const Tone tone = line.starts_with('+') ? Tone::good : line.starts_with('-') ? Tone::bad : Tone::plain;
+    for (std::string& cell : cells) cell = toned(cell, tone);
     text += join(cells, "\t") + "\n";
   }
   print(text);
@@ -88,7 +89,7 @@ void print_changes(const Fields& listing) {
     rows.push_back({change.text("change"), text + (change.flag("kept") ? "" : " (not kept)")});
   }
   rows.empty() ? print_line("Nothing was changed, temporary directories and caches aside.")
-               : print_table(rows);
+               : print_table(rows, {.state = 0});
   for (const Fields& change : listing.objects("changes")) {
     if (change.has("diff") && !change.bytes("diff").empty()) print_diff(change.bytes("diff"));
   }
@@ -105,7 +106,7 @@ void print_undone(const Fields& report) {
   const std::vector<Fields> left = report.objects("left");
   for (const Fields& one : left)
     rows.push_back({dry ? "would leave" : "left", from_here(one.text("path")) + ": " + one.text("reason")});
-  rows.empty() ? print_line("There is nothing to undo.") : print_table(rows);
+  rows.empty() ? print_line("There is nothing to undo.") : print_table(rows, {.state = 0});
   for (const std::string& gap : report.texts("gaps")) tell(gap);
   if (!left.empty())
     tell(counted(left.size(), "path") + " left. With --force, undo also overwrites what has changed since.");
