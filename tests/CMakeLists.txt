@@ -48,6 +48,11 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fixtures ${CMAKE_CURRENT_BINARY_DIR
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs ${CMAKE_CURRENT_BINARY_DIR}/docs SYMBOLIC)
 
 # The system tests copy this folder of the build, with sbx's own programs, to where they run.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+foreach(file IN LISTS pages ITEMS programs/example-scene)
+  get_filename_component(name ${file} NAME)
+  configure_file(${file} programs/${name} COPYONLY)
+endforeach()
 configure_file(programs/act programs/act COPYONLY)
 configure_file(programs/random-tree programs/random-tree COPYONLY)
 configure_file(fixtures/undo-v1/journal programs/undo-v1-journal COPYONLY)
@@ -83,12 +88,14 @@ sbx_confinement_tests(docker SBX_TEST_HOST ~[toolchains])
 add_executable(random-file-calls programs/random_file_calls.cpp)
 add_executable(restricted-host programs/restricted_host.cpp)
 target_link_libraries(restricted-host PRIVATE PkgConfig::seccomp)
-set_target_properties(random-file-calls restricted-host
+add_executable(parse-command programs/parse_command.cpp)
+target_link_libraries(parse-command PRIVATE sbx_ctl)
+set_target_properties(random-file-calls restricted-host parse-command
                       PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/programs)
 add_dependencies(sbx-confinement-tests restricted-host)
 
 sbx_test_suite(system sbx_test_support)
-add_dependencies(sbx-system-tests random-file-calls restricted-host sbxd sbxctl sbx-warden)
+add_dependencies(sbx-system-tests parse-command random-file-calls restricted-host sbxd sbxctl sbx-warden)
 sbx_test_suite(hosts sbx_test_support)
 add_dependencies(sbx-hosts-tests restricted-host sbxd sbxctl sbx-warden)
 

@@ -19,8 +19,8 @@ function __sbxctl_complete
             string join \n -- "$option"(__fish_complete_directories "$value")
         case 'program *'
             set -l line (string escape -- $words) "$last"
-            set -l count (string replace 'program ' '' -- $kind)
-            complete -C (string join ' ' -- $line[-$count..-1])
+            set -l first (string replace -- 'program ' - $kind)
+            complete -C (string join ' ' -- $line[$first..-1])
     end
 end
 
