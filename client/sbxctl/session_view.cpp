@@ -1,6 +1,7 @@
 #include "client/sbxctl/session_view.hpp"
 
 #include "client/sbxctl/console.hpp"
+#include "client/sbxctl/text_width.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::ctl {
@@ -40,8 +41,8 @@ Rows run_rows(const std::vector<Fields>& sessions) {
   Rows rows{{"RUN", "SESSION", "STATE", "COMMAND"}};
   for (const Fields& session : sessions) {
     for (const Fields& run : session.objects("runs")) {
-      rows.push_back(
-          {run.text("run"), session.text("name"), run.text("state"), printable(run.text("command"), 100)});
+      rows.push_back({run.text("run"), session.text("name"), run.text("state"),
+                      cut_to_width(printable(run.text("command")), 100)});
     }
   }
   return rows;
