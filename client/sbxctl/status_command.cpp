@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 
 #include "client/sbxctl/commands.hpp"
 #include "client/sbxctl/console.hpp"
@@ -77,9 +78,12 @@ Part refusals_of(const Fields& status) {
 }
 
 std::vector<Part> parts_of(const Fields& status) {
-  std::vector<Fields> sessions = status.objects("sessions");
-  std::ranges::stable_partition(sessions,
-                                [](const Fields& session) { return !session.objects("runs").empty(); });
+  // Those that run something come first.
+  std::vector<Fields> sessions;
+  for (const bool idle : {false, true}) {
+    std::ranges::copy_if(status.objects("sessions"), std::back_inserter(sessions),
+                         [&](const Fields& session) { return session.objects("runs").empty() == idle; });
+  }
   const Rows runs = run_rows(sessions);
   std::vector<Part> parts{{session_rows(sessions), sessions.size(), "sbxctl session list"},
                           {runs, runs.size() - 1, "sbxctl ps", 2},
