@@ -83,7 +83,7 @@ TEST_CASE("systemd accepts the units, also for an odd path; without a manager th
   Sandbox box;
   const std::string programs = box.home + "/my 100% programs";
   box.prepare("cp -r " + stage().programs + " '" + programs + "'");
-  box.environment["PATH"] = programs + ":/usr/bin:/bin";
+  box.environment["PATH"] = programs + ":" + box.environment["PATH"];
   box.environment["XDG_STATE_HOME"] = box.home + "/odd %h state";
   const Finished installed = box.ctl({"service", "install", "--approver"});
   CHECK(installed.status == 1);
