@@ -18,6 +18,7 @@ add_subdirectory(protocol)
 add_subdirectory(platform)
 add_subdirectory(daemon)
 add_subdirectory(client)
+add_subdirectory(packaging)
 
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)

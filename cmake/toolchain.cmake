@@ -45,7 +45,7 @@ else()
   add_compile_options($<$<CONFIG:Release>:-U_FORTIFY_SOURCE> $<$<CONFIG:Release>:-D_FORTIFY_SOURCE=3>)
 endif()
 
-# For the programs that start once for each command: loading the C++ library costs a millisecond.
+# Loading the C++ library costs a millisecond, and two of the programs start once for each command.
 function(sbx_start_fast target)
   if(LINUX AND NOT SBX_SANITIZE)
     target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)

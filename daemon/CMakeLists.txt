@@ -3,3 +3,11 @@ target_link_libraries(sbx_daemon PUBLIC sbx_platform PRIVATE Threads::Threads sp
 
 add_executable(sbxd main.cpp)
 target_link_libraries(sbxd PRIVATE sbx_daemon)
+
+# The packages then need no C++ library, whose versions differ between distributions. Only log.cpp uses spdlog,
+# and the linker drops a shared library that nothing uses.
+sbx_start_fast(sbxd)
+if(LINUX)
+  set_source_files_properties(log.cpp PROPERTIES COMPILE_OPTIONS
+                              "-USPDLOG_COMPILED_LIB;-USPDLOG_SHARED_LIB;-UFMT_SHARED;-DFMT_HEADER_ONLY=")
+endif()

@@ -9,4 +9,3 @@ sbx_embed(sbx_policy profile_files.inc ${CMAKE_CURRENT_SOURCE_DIR}/profiles ${pr
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS policy.schema.json)
 file(READ policy.schema.json schema)
 file(CONFIGURE OUTPUT policy_schema.inc CONTENT "R\"json(@schema@)json\"\n" @ONLY)
-install(FILES policy.schema.json DESTINATION share/sbx)

@@ -92,6 +92,11 @@ add_dependencies(sbx-system-tests random-file-calls restricted-host sbxd sbxctl 
 sbx_test_suite(hosts sbx_test_support)
 add_dependencies(sbx-hosts-tests restricted-host sbxd sbxctl sbx-warden)
 
+# A build with sanitizers is never packaged, and needs their libraries.
+if(NOT SBX_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  include(packaging/tests.cmake)
+endif()
+
 # Built with the tests, so that it cannot rot, and run only by `./dev bench`.
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(sbx-bench ${bench_sources})

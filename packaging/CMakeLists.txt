@@ -1,0 +1,62 @@
+# Everything that is installed. The layout is fixed, so that the tree can be moved and `uninstall` knows it.
+# Nothing goes to share/sbx: under ~/.local that is the daemon's data folder, which must be private.
+install(SCRIPT check_prefix.cmake)
+
+# CMake removes a file and then writes the new one. A daemon may start sbx-warden at any moment, so the programs
+# are written elsewhere and then renamed.
+install(CODE [[file(REMOVE_RECURSE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/.sbx-new")]])
+install(TARGETS sbx-warden sbxd sbxctl DESTINATION bin/.sbx-new)
+install(SCRIPT rename_programs.cmake)
+install(PROGRAMS uninstall DESTINATION lib/sbx)
+
+# The client library.
+foreach(room client posix protocol policy)
+  set_target_properties(sbx_${room} PROPERTIES EXPORT_NAME ${room})
+  target_compile_features(sbx_${room} INTERFACE cxx_std_20)
+  install(TARGETS sbx_${room} EXPORT sbx DESTINATION lib/sbx INCLUDES DESTINATION include/sbx)
+endforeach()
+install(DIRECTORY ../policy ../protocol DESTINATION include/sbx
+        FILES_MATCHING PATTERN *.hpp PATTERN import EXCLUDE PATTERN profiles EXCLUDE)
+install(FILES ../client/client.hpp ../client/remote_run.hpp DESTINATION include/sbx/client)
+install(FILES ../platform/posix/fd.hpp ../platform/posix/process.hpp DESTINATION include/sbx/platform/posix)
+if(NOT CMAKE_CROSSCOMPILING)
+  include(CMakePackageConfigHelpers)
+  configure_file(sbx-config.cmake.in sbx-config.cmake @ONLY)
+  write_basic_package_version_file(sbx-config-version.cmake COMPATIBILITY SameMinorVersion)
+  install(EXPORT sbx NAMESPACE sbx:: FILE sbx-targets.cmake DESTINATION lib/cmake/sbx)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/sbx-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/sbx-config-version.cmake
+          DESTINATION lib/cmake/sbx)
+endif()
+
+# The tests build the example against an installed tree. This target gives the linter its flags.
+add_executable(sbx-example EXCLUDE_FROM_ALL example/main.cpp)
+target_link_libraries(sbx-example PRIVATE sbx_client)
+target_compile_definitions(sbx-example PRIVATE SBX_PROGRAMS_DIR="bin")
+
+# The manual, laid out as in the source so that its links hold.
+install(FILES ../README.md ../LICENSE copyright DESTINATION share/doc/sbx)
+install(DIRECTORY ../docs DESTINATION share/doc/sbx PATTERN examples EXCLUDE)
+file(GLOB examples CONFIGURE_DEPENDS ../docs/examples/*)
+install(PROGRAMS ${examples} DESTINATION share/doc/sbx/docs/examples)
+install(DIRECTORY example/ DESTINATION share/doc/sbx/examples/client)
+install(FILES ../policy/policy.schema.json DESTINATION share/doc/sbx/policy)
+
+foreach(page sbxd.1 sbx-warden.1 sbx-policy.5)
+  configure_file(man/${page} ${page} @ONLY)
+  string(REGEX MATCH ".$" section ${page})
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${page} DESTINATION share/man/man${section})
+endforeach()
+
+# Installs what sbxctl prints for the given words.
+function(sbx_install_printed folder name)
+  set(file ${CMAKE_CURRENT_BINARY_DIR}/printed/${name})
+  add_custom_command(OUTPUT ${file} COMMAND sbxctl ${ARGN} > ${file} DEPENDS sbxctl VERBATIM)
+  add_custom_target(print-${name} ALL DEPENDS ${file})
+  install(FILES ${file} DESTINATION ${folder})
+endfunction()
+if(NOT CMAKE_CROSSCOMPILING)
+  sbx_install_printed(share/man/man1 sbxctl.1 manual)
+  sbx_install_printed(share/bash-completion/completions sbxctl completion bash)
+  sbx_install_printed(share/zsh/site-functions _sbxctl completion zsh)
+  sbx_install_printed(share/fish/vendor_completions.d sbxctl.fish completion fish)
+endif()
