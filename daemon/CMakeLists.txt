@@ -9,5 +9,5 @@ target_link_libraries(sbxd PRIVATE sbx_daemon)
 sbx_start_fast(sbxd)
 if(LINUX)
   set_source_files_properties(log.cpp PROPERTIES COMPILE_OPTIONS
-                              "-USPDLOG_COMPILED_LIB;-USPDLOG_SHARED_LIB;-UFMT_SHARED")
+                              "-USPDLOG_COMPILED_LIB;-USPDLOG_SHARED_LIB;-UFMT_SHARED;-DFMT_HEADER_ONLY")
 endif()
