@@ -15,7 +15,8 @@ int run_confined(const std::string& command) {
   request.session.directory = sbx::current_directory();
   request.session.environment = sbx::current_environment();
 
-  sbx::Client client = sbx::Client::connect(sbx::Socket::broker, request.session.environment, SBX_PROGRAMS_DIR);
+  sbx::Client client =
+      sbx::Client::connect(sbx::Socket::broker, request.session.environment, SBX_PROGRAMS_DIR);
   sbx::RemoteRun run(client, request);
   for (;;) {
     const sbx::RunEvent event = run.next();

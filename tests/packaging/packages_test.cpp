@@ -129,9 +129,11 @@ TEST_CASE("uninstalling waits for commands and removes the service and keeps the
 TEST_CASE("the example builds against the installed library and runs a command") {
   Sandbox box;
   install(box, box.home + "/my sbx", unpack_tarball);
-  box.prepare(R"(cmake -S "$PREFIX/share/doc/sbx/examples/client" -B ~/build -G Ninja -DCMAKE_PREFIX_PATH="$PREFIX"
+  box.prepare(R"(cd "$PREFIX/share/doc/sbx/examples/client"
+    cmake -B ~/build -G Ninja -DCMAKE_PREFIX_PATH="$PREFIX"
     cmake --build ~/build >&2
-    cd "$PREFIX/include/sbx"; find . -name '*.hpp' -printf '#include "%P"\n' | c++ -std=c++20 -I. -MM -xc++ -)");
+    cd "$PREFIX/include/sbx"
+    find . -name '*.hpp' -printf '#include "%P"\n' | c++ -std=c++20 -I. -MM -xc++ -)");
   const Finished ran = box.bare(R"(~/build/sbx-example 'echo hello; touch "$OUTSIDE/file"')");
   CHECK(ran.status == 1);
   CHECK(ran.out == "hello\n");
@@ -149,11 +151,13 @@ TEST_CASE("the Debian package names its libraries and brings units that nothing 
   install(box, box.home + "/usr", unpack_debian);
   CHECK(output_of(box, R"(dpkg-deb -f "$PACKAGES"/*.deb Depends Recommends | sed 's/ ([^)]*)//g')") ==
         "Depends: libc6, libseccomp2, libsqlite3-0\nRecommends: bubblewrap\n");
-  CHECK(output_of(box, R"(dpkg-deb --ctrl-tarfile "$PACKAGES"/*.deb | tar -t)") == "./\n./control\n./md5sums\n");
+  CHECK(output_of(box, R"(dpkg-deb --ctrl-tarfile "$PACKAGES"/*.deb | tar -t)") ==
+        "./\n./control\n./md5sums\n");
   box.directory = box.home + "/usr/lib/systemd/user";
   CHECK(output_of(box, "ls") == "sbx-approver.service\nsbx.service\nsbx.socket\n");
   const std::string units = output_of(box, "cat ./*");
-  CHECK_THAT(units, mentions("ExecStart=\"/usr/bin/sbxd\"\n") && mentions("ListenStream=%t/sbx/admin.sock\n"));
+  CHECK_THAT(units,
+             mentions("ExecStart=\"/usr/bin/sbxd\"\n") && mentions("ListenStream=%t/sbx/admin.sock\n"));
   CHECK_THAT(units, !mentions("@"));
 }
 
