@@ -98,6 +98,15 @@ sbx_test_suite(system sbx_test_support)
 add_dependencies(sbx-system-tests parse-command random-file-calls restricted-host sbxd sbxctl sbx-warden)
 sbx_test_suite(hosts sbx_test_support)
 add_dependencies(sbx-hosts-tests restricted-host sbxd sbxctl sbx-warden)
+sbx_test_suite(agents sbx_test_support)
+# The tests' scripts and the adapters' sources, in their places in the tree, travel with the other programs.
+add_custom_target(agent-scripts
+                  COMMAND rm -rf ${CMAKE_CURRENT_BINARY_DIR}/programs/tree
+                  COMMAND mkdir -p ${CMAKE_CURRENT_BINARY_DIR}/programs/tree
+                  COMMAND cp -r --parents tests/agents/scripts client/typescript client/pi docs/examples
+                          ${CMAKE_CURRENT_BINARY_DIR}/programs/tree
+                  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_dependencies(sbx-agents-tests agent-scripts sbxd sbxctl sbx-warden)
 
 # A build with sanitizers is never packaged, and needs their libraries.
 if(NOT SBX_SANITIZE AND NOT CMAKE_CROSSCOMPILING)

@@ -60,7 +60,7 @@ std::string make_folder() {
 void copy_programs(const Stage& made) {
   const fs::path built = program_directory();
   fs::copy(built / "../bin", made.programs);
-  fs::copy(built / "programs", made.tools);
+  fs::copy(built / "programs", made.tools, fs::copy_options::recursive);
 }
 
 void become_nobody(const std::string& folder) {
