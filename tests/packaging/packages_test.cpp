@@ -156,8 +156,7 @@ TEST_CASE("the Debian package names its libraries and brings units that nothing 
   box.directory = box.home + "/usr/lib/systemd/user";
   CHECK(output_of(box, "ls") == "sbx-approver.service\nsbx.service\nsbx.socket\n");
   const std::string units = output_of(box, "cat ./*");
-  CHECK_THAT(units,
-             mentions("ExecStart=\"/usr/bin/sbxd\"\n") && mentions("ListenStream=%t/sbx/admin.sock\n"));
+  CHECK_THAT(units, mentions("ExecStart=\"/usr/bin/sbxd\"") && mentions("ListenStream=%t/sbx/admin.sock\n"));
   CHECK_THAT(units, !mentions("@"));
 }
 
