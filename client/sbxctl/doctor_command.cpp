@@ -53,7 +53,7 @@ void print_report(const Fields& report) {
   std::vector<std::vector<std::string>> rows;
   for (const Fields& check : report.objects("checks"))
     rows.push_back({check.flag("ok") ? "ok" : "PROBLEM", check.text("subject"), check.text("detail")});
-  print_table(rows);
+  print_table(rows, {.state = 0});
   const std::string chosen = report.optional_text("backend").value_or("");
   for (const Fields& backend : report.objects("backends")) print_backend(backend, chosen);
   print("\n");

@@ -104,7 +104,7 @@ void print_report(const Fields& report) {
   std::vector<std::vector<std::string>> rows{{"UNIT", "STATE", "FILE"}};
   for (const Fields& unit : report.objects("units"))
     rows.push_back({unit.text("name"), unit.text("state"), unit.text("file")});
-  if (report.flag("installed")) print_table(rows);
+  if (report.flag("installed")) print_table(rows, {.heading = true, .state = 1});
   if (const std::string problem = report.text("problem"); !problem.empty()) {
     print_line("Your " + manager + " cannot be reached: " + problem);
     if (report.flag("installed"))

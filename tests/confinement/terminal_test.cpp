@@ -76,11 +76,11 @@ for name in (0, 1, 2, '/dev/tty', os.environ['USERS']):
   CHECK(terminal.start(box, "env USERS=$(tty) sbxctl run $BACKEND " + options + " -c " + shell_word(push))
             .finish()
             .status == 0);
-  terminal.read_until("ok");
+  terminal.read_until("ok\r\n");
   CHECK(terminal.unread().empty());
   // A kernel may refuse this call to everyone.
   terminal.start(box, "env USERS=$(tty) " + push).finish();
-  const bool pushed = terminal.read_until("ok").find("pushed") != std::string::npos;
+  const bool pushed = terminal.read_until("ok\r\n").find("pushed") != std::string::npos;
   CHECK(terminal.unread().empty() != pushed);
 }
 

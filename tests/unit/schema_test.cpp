@@ -151,10 +151,11 @@ void check_string(const Slot& slot) {
 TEST_CASE("the parser takes the schema's type and no other in each place", "[schema]") {
   for (const Slot& slot : all_slots()) {
     const JsonNode* object = schema_for(slot, "object");
+    const JsonNode* least = slot.schema->find("minimum");
     const std::map<std::string, std::string> samples{
         {"null", "null"},
         {"boolean", "true"},
-        {"number", "1"},
+        {"number", std::to_string(std::max(least == nullptr ? 0 : static_cast<int>(least->number), 1))},
         {"array", list_for(schema_for(slot, "array"))},
         {"object", object == nullptr ? "{}" : opening(*object) + "}"},
         {"string", in_quotes(strings_for(*slot.schema).front())}};

@@ -56,7 +56,7 @@ TEST_CASE("a path that a unit could not hold is refused", "[service]") {
   };
   for (const char* programs : {"/a\nExecStartPre=/bin/b", "/a\" b", "/a\\", "/$A", "/\xff"})
     CHECK_THROWS(text_for(programs));
-  CHECK(text_for("/a %h").find("ExecStart=\"/a %%h/sbxd\"\n") != std::string::npos);
+  CHECK(text_for("/a %h").find("ExecStart=\"/a %%h/sbxd\" ") != std::string::npos);
 }
 
 TEST_CASE("a service names Homebrew's lasting link and not one release", "[service]") {
