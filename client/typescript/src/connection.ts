@@ -1,0 +1,134 @@
+import { once } from "node:events";
+import { type Socket, createConnection } from "node:net";
+
+import { decode, encode } from "./bytes.ts";
+import { type ErrorCode, SbxError, asError, hasCode } from "./errors.ts";
+import { unreachable } from "./places.ts";
+
+const longestRequest = 16 << 20;
+
+interface Message {
+  id?: number | null;
+  method?: string;
+  params?: unknown;
+  result?: unknown;
+  error?: { message: string; data?: { name?: ErrorCode } };
+}
+
+export interface Listener {
+  notified(method: string, params: unknown): void;
+  ended(error: Error): void;
+}
+
+/** The daemon had gone before the request was written, so making it again cannot do anything twice. */
+export class NotSent extends SbxError {}
+
+const gone = "the daemon has gone; the next call starts a new one";
+
+/** JSON-RPC over one socket. */
+export class Connection {
+  listener: Listener | undefined;
+  readonly #socket: Socket;
+  readonly #calls = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
+  #nextId = 1;
+  #partialLine = "";
+  #failure: Error | undefined;
+
+  private constructor(socket: Socket) {
+    this.#socket = socket;
+    socket.setEncoding("utf8");
+    socket.on("data", (text: string) => { this.#take(text); });
+    socket.on("error", (cause) => { this.close(new SbxError("disconnected", gone, { cause })); });
+    socket.on("end", () => { this.close(new SbxError("disconnected", gone)); });
+  }
+
+  /** Nothing, if no daemon answers there. One that is dying still accepts, so only a reply counts. */
+  static async open(path: string, signal?: AbortSignal): Promise<Connection | undefined> {
+    const socket = createConnection(path);
+    const connection = new Connection(socket);
+    try {
+      await once(socket, "connect", signal && { signal });
+      await connection.call("hello", { protocol: 1, client: "sbx-client" }, signal);
+      return connection;
+    } catch (error) {
+      connection.close(asError(error));
+      signal?.throwIfAborted();
+      if (hasCode(error, "ENOENT", "ECONNREFUSED", "ECONNRESET", "EAGAIN", "disconnected")) return undefined;
+      throw error instanceof SbxError ? error : unreachable(path, error);
+    }
+  }
+
+  get isOpen(): boolean {
+    return !this.#failure;
+  }
+
+  /** The protocol takes a call back only by ending its connection, so that is what the signal does. */
+  async call<Result>(method: string, params: object, signal?: AbortSignal): Promise<Result> {
+    signal?.throwIfAborted();
+    const abort = (): void => { this.close(asError(signal?.reason)); };
+    signal?.addEventListener("abort", abort);
+    try {
+      return (await this.#send(method, params)) as Result;
+    } finally {
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  keepNodeAlive(keep: boolean): void {
+    if (keep) this.#socket.ref();
+    else this.#socket.unref();
+  }
+
+  /** While we do not read, the daemon makes this connection's command block on its output. */
+  setReading(reading: boolean): void {
+    if (reading) this.#socket.resume();
+    else this.#socket.pause();
+  }
+
+  /** Fails all that waits with this error. The daemon cancels the connection's runs and questions. */
+  close(error: Error): void {
+    if (this.#failure) return;
+    this.#failure = error;
+    this.#socket.destroy();
+    for (const call of this.#calls.values()) call.reject(error);
+    this.#calls.clear();
+    this.listener?.ended(error);
+  }
+
+  #send(method: string, params: object): Promise<unknown> {
+    if (this.#failure) throw this.#failure;
+    const id = this.#nextId++;
+    const line = Buffer.from(`${JSON.stringify({ jsonrpc: "2.0", id, method, params: encode(params) })}\n`);
+    if (line.length > longestRequest) throw new SbxError("limit-exceeded", "the request is larger than 16 MiB");
+    return new Promise((resolve, reject) => {
+      this.#calls.set(id, { resolve, reject });
+      this.#socket.write(line, (cause) => {
+        if (hasCode(cause, "EPIPE")) reject(new NotSent("disconnected", gone, { cause }));
+      });
+    });
+  }
+
+  #take(text: string): void {
+    const lines = text.split("\n");
+    lines[0] = this.#partialLine + (lines[0] ?? "");
+    this.#partialLine = lines.pop() ?? "";
+    try {
+      for (const line of lines) if (this.isOpen) this.#dispatch(decode(JSON.parse(line)) as Message);
+    } catch (cause) {
+      this.close(new SbxError("parse-error", "the daemon sent what is not its protocol", { cause }));
+    }
+  }
+
+  #dispatch({ id, method, params, result, error }: Message): void {
+    if (method !== undefined) {
+      this.listener?.notified(method, params);
+      return;
+    }
+    const failure = error && new SbxError(error.data?.name ?? "internal-error", error.message);
+    const call = this.#calls.get(id ?? 0);
+    this.#calls.delete(id ?? 0);
+    if (!failure) call?.resolve(result);
+    else if (call) call.reject(failure);
+    else this.close(failure);
+  }
+}
