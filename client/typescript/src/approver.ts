@@ -80,7 +80,9 @@ export class Admin {
   }
 
   async #grant(
-    session: SessionOrName, rule: { effect: Effect; operation: Operation; target: Bytes }, options: GrantOptions,
+    session: SessionOrName,
+    rule: { effect: Effect; operation: Operation; target: Bytes },
+    options: GrantOptions,
   ): Promise<Grant & PolicyChange> {
     is.checkValue("operation", rule.operation, is.text);
     is.checkValue("target", rule.target, is.bytes);

@@ -87,9 +87,9 @@ export class Approver {
   async #stillAnswers(): Promise<boolean> {
     const connection = this.#connection;
     if (!connection?.isOpen) return false;
-    connection.keepNodeAlive(true);
-    await connection.call("hello", { protocol: 1 }).catch((error: unknown) => { connection.close(asError(error)); });
-    connection.keepNodeAlive(this.#options.keepAlive ?? false);
+    await connection.call("hello", { protocol: 1 }).catch((error: unknown) => {
+      connection.close(asError(error));
+    });
     return this.attached;
   }
 

@@ -42,7 +42,7 @@ export const environment: Check = {
   fits: (value) =>
     isPlainObject(value) &&
     Object.entries(value).every(
-      ([name, entry]) => text.fits(name) && /^[^=]+$/.test(name) && (entry === undefined || bytes.fits(entry)),
+      ([name, entry = ""]) => text.fits(name) && /^[^=]+$/.test(name) && bytes.fits(entry),
     ),
 };
 

@@ -45,7 +45,7 @@ export interface JobOptions extends CommandOptions {
   resultFile?: Bytes | undefined;
 }
 
-/** Callbacks are called in order. While a promise from one is pending, the next waits, and so does the command. */
+/** Callbacks come in order. While a promise from one is pending, the next waits, and so does the command. */
 export interface RunOptions extends CommandOptions {
   /** All of the input. It is pulled only as fast as the command reads. */
   input?: Input | undefined;
@@ -69,7 +69,7 @@ const commandChecks: is.Checks<CommandOptions> = {
   values: {
     wanted: "an object of strings, or of arrays of strings",
     fits: (value) =>
-      is.isPlainObject(value) && Object.values(value).every((one) => is.bytes.fits(one) || is.words.fits(one)),
+      is.isPlainObject(value) && Object.values(value).every((one) => is.words.fits([one].flat())),
   },
   cwd: is.bytes,
   env: is.environment,
@@ -87,8 +87,9 @@ const runChecks: is.Checks<RunOptions> = {
   input: {
     wanted: "a well-formed string, a Uint8Array, or a stream or another iterable of them",
     fits: (value) =>
-      is.bytes.fits(value) ||
-      (typeof value === "object" && value !== null && (Symbol.iterator in value || Symbol.asyncIterator in value)),
+      typeof value === "object" && value !== null
+        ? Symbol.iterator in value || Symbol.asyncIterator in value
+        : is.text.fits(value),
   },
   shape: is.object,
   signal: is.abortSignal,
@@ -136,8 +137,8 @@ function ownUmask(): number {
 }
 
 export function commandParams(options: CommandOptions): object {
-  const { shell, argv, declared, values, timeout, stdin, mergeOutput, terminal, unsandboxed, reason } = options;
-  const umask = options.umask ?? ownUmask();
+  const { shell, argv, declared, values, timeout, stdin, mergeOutput, terminal } = options;
+  const { unsandboxed, reason, umask = ownUmask() } = options;
   return { shell, argv, declared, values, timeout, stdin, mergeOutput, terminal, unsandboxed, reason, umask };
 }
 

@@ -16,7 +16,7 @@ interface Message {
 }
 
 export interface Listener {
-  notified(method: string, params: unknown): void;
+  notified(method: string, params: unknown, size: number): void;
   ended(error: Error): void;
 }
 
@@ -32,6 +32,7 @@ export class Connection {
   readonly #calls = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
   #nextId = 1;
   #partialLine = "";
+  #keepsNodeAlive = true;
   #failure: Error | undefined;
 
   private constructor(socket: Socket) {
@@ -74,8 +75,10 @@ export class Connection {
     }
   }
 
+  /** A call that awaits its reply always does. */
   keepNodeAlive(keep: boolean): void {
-    if (keep) this.#socket.ref();
+    this.#keepsNodeAlive = keep;
+    if (keep || this.#calls.size > 0) this.#socket.ref();
     else this.#socket.unref();
   }
 
@@ -99,9 +102,10 @@ export class Connection {
     if (this.#failure) throw this.#failure;
     const id = this.#nextId++;
     const line = Buffer.from(`${JSON.stringify({ jsonrpc: "2.0", id, method, params: encode(params) })}\n`);
-    if (line.length > longestRequest) throw new SbxError("limit-exceeded", "the request is larger than 16 MiB");
+    if (line.length > longestRequest) throw new SbxError("limit-exceeded", "the request is over 16 MiB");
     return new Promise((resolve, reject) => {
       this.#calls.set(id, { resolve, reject });
+      this.#socket.ref();
       this.#socket.write(line, (cause) => {
         if (hasCode(cause, "EPIPE")) reject(new NotSent("disconnected", gone, { cause }));
       });
@@ -113,20 +117,22 @@ export class Connection {
     lines[0] = this.#partialLine + (lines[0] ?? "");
     this.#partialLine = lines.pop() ?? "";
     try {
-      for (const line of lines) if (this.isOpen) this.#dispatch(decode(JSON.parse(line)) as Message);
+      for (const line of lines) if (this.isOpen) this.#dispatch(line);
     } catch (cause) {
       this.close(new SbxError("parse-error", "the daemon sent what is not its protocol", { cause }));
     }
   }
 
-  #dispatch({ id, method, params, result, error }: Message): void {
+  #dispatch(line: string): void {
+    const { id, method, params, result, error } = decode(JSON.parse(line)) as Message;
     if (method !== undefined) {
-      this.listener?.notified(method, params);
+      this.listener?.notified(method, params, line.length);
       return;
     }
     const failure = error && new SbxError(error.data?.name ?? "internal-error", error.message);
     const call = this.#calls.get(id ?? 0);
     this.#calls.delete(id ?? 0);
+    this.keepNodeAlive(this.#keepsNodeAlive);
     if (!failure) call?.resolve(result);
     else if (call) call.reject(failure);
     else this.close(failure);

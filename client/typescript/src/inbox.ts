@@ -3,15 +3,16 @@ import type { Connection, Listener } from "./connection.ts";
 export interface Notification {
   method: string;
   params: unknown;
+  size: number;
 }
 
-/** One is up to a pipe's worth of output. */
-const mostWaiting = 16;
+const mostWaiting = 256 << 10;
 
 /** Holds a connection's notifications for a reader, and stops reading the socket while that lags. */
 export class Inbox implements Listener {
   readonly #connection: Connection;
   readonly #waiting: Notification[] = [];
+  #size = 0;
   #failure: Error | undefined;
   #wake: (() => void) | undefined;
 
@@ -19,8 +20,10 @@ export class Inbox implements Listener {
     this.#connection = connection;
   }
 
-  notified(method: string, params: unknown): void {
-    if (this.#waiting.push({ method, params }) >= mostWaiting) this.#connection.setReading(false);
+  notified(method: string, params: unknown, size: number): void {
+    this.#waiting.push({ method, params, size });
+    this.#size += size;
+    if (this.#size >= mostWaiting) this.#connection.setReading(false);
     this.#wake?.();
   }
 
@@ -33,7 +36,8 @@ export class Inbox implements Listener {
   async next(): Promise<Notification> {
     for (;;) {
       const notification = this.#waiting.shift();
-      if (this.#waiting.length < mostWaiting) this.#connection.setReading(true);
+      this.#size -= notification?.size ?? 0;
+      if (this.#size < mostWaiting) this.#connection.setReading(true);
       if (notification) return notification;
       if (this.#failure) throw this.#failure;
       await new Promise<void>((resolve) => (this.#wake = resolve));

@@ -49,7 +49,8 @@ export class Job extends Controls {
   /** The signal ends the wait, and not the job. */
   async wait(options: CallOptions = {}): Promise<RunResult> {
     is.checkOptions("wait", options, callChecks);
-    return (await this.#pool.call<{ result: RunResult }>("run.wait", { run: this.id }, options.signal)).result;
+    const reply = await this.#pool.call<{ result: RunResult }>("run.wait", { run: this.id }, options.signal);
+    return reply.result;
   }
 
   async cancel(): Promise<void> {

@@ -28,7 +28,8 @@ const clientChecks: is.Checks<ClientOptions> = {
   env: {
     wanted: "an object of strings",
     fits: (value) =>
-      is.environment.fits(value) && !Object.values(value as object).some((entry) => entry instanceof Uint8Array),
+      is.environment.fits(value) &&
+      !Object.values(value as object).some((entry) => entry instanceof Uint8Array),
   },
 };
 

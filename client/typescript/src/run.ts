@@ -15,8 +15,8 @@ export interface Completed extends RunResult {
 }
 
 const usualMaxOutput = 64 << 20;
-/** How long a callback that is stuck may delay the result of a cancelled run. */
-const patienceMilliseconds = 2000;
+/** How long slow callbacks may delay the result of a cancelled run. The daemon kills after 2 s. */
+const patienceMilliseconds = 3000;
 
 /** A command in the foreground. It is cancelled if this process ends. */
 export class Run extends Controls {
@@ -34,7 +34,7 @@ export class Run extends Controls {
   #stopWaiting: ((nothing?: unknown) => void) | undefined;
 
   /** @internal */
-  constructor(pool: Pool, id: string, { connection, inbox }: { connection: Connection; inbox: Inbox }, options: RunOptions) {
+  constructor(pool: Pool, id: string, connection: Connection, options: RunOptions) {
     const state = { finished: false };
     super(id, async (method, params) => {
       // By then the connection may be another run's.
@@ -45,10 +45,10 @@ export class Run extends Controls {
     this.#connection = connection;
     this.#options = options;
     this.#state = state;
-    this.result = this.#follow(inbox);
+    this.result = this.#follow(connection.listener as Inbox);
     // The caller may be busy with the input, and look at the result later.
     this.result.catch(() => undefined);
-    if (options.input !== undefined) this.#feed(options.input).catch((error: unknown) => { this.#fail(error); });
+    if (options.input !== undefined) this.#feed(options.input).catch(this.#fail.bind(this));
   }
 
   async cancel(): Promise<void> {
@@ -83,7 +83,7 @@ export class Run extends Controls {
       for (;;) {
         const notification = await inbox.next();
         if (notification.method === "run.finished") return this.#complete(notification);
-        if (!this.#failure) await this.#deliver(notification).catch((error: unknown) => { this.#fail(error); });
+        if (!this.#callbacksAbandoned) await this.#deliver(notification).catch(this.#fail.bind(this));
       }
     } finally {
       this.#state.finished = true;
@@ -103,13 +103,12 @@ export class Run extends Controls {
   #deliver(notification: Notification): Promise<unknown> {
     return new Promise((resolve, reject) => {
       this.#stopWaiting = resolve;
-      const options = this.#callbacksAbandoned && this.#options.onOutput ? { onOutput: () => 0 } : this.#options;
-      Promise.resolve(this.#callBack(notification, options)).then(resolve, reject);
-      if (this.#callbacksAbandoned) resolve(undefined);
+      Promise.resolve(this.#callBack(notification)).then(resolve, reject);
     });
   }
 
-  #callBack({ method, params }: Notification, options: RunOptions): unknown {
+  #callBack({ method, params }: Notification): unknown {
+    const options = this.#options;
     switch (method) {
       case "run.output": {
         const { data, stream } = params as { data: Text; stream: Stream };

@@ -111,7 +111,7 @@ export class Session {
       const [connection, { run }] = await this.#pool.begin<{ run: string }>(
         "run.start", { ...params, ...command }, options.signal, (opened) => new Inbox(opened),
       );
-      return new Run(this.#pool, run, { connection, inbox: connection.listener as Inbox }, { ...options });
+      return new Run(this.#pool, run, connection, { ...options });
     }, options);
   }
 
@@ -176,7 +176,7 @@ export class Session {
     this.#closed = true;
   }
 
-  /** @internal Makes a call with the parameters that name this session, and opens that if the call needs it. */
+  /** @internal Makes a call with the parameters that name this session, which it opens if need be. */
   async whileOpen<Result>(
     call: (params: object) => Promise<Result>, place: Pick<RunOptions, "cwd" | "env"> = {},
   ): Promise<Result> {
