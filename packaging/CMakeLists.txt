@@ -40,6 +40,7 @@ file(GLOB examples CONFIGURE_DEPENDS ../docs/examples/*)
 install(PROGRAMS ${examples} DESTINATION share/doc/sbx/docs/examples)
 install(DIRECTORY example/ DESTINATION share/doc/sbx/examples/client)
 install(FILES ../policy/policy.schema.json DESTINATION share/doc/sbx/policy)
+install(FILES ../protocol/openrpc.json DESTINATION share/doc/sbx/protocol)
 
 foreach(page sbxd.1 sbx-warden.1 sbx-policy.5)
   configure_file(man/${page} ${page} @ONLY)

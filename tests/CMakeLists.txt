@@ -105,6 +105,8 @@ add_custom_target(agent-scripts
                   COMMAND mkdir -p ${CMAKE_CURRENT_BINARY_DIR}/programs/tree
                   COMMAND cp -r --parents tests/agents/scripts client/typescript client/pi docs/examples
                           ${CMAKE_CURRENT_BINARY_DIR}/programs/tree
+                  COMMAND cp -r --parents protocol/openrpc.json tests/fixtures/wire packaging/make-npm-package
+                          docs/typescript.md LICENSE ${CMAKE_CURRENT_BINARY_DIR}/programs/tree
                   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_dependencies(sbx-agents-tests agent-scripts sbxd sbxctl sbx-warden)
 

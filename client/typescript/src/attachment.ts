@@ -24,7 +24,7 @@ export interface ApproverOptions {
 }
 
 type Event =
-  | ({ event: "ask" } & Question)
+  | Question
   | { event: "answered" | "withdrawn"; id: string; reason?: string }
   | { event: "queue"; waiting: number };
 

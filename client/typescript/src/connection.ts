@@ -5,6 +5,11 @@ import { decode, encode } from "./bytes.ts";
 import { type ErrorCode, SbxError, asError, hasCode } from "./errors.ts";
 import { unreachable } from "./places.ts";
 
+/** Those behind this package's calls and types. A daemon that lacks one says how to replace it. */
+const capabilities = [
+  "run", "input", "sessions", "check", "approvals", "grants", "child-sessions", "network", "commands",
+  "output-shaping", "describe", "terminals", "jobs", "actions", "undo", "backends", "limits", "overview",
+];
 const longestRequest = 16 << 20;
 
 interface Message {
@@ -49,7 +54,7 @@ export class Connection {
     const connection = new Connection(socket);
     try {
       await once(socket, "connect", signal && { signal });
-      await connection.call("hello", { protocol: 1, client: "sbx-client" }, signal);
+      await connection.call("hello", { protocol: 1, capabilities, client: "sbx-client" }, signal);
       return connection;
     } catch (error) {
       connection.close(asError(error));

@@ -158,7 +158,7 @@ export interface Policy extends PolicySummary {
     }[];
     unsandboxed: Leaving;
     guard: Text[];
-    guardMode: string;
+    guardMode: "enforce" | "shadow";
   };
   actions: { name: string; run: Text[]; usage: string; ask: boolean }[];
   undo: { enabled: boolean; maxMegabytes: number; maxDays: number; exclude: Text[]; snapshots: boolean };
@@ -182,7 +182,7 @@ export interface JobInfo {
   logEnd: number;
   outcome?: Outcome;
   exitCode?: number;
-  modes?: Text;
+  modes?: string;
 }
 
 export interface LogPage {
@@ -205,12 +205,16 @@ export interface DaemonStatus {
   clients: number;
   approvers: number;
   questions: number;
-  ledgerProblem: Text;
+  ledgerProblem: string;
+  activated: boolean;
+  limits: boolean;
+  waiting: { id: string; session: string; run: string; operation: string; target: Text }[];
   sessions: SessionInfo[];
 }
 
 /** A command chose much of this text: show it through `printable`. */
 export interface Question {
+  event: "ask";
   id: string;
   session: string;
   workspace: Text;
