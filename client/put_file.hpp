@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <string>
 #include <string_view>
 
@@ -7,6 +9,6 @@ namespace sbx {
 
 /// In one step, since another program may read it at any time. A link, as into a folder of dotfiles, stays
 /// one.
-void put_file(const std::string& path, std::string_view text, bool may_replace);
+void put_file(const std::string& path, std::string_view text, bool may_replace, mode_t mode = 0600);
 
 }  // namespace sbx

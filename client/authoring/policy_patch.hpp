@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "client/authoring/json_text.hpp"
+
 namespace sbx {
 
 /// Items for a policy's lists, as JSON text, by section and key.
@@ -20,8 +22,5 @@ struct PolicyPatch {
 /// Throws a PolicyError for UTF-16, which has no lines for `patch`.
 PolicyPatch add_to_policy(const std::optional<std::string>& text, const std::string& file,
                           const Additions& additions);
-
-/// UTF-8 text in quotes, with no control or direction character left raw.
-std::string json_string(std::string_view text);
 
 }  // namespace sbx

@@ -42,6 +42,41 @@ std::vector<Row> rows_of(std::string_view text, const std::vector<Insertion>& in
   return rows;
 }
 
+using Lines = std::span<const std::string>;
+
+/// The fewest lines to pass over on each side, after which both have the same line.
+std::pair<std::size_t, std::size_t> next_in_common(Lines before, Lines after) {
+  for (std::size_t sum = 0; sum < before.size() + after.size(); ++sum) {
+    for (std::size_t gone = sum - std::min(sum, after.size()); gone <= sum && gone < before.size(); ++gone) {
+      if (sum - gone < after.size() && before[gone] == after[sum - gone]) return {gone, sum - gone};
+    }
+  }
+  return {before.size(), after.size()};
+}
+
+std::vector<Row> rows_between(Lines before, Lines after) {
+  std::vector<Row> rows;
+  const auto take = [&](Lines& side, std::size_t count, char mark) {
+    for (const std::string& line : side.first(count)) rows.push_back({mark, line});
+    side = side.subspan(count);
+  };
+  // The common end goes first, or a brace inside an added block would pass for the one after it.
+  const auto same = std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend()).first;
+  Lines ending = before.last(static_cast<std::size_t>(same - before.rbegin()));
+  before = before.first(before.size() - ending.size());
+  after = after.first(after.size() - ending.size());
+  while (!before.empty() || !after.empty()) {
+    const auto [gone, added] = next_in_common(before, after);
+    take(before, gone, '-');
+    take(after, added, '+');
+    if (before.empty()) break;
+    take(before, 1, ' ');
+    after = after.subspan(1);
+  }
+  take(ending, ending.size(), ' ');
+  return rows;
+}
+
 /// The lines of one side, which lacks those with the mark `absent`.
 std::string range(std::span<const Row> earlier, std::span<const Row> hunk, char absent) {
   const auto present = [&](const Row& row) { return row.mark != absent; };
@@ -59,10 +94,7 @@ std::string hunk_text(std::span<const Row> earlier, std::span<const Row> hunk) {
   return text;
 }
 
-}  // namespace
-
-std::string diff_hunks(std::string_view text, const std::vector<Insertion>& insertions) {
-  const std::vector<Row> rows = rows_of(text, insertions);
+std::string hunks_of(const std::vector<Row>& rows) {
   const std::span<const Row> all(rows);
   std::string hunks;
   for (std::size_t at = 0; at < rows.size(); ++at) {
@@ -74,6 +106,22 @@ std::string diff_hunks(std::string_view text, const std::vector<Insertion>& inse
     hunks += hunk_text(all.first(first), all.subspan(first, std::min(at + context + 1, rows.size()) - first));
   }
   return hunks;
+}
+
+}  // namespace
+
+std::string diff_hunks(std::string_view text, const std::vector<Insertion>& insertions) {
+  return hunks_of(rows_of(text, insertions));
+}
+
+std::string diff_between(std::string_view before, std::string_view after) {
+  return hunks_of(rows_between(lines_of(before), lines_of(after)));
+}
+
+std::vector<std::string> lines_of(std::string_view text) {
+  std::vector<std::string> lines;
+  while (!text.empty()) lines.emplace_back(take_line(text));
+  return lines;
 }
 
 }  // namespace sbx

@@ -248,6 +248,26 @@ Commands policies() {
   };
 }
 
+Commands agents() {
+  return {
+      {"setup",
+       "Put an agent's commands in the sandbox, by changing its configuration",
+       set_up_agent,
+       {{"agent", "AGENT", "claude, codex or pi", true},
+        {"--yes", "", "Make the change without asking"},
+        {"--remove", "", "Take it back"},
+        {"--print", "", "Print it as a diff and write nothing"},
+        as_json},
+       "sbxctl setup claude\n"
+       "sbxctl setup codex --print\n"
+       "sbxctl setup pi --remove --yes"},
+      {"hook claude", "For Claude Code: confine the tool call on standard input", claude_hook,
+       opening() + Options{{"--timeout", "SECONDS",
+                            "Block the call if it is undecided after so long (default: 570)"}},
+       "sbxctl hook claude --profile strict < call.json"},
+  };
+}
+
 Commands upkeep() {
   return {
       {"doctor", "Try each back end, check sbx's files, and give remedies", doctor, any_session(),
@@ -306,12 +326,13 @@ Commands helping() {
 
 std::span<const Topic> command_table() {
   // A search builds the topics one by one, and `run` is in the first.
-  static constexpr std::array<Topic, 8> table{{{"Running", running},
+  static constexpr std::array<Topic, 9> table{{{"Running", running},
                                                {"Jobs", jobs},
                                                {"Approving", approving},
                                                {"Watching and undoing", looking_back},
                                                {"Sessions", sessions},
                                                {"Policy", policies},
+                                               {"Agents", agents},
                                                {"Upkeep", upkeep},
                                                {"Help", helping}}};
   return table;

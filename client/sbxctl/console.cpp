@@ -1,5 +1,7 @@
 #include "client/sbxctl/console.hpp"
 
+#include <termios.h>
+
 #include <algorithm>
 #include <array>
 
@@ -71,6 +73,16 @@ void print_table(const Rows& rows, const TableLook& look) {
 std::string dropped_mark(std::int64_t bytes) {
   return counted(static_cast<std::uint64_t>(bytes), "byte") +
          " of output dropped here; a job keeps its last 4 MiB";
+}
+
+bool confirms(std::string_view question) {
+  ::tcflush(STDIN_FILENO, TCIFLUSH);
+  print(printable(question) + " [y/N] ");
+  std::array<char, 64> line{};
+  const ssize_t size = ::read(STDIN_FILENO, line.data(), line.size());
+  const std::string answer =
+      lower_case(trim({line.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))}));
+  return answer == "y" || answer == "yes";
 }
 
 void tell(std::string_view lines) {

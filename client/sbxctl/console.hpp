@@ -34,6 +34,9 @@ void print_table(const Rows& rows, const TableLook& look = {});
 /// Says that so many bytes of a job's output are no longer kept.
 std::string dropped_mark(std::int64_t bytes);
 
+/// Asks on the terminal that standard input must be. Keys typed ahead do not count, and only a yes is one.
+bool confirms(std::string_view question);
+
 /// sbx's own lines, to standard error, each after `[sbx]`.
 void tell(std::string_view lines);
 

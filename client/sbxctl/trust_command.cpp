@@ -1,11 +1,8 @@
-#include <termios.h>
-
-#include <array>
+#include <unistd.h>
 
 #include "client/sbxctl/commands.hpp"
 #include "client/sbxctl/console.hpp"
 #include "client/sbxctl/requests.hpp"
-#include "policy/text.hpp"
 
 namespace sbx::ctl {
 namespace {
@@ -21,13 +18,7 @@ bool user_agrees() {
     tell("Nothing was trusted, because there is no terminal to ask on. To accept, run: sbxctl trust --yes");
     return false;
   }
-  ::tcflush(STDIN_FILENO, TCIFLUSH);
-  print("Trust this content? Any edit ends the trust. [y/N] ");
-  std::array<char, 64> line{};
-  const ssize_t size = ::read(STDIN_FILENO, line.data(), line.size());
-  const std::string answer =
-      lower_case(trim({line.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))}));
-  return answer == "y" || answer == "yes";
+  return confirms("Trust this content? Any edit ends the trust.");
 }
 
 }  // namespace

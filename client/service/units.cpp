@@ -45,14 +45,13 @@ std::string environment_text(ServiceManager manager, const Environment& environm
   return join(lines, "\n");
 }
 
-/// Homebrew removes an old release's folder, and keeps a link to the present one.
+}  // namespace
+
 std::string lasting_path(const std::string& programs) {
   const std::string cellar = "/Cellar/sbx/";
   const std::size_t at = programs.rfind(cellar);
   return at == std::string::npos ? programs : programs.substr(0, at) + "/opt/sbx/bin";
 }
-
-}  // namespace
 
 std::vector<Unit> units_of(ServiceManager manager, const Environment& environment) {
   const Places places = find_places(environment);

@@ -31,4 +31,8 @@ UnitValues unit_values(ServiceManager manager, const Environment& environment, c
 std::string unit_text(ServiceManager manager, const Unit& unit, const UnitValues& values);
 bool is_our_unit(std::string_view text);
 
+/// The programs' folder, for a file that outlives an upgrade: Homebrew removes an old release's folder, and
+/// keeps a link to the present one.
+std::string lasting_path(const std::string& programs);
+
 }  // namespace sbx

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace sbx::ctl {
+
+/// A text is nothing where the file is missing.
+struct FileChange {
+  std::string path;
+  std::optional<std::string> before;
+  std::optional<std::string> after;
+};
+
+struct SetupRequest {
+  std::string folder;  ///< The agent's configuration.
+  std::string sbxctl;  ///< This program's path.
+  bool removes = false;
+};
+
+struct SetupPlan {
+  std::vector<FileChange> changes;  ///< In the order in which they are to be made. Some may change nothing.
+  std::vector<std::string> obstacles{};  ///< Why the agent will not be confined, even so.
+  std::string advice{};
+  std::string own_folder{};  ///< One that holds only sbx's files, if there is one.
+};
+
+// Each only reads, and throws if a file cannot be read, understood or safely changed.
+SetupPlan plan_claude(const SetupRequest& request);
+SetupPlan plan_codex(const SetupRequest& request);
+SetupPlan plan_pi(const SetupRequest& request);
+
+/// A whole file of UTF-8; nothing if it is missing.
+std::optional<std::string> read_configuration(const std::string& path);
+/// The change as a unified diff.
+std::string diff_of(const FileChange& change);
+/// Throws before it writes anything if a file is read-only, or no longer as the plan found it.
+void carry_out(const SetupPlan& plan);
+
+}  // namespace sbx::ctl
