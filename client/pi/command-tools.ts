@@ -1,11 +1,14 @@
 // The model's bash and declared commands, and the user's ! commands.
 import {
-  type BashOperations, type ExtensionAPI, createBashToolDefinition,
+  type BashOperations,
+  type ExtensionAPI,
+  createBashToolDefinition,
 } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 
 import type { CommandOptions } from "../typescript/src/index.ts";
 import { searchPath } from "./file-commands.ts";
+import { marked } from "./own-words.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { type SandboxOf, addTool } from "./tool.ts";
 
@@ -13,12 +16,23 @@ import { type SandboxOf, addTool } from "./tool.ts";
 function operations(sandbox: Sandbox, commandOf: (text: string) => CommandOptions): BashOperations {
   return {
     async exec(text, cwd, { onData, signal, timeout, env = { ...process.env, PATH: searchPath() } }) {
-      const say = (lines: string): void => { onData(Buffer.from(`\n${lines}\n`)); };
-      const onRetry = (): void => { say("[sbx] The command starts again."); };
+      const say = (lines: string): void => {
+        onData(Buffer.from(`\n${marked(lines)}\n`));
+      };
+      const onRetry = (): void => {
+        say("The command starts again.");
+      };
       const ran = await sandbox.run({
-        ...commandOf(text), cwd, env, timeout, signal, mergeOutput: true, onOutput: onData, onRetry,
+        ...commandOf(text),
+        cwd,
+        env,
+        timeout,
+        signal,
+        mergeOutput: true,
+        onOutput: onData,
+        onRetry,
       });
-      if (ran.noteworthy) say(ran.notice.trimEnd());
+      if (ran.noteworthy) say(ran.notice);
       // pi knows these two messages, and adds the output to them.
       if (signal?.aborted) throw new Error("aborted");
       if (ran.outcome === "timed-out") throw new Error(`timeout:${String(timeout)}`);
@@ -34,17 +48,21 @@ function inShell(pi: ExtensionAPI, text: string): CommandOptions {
 
 function addBash(pi: ExtensionAPI, sandboxOf: SandboxOf): void {
   const builtIn = createBashToolDefinition(process.cwd());
-  const { renderCall, renderResult, prepareArguments, ...declaration } = builtIn;
+  const parameters = Type.Object({
+    ...builtIn.parameters.properties,
+    unsandboxed: Type.Optional(Type.Boolean({ description: "Leave the sandbox, if that is offered" })),
+    reason: Type.Optional(Type.String({ description: "Only with unsandboxed: why, for the user" })),
+  });
   addTool(pi, {
-    ...declaration,
+    ...builtIn,
     defaultActive: false,
-    parameters: Type.Object({
-      ...builtIn.parameters.properties,
-      unsandboxed: Type.Optional(Type.Boolean({ description: "Leave the sandbox, if its description offers that" })),
-      reason: Type.Optional(Type.String({ description: "Only with unsandboxed: why, for the user" })),
-    }),
+    parameters,
     execute(id, { unsandboxed, reason, ...input }, signal, onUpdate, context) {
-      const confined = operations(sandboxOf(context), (text) => ({ ...inShell(pi, text), unsandboxed, reason }));
+      const confined = operations(sandboxOf(context), (text) => ({
+        ...inShell(pi, text),
+        unsandboxed,
+        reason,
+      }));
       const commandPrefix = pi.getSettings().shellCommandPrefix ?? "";
       const bash = createBashToolDefinition(context.cwd, { operations: confined, commandPrefix });
       return bash.execute(id, input, signal, onUpdate, context);
@@ -60,7 +78,9 @@ function addDeclared(pi: ExtensionAPI, sandboxOf: SandboxOf): void {
     description: "Run one of the declared commands that the sandbox's description lists.",
     parameters: Type.Object({
       name: Type.String(),
-      values: Type.Optional(Type.Record(Type.String(), value, { description: "Texts; for files, a list of paths" })),
+      values: Type.Optional(
+        Type.Record(Type.String(), value, { description: "Texts; for files, a list of paths" }),
+      ),
       timeout: Type.Optional(Type.Number({ description: "In seconds" })),
     }),
     execute(id, { name, values, ...limits }, signal, onUpdate, context) {

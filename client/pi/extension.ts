@@ -5,8 +5,9 @@ import { Type } from "typebox";
 import type { Operation } from "../typescript/src/index.ts";
 import { addCommandTools } from "./command-tools.ts";
 import { addFileTools } from "./file-tools.ts";
+import { couldBePlanted } from "./project-code.ts";
 import { completeVerb, expandHome, operations, runSandboxCommand } from "./sandbox-command.ts";
-import { Sandbox } from "./sandbox.ts";
+import { Sandbox, parentVariable } from "./sandbox.ts";
 import { type SandboxOf, addTool } from "./tool.ts";
 
 /** The daemon's description speaks of sbxctl, which cannot reach it from inside. */
@@ -26,7 +27,8 @@ function addRequestTool(pi: ExtensionAPI, sandboxOf: SandboxOf): void {
     }),
     async execute(_id, { operation, target, reason }, signal, _onUpdate, context) {
       const answer = await sandboxOf(context).use((session) =>
-        session.request(operation, expandHome(operation, target), reason, { signal }));
+        session.request(operation, expandHome(operation, target), reason, { signal }),
+      );
       const text = `${answer.granted ? "Granted" : "Not granted"}: ${answer.explanation}`;
       return { content: [{ type: "text", text }], details: answer, isError: !answer.granted };
     },
@@ -36,11 +38,17 @@ function addRequestTool(pi: ExtensionAPI, sandboxOf: SandboxOf): void {
 function followAgent(pi: ExtensionAPI, sandboxOf: SandboxOf): void {
   pi.on("before_agent_start", async ({ systemPromptOptions }, context) => {
     systemPromptOptions.sections.sandbox = await sandboxOf(context)
-      .use(async (session) => `${(await session.describe()).description}\n${toolsForOptions}`)
+      .describe()
+      .then((description) => `${description}\n${toolsForOptions}`)
       .catch((error: unknown) => `Commands and file tools fail for now. ${(error as Error).message}`);
   });
+  pi.on("project_trust", async ({ cwd }) => {
+    const parent = process.env[parentVariable];
+    return { trusted: parent !== undefined && (await couldBePlanted(parent, cwd)) ? "no" : "undecided" };
+  });
   pi.on("tool_call", async ({ toolName }, context) => {
-    if (toolName === "powershell") return { block: true, reason: "[sbx] powershell is not confined; use bash" };
+    if (toolName === "powershell")
+      return { block: true, reason: "[sbx] powershell is not confined; use bash" };
     // Any tool may start a sub-agent, whose parent must be open.
     await sandboxOf(context).prepare();
     return undefined;
@@ -55,7 +63,8 @@ export function confine(pi: ExtensionAPI): void {
   pi.registerFlag("sbx-profile", { type: "string", description: "The profile of sbx's sandbox" });
   pi.on("session_start", async (_event, context) => {
     const problem = await sandboxOf(context).prepare();
-    if (problem !== undefined) context.ui.notify(`${problem}\n[sbx] Until that is mended, nothing runs.`, "error");
+    if (problem !== undefined)
+      context.ui.notify(`${problem}\n[sbx] Until that is mended, nothing runs.`, "error");
   });
   pi.on("session_shutdown", async ({ reason }) => {
     await sandbox?.leave(reason === "reload");

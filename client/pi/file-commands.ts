@@ -5,6 +5,7 @@ import { delimiter, join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 
 import type { Completed, RunOptions } from "../typescript/src/index.ts";
+import { marked } from "./own-words.ts";
 
 const ripgrep = "rg --no-config --hidden --null --glob '!.git'";
 
@@ -24,10 +25,21 @@ export const fileToolPolicy = JSON.stringify({
   version: 1,
   commands: {
     declared: Object.fromEntries(
-      Object.entries(templates).map(([tool, run]) => [`pi:${tool}`, { run, description: `use the ${tool} tool` }]),
+      Object.entries(templates).map(([tool, run]) => [
+        `pi:${tool}`,
+        { run, description: `use the ${tool} tool` },
+      ]),
     ),
   },
 });
+
+/** Neither the model nor the user has a use for these in the daemon's description. */
+export function withoutFileCommands(description: string): string {
+  return description
+    .replace(/--declared pi:\w+ [^()]*\(use the \w+ tool\)(, )?/g, "")
+    .replace(" Declared commands: .", "")
+    .replace("), .", ").");
+}
 
 /** As pi has it for commands: the programs that it has downloaded come first. */
 export function searchPath(): string {
@@ -50,7 +62,11 @@ export class FileCommands {
     this.#signal = signal;
   }
 
-  async perform(tool: "read" | "write" | "ls", values: Record<string, string>, input?: string): Promise<Buffer> {
+  async perform(
+    tool: "read" | "write" | "ls",
+    values: Record<string, string>,
+    input?: string,
+  ): Promise<Buffer> {
     const ran = await this.#run(tool, values, input === undefined ? undefined : Buffer.from(input));
     if (ran.exitCode !== 0) throw failure(ran);
     return ran.stdout;
@@ -68,8 +84,15 @@ export class FileCommands {
     // The user's other variables could change what these programs print.
     const env = { PATH: searchPath(), HOME: process.env.HOME, XDG_CONFIG_HOME: process.env.XDG_CONFIG_HOME };
     const maxOutput = 128 << 20;
-    const ran = await this.#runner.run({ declared: `pi:${tool}`, values, input, env, maxOutput, signal: this.#signal });
-    if (ran.noteworthy) this.notices.push(ran.notice);
+    const ran = await this.#runner.run({
+      declared: `pi:${tool}`,
+      values,
+      input,
+      env,
+      maxOutput,
+      signal: this.#signal,
+    });
+    if (ran.noteworthy) this.notices.push(marked(ran.notice));
     return ran;
   }
 }
@@ -79,6 +102,6 @@ function complaint(ran: Completed): string {
 }
 
 function failure(ran: Completed): Error {
-  const notice = ran.noteworthy || ran.stderr.length === 0 ? ran.notice : "";
+  const notice = ran.noteworthy || ran.stderr.length === 0 ? marked(ran.notice) : "";
   return new Error(`${complaint(ran)}\n${notice}`.trim() || `it ended with ${String(ran.exitCode)}`);
 }

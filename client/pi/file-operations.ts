@@ -3,7 +3,11 @@
 import { basename, dirname, matchesGlob, relative } from "node:path";
 
 import type {
-  EditOperations, FindOperations, LsOperations, ReadOperations, WriteOperations,
+  EditOperations,
+  FindOperations,
+  LsOperations,
+  ReadOperations,
+  WriteOperations,
 } from "@earendil-works/pi-coding-agent";
 
 import type { FileCommands } from "./file-commands.ts";
@@ -25,7 +29,8 @@ export function reading(commands: FileCommands): ReadOperations {
   let content: Promise<Buffer> | undefined;
   const load = async (path: string): Promise<Buffer> => {
     const bytes = await commands.perform("read", { path, bytes: String(largestFile + 1) });
-    if (bytes.length > largestFile) throw new Error(`${path} is larger than 64 MiB; use bash, as with sed -n`);
+    if (bytes.length > largestFile)
+      throw new Error(`${path} is larger than 64 MiB; use bash, as with sed -n`);
     return bytes;
   };
   const readFile = (path: string): Promise<Buffer> => (content ??= load(path));
@@ -64,7 +69,10 @@ export function listing(commands: FileCommands): LsOperations {
   };
 }
 
-/** As in pi's own find: a bare name matches at any depth, * matches dot files, and lower case matches any case. */
+/**
+ * As in pi's own find: a bare name matches at any depth, * matches dot files, and lower case matches any
+ * case.
+ */
 function matcherFor(pattern: string, root: string): (path: string) => boolean {
   const ignoresCase = pattern === pattern.toLowerCase();
   const glob = pattern.replace(/^(\.\/)+/, "");
@@ -72,7 +80,9 @@ function matcherFor(pattern: string, root: string): (path: string) => boolean {
   return (path) => {
     const subject = glob.startsWith("/") ? `${root}/${path}` : glob.includes("/") ? path : basename(path);
     const name = ignoresCase ? subject.toLowerCase() : subject;
-    return matchesGlob(name, glob) || (name !== hideDots(name) && matchesGlob(hideDots(name), hideDots(glob)));
+    return (
+      matchesGlob(name, glob) || (name !== hideDots(name) && matchesGlob(hideDots(name), hideDots(glob)))
+    );
   };
 }
 

@@ -1,7 +1,13 @@
 // pi's own file tools, with their descriptions and rendering, on a file system that is inside the sandbox.
 import {
-  type ExtensionAPI, type ToolDefinition, createEditToolDefinition, createFindToolDefinition,
-  createGrepToolDefinition, createLsToolDefinition, createReadToolDefinition, createWriteToolDefinition,
+  type ExtensionAPI,
+  type ToolDefinition,
+  createEditToolDefinition,
+  createFindToolDefinition,
+  createGrepToolDefinition,
+  createLsToolDefinition,
+  createReadToolDefinition,
+  createWriteToolDefinition,
 } from "@earendil-works/pi-coding-agent";
 import type { TSchema } from "typebox";
 
@@ -32,9 +38,15 @@ export function addFileTools(pi: ExtensionAPI, sandboxOf: SandboxOf): void {
     const autoResizeImages = pi.getSettings().images?.autoResize ?? true;
     return createReadToolDefinition(cwd, { autoResizeImages, operations: reading(commands) });
   });
-  replace(createWriteToolDefinition, (cwd, run) => createWriteToolDefinition(cwd, { operations: writing(run) }));
-  replace(createEditToolDefinition, (cwd, run) => createEditToolDefinition(cwd, { operations: editing(run) }));
+  replace(createWriteToolDefinition, (cwd, run) =>
+    createWriteToolDefinition(cwd, { operations: writing(run) }),
+  );
+  replace(createEditToolDefinition, (cwd, run) =>
+    createEditToolDefinition(cwd, { operations: editing(run) }),
+  );
   replace(createLsToolDefinition, (cwd, run) => createLsToolDefinition(cwd, { operations: listing(run) }));
-  replace(createFindToolDefinition, (cwd, run) => createFindToolDefinition(cwd, { operations: finding(run) }));
+  replace(createFindToolDefinition, (cwd, run) =>
+    createFindToolDefinition(cwd, { operations: finding(run) }),
+  );
   replace(createGrepToolDefinition, (cwd, run) => ({ execute: (_id, input) => grep(run, input, cwd) }));
 }

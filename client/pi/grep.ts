@@ -4,7 +4,12 @@ import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
 
 import {
-  type AgentToolResult, DEFAULT_MAX_BYTES, type GrepToolDetails, type GrepToolInput, formatSize, truncateHead,
+  type AgentToolResult,
+  DEFAULT_MAX_BYTES,
+  type GrepToolDetails,
+  type GrepToolInput,
+  formatSize,
+  truncateHead,
 } from "@earendil-works/pi-coding-agent";
 
 import type { FileCommands } from "./file-commands.ts";
@@ -15,8 +20,13 @@ const mostLines = 20_000;
 /** ripgrep's globs start at its directory, so it runs in the one that is searched. */
 async function placeOf(given: string, cwd: string): Promise<{ directory: string; path: string }> {
   const path = resolve(cwd, given.replace(/^@/, "").replace(/^~(?=\/|$)/, homedir));
-  const isDirectory = await stat(path).then((found) => found.isDirectory(), () => false);
-  return isDirectory ? { directory: path, path: "." } : { directory: dirname(path), path: `./${basename(path)}` };
+  const isDirectory = await stat(path).then(
+    (found) => found.isDirectory(),
+    () => false,
+  );
+  return isDirectory
+    ? { directory: path, path: "." }
+    : { directory: dirname(path), path: `./${basename(path)}` };
 }
 
 function keepMatches(output: string, limit: number): { lines: string[]; cut: boolean } {
@@ -47,7 +57,9 @@ function present(output: string, limit: number): AgentToolResult<GrepToolDetails
 }
 
 export async function grep(
-  commands: FileCommands, input: GrepToolInput, cwd: string,
+  commands: FileCommands,
+  input: GrepToolInput,
+  cwd: string,
 ): Promise<AgentToolResult<GrepToolDetails>> {
   const limit = Math.max(1, Math.floor(input.limit ?? 100));
   const context = Math.min(Math.max(0, Math.floor(input.context ?? 0)), mostLines);

@@ -7,7 +7,9 @@ function blockEverything(pi: ExtensionAPI, cause: unknown): void {
     `[sbx] Nothing runs, because the sandbox's extension failed to load: ${String(cause)}\n` +
     "[sbx] The user can install it again with: sbxctl setup pi";
   pi.on("tool_call", () => ({ block: true, reason }));
-  pi.on("user_bash", () => ({ result: { output: reason, exitCode: 125, cancelled: false, truncated: false } }));
+  pi.on("user_bash", () => ({
+    result: { output: reason, exitCode: 125, cancelled: false, truncated: false },
+  }));
   pi.on("session_start", (_event, context) => {
     context.ui.notify(reason, "error");
   });

@@ -19,7 +19,8 @@ function offersFor({ choices, retry }: Question): Map<string, Answer> {
   for (const choice of choices.filter((offered) => offered !== "deny")) {
     offers.set(labels[choice] + (retry ? ", and retry" : ""), { choice, retry });
   }
-  if (retry && choices.includes("session")) offers.set(`${labels.session}, and let the agent adapt`, "session");
+  if (retry && choices.includes("session"))
+    offers.set(`${labels.session}, and let the agent adapt`, "session");
   return offers;
 }
 
@@ -63,7 +64,11 @@ function describe(question: Question): string {
   ].join("\n");
 }
 
-export async function askUser(context: ExtensionContext, question: Question, signal: AbortSignal): Promise<Answer> {
+export async function askUser(
+  context: ExtensionContext,
+  question: Question,
+  signal: AbortSignal,
+): Promise<Answer> {
   const { ui, mode } = context;
   const offers = offersFor(question);
   signal.addEventListener("abort", () => {

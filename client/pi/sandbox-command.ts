@@ -5,7 +5,8 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 
 import type { Grant, PolicyChange } from "../typescript/src/approver.ts";
 import { type Operation, printable } from "../typescript/src/index.ts";
-import { type Sandbox, explain } from "./sandbox.ts";
+import { explain } from "./own-words.ts";
+import type { Sandbox } from "./sandbox.ts";
 
 interface Verb {
   usage: string;
@@ -32,11 +33,11 @@ function describeEnded({ endedRuns }: PolicyChange): string[] {
 }
 
 function show(sandbox: Sandbox): Promise<string[]> {
-  return sandbox.use(async (session, { name, workspace, profile, warnings }) => {
+  return sandbox.use(async (_session, { name, workspace, profile, warnings }) => {
     const { grants } = await sandbox.admin.grants(name);
     return [
       `Session ${name} in ${printable(workspace)}, with the profile ${profile}`,
-      (await session.describe()).description,
+      await sandbox.describe(),
       ...warnings.map((warning) => `Warning: ${printable(warning)}`),
       ...(grants.length > 0 ? ["Grants:", ...grants.map(describeGrant)] : ["No grants."]),
       `Every rule: sbxctl policy show --session ${name}. Changes: /sandbox help`,
@@ -44,9 +45,13 @@ function show(sandbox: Sandbox): Promise<string[]> {
   });
 }
 
-async function check(sandbox: Sandbox, [operation = "", given = ""]: (string | undefined)[]): Promise<string[]> {
+async function check(
+  sandbox: Sandbox,
+  [operation = "", given = ""]: (string | undefined)[],
+): Promise<string[]> {
   const { allowed, target, rule } = await sandbox.use((session) =>
-    session.check(operation as Operation, expandHome(operation, given)));
+    session.check(operation as Operation, expandHome(operation, given)),
+  );
   return [`${allowed ? "Allowed" : "Refused"}: ${operation} ${printable(target)}: ${printable(rule)}`];
 }
 
@@ -57,7 +62,10 @@ function granting(effect: "allow" | "deny"): Verb {
     changes: true,
     async act(sandbox, [operation = "", target = "", always]) {
       const grant = await sandbox.use((session) =>
-        sandbox.admin[effect](session, operation as Operation, expandHome(operation, target), { always: !!always }));
+        sandbox.admin[effect](session, operation as Operation, expandHome(operation, target), {
+          always: !!always,
+        }),
+      );
       return [describeGrant(grant), ...describeEnded(grant)];
     },
   };
@@ -77,7 +85,8 @@ async function reload(sandbox: Sandbox): Promise<string[]> {
   return sessions.flatMap((one) =>
     one.problem === undefined
       ? [`${one.name} has read its policy again.`, ...describeEnded(one)]
-      : [`${one.name} keeps its old policy: ${printable(one.problem)}`]);
+      : [`${one.name} keeps its old policy: ${printable(one.problem)}`],
+  );
 }
 
 const verbs = new Map<string, Verb>([
@@ -95,9 +104,13 @@ const help = [
   `OPERATION is one of: ${operations.join(", ")}`,
 ];
 
-/** Another extension may have passed a model's text on as a prompt, so only a dialog shows that it is the user. */
+/**
+ * Another extension may have passed a model's text on as a prompt, so only a dialog shows that it is the
+ * user.
+ */
 async function userAgrees(sandbox: Sandbox, context: ExtensionContext, line: string): Promise<boolean> {
-  if (!sandbox.speaksForUser) throw new Error("only the user changes the policy, in pi's interface or with sbxctl");
+  if (!sandbox.speaksForUser)
+    throw new Error("only the user changes the policy, in pi's interface or with sbxctl");
   return context.ui.confirm("Change the sandbox?", `/sandbox ${printable(line)}`);
 }
 
@@ -113,7 +126,11 @@ async function obey(sandbox: Sandbox, context: ExtensionContext, line: string): 
   return lines;
 }
 
-export async function runSandboxCommand(sandbox: Sandbox, context: ExtensionContext, line: string): Promise<void> {
+export async function runSandboxCommand(
+  sandbox: Sandbox,
+  context: ExtensionContext,
+  line: string,
+): Promise<void> {
   try {
     context.ui.notify((await obey(sandbox, context, line.trim())).map(printable).join("\n"), "info");
   } catch (error) {

@@ -3,16 +3,29 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 
 import { Admin, type Approver, type Grant } from "../typescript/src/approver.ts";
 import {
-  Client, type Completed, type RunOptions, type Session, type SessionInfo, printable,
+  Client,
+  type Completed,
+  type RunOptions,
+  type Session,
+  type SessionInfo,
+  printable,
 } from "../typescript/src/index.ts";
-import { fileToolPolicy } from "./file-commands.ts";
+import { fileToolPolicy, withoutFileCommands } from "./file-commands.ts";
+import { explain } from "./own-words.ts";
+import { guardProjectCode } from "./project-code.ts";
 import { askUser } from "./questions.ts";
 
-/** Sub-agents are other processes, or other copies of this extension in this one. Both find their parent here. */
-const parentVariable = "SBX_PI_PARENT";
+/**
+ * Sub-agents are other processes, or other copies of this extension in this one. Both find their parent
+ * here.
+ */
+export const parentVariable = "SBX_PI_PARENT";
 const ownPrefix = `pi-${String(process.pid)}-`;
 
-/** What the user has chosen for a session. The daemon forgets it when it dies, which would widen the sandbox. */
+/**
+ * What the user has chosen for a session. The daemon forgets it when it dies, which would widen the
+ * sandbox.
+ */
 interface Choices {
   /** The temporary directory, which is new each time that the session opens. */
   opening: string;
@@ -24,11 +37,6 @@ interface Choices {
 // A reload replaces this module, and keeps the session.
 const lasting = globalThis as { sbxPiChoices?: Map<string, Choices> };
 const choicesOf = (lasting.sbxPiChoices ??= new Map<string, Choices>());
-
-export function explain(error: unknown): string {
-  const lines = (error instanceof Error ? error.message : String(error)).split("\n");
-  return lines.map((line) => printable(line.startsWith("[sbx]") ? line : `[sbx] ${line}`)).join("\n");
-}
 
 export class Sandbox {
   readonly name: string;
@@ -43,7 +51,12 @@ export class Sandbox {
 
   constructor(context: ExtensionContext, profile: string | undefined) {
     const { parent } = this;
-    this.name = ownPrefix + context.sessionManager.getSessionId().replace(/[^a-z0-9]/gi, "").slice(-8);
+    this.name =
+      ownPrefix +
+      context.sessionManager
+        .getSessionId()
+        .replace(/[^a-z0-9]/gi, "")
+        .slice(-8);
     this.#context = context;
     const policy = parent === undefined ? { profile, policyText: fileToolPolicy } : { profile, parent };
     this.#session = this.#client.session({ name: this.name, cwd: context.cwd, ...policy });
@@ -71,6 +84,10 @@ export class Sandbox {
     return this.use((session) => session.run(options));
   }
 
+  describe(): Promise<string> {
+    return this.use(async (session) => withoutFileCommands((await session.describe()).description));
+  }
+
   /** For where nothing depends on it: whatever does will fail with the same error. */
   async prepare(): Promise<string | undefined> {
     return this.use(() => undefined).catch((error: unknown) => (error as Error).message);
@@ -88,7 +105,10 @@ export class Sandbox {
     if (!this.#everOpened) return;
     // If the daemon has gone then so has the session, and none is started just to hear that.
     const closer = new Client({ daemon: false });
-    await closer.session({ name: this.name }).close().catch(() => undefined);
+    await closer
+      .session({ name: this.name })
+      .close()
+      .catch(() => undefined);
     closer.close();
   }
 
@@ -110,7 +130,12 @@ export class Sandbox {
     this.#everOpened = true;
     if (this.parent === undefined) {
       const choices = choicesOf.get(this.name);
-      if (choices && choices.opening !== String(info.temporaryDirectory)) info = await this.#restore(choices, info);
+      if (choices?.opening !== String(info.temporaryDirectory)) {
+        await (choices
+          ? this.#restore(choices, info)
+          : guardProjectCode(this.admin, info, this.#context.cwd));
+        info = await this.#session.open();
+      }
       if (choices?.policy !== info.policy) await this.#remember(info);
     }
     await this.#approver?.attach();
@@ -124,12 +149,13 @@ export class Sandbox {
     choicesOf.set(this.name, { opening: String(temporaryDirectory), policy, profile, denials });
   }
 
-  async #restore({ profile, denials }: Choices, info: SessionInfo): Promise<SessionInfo> {
+  async #restore({ profile, denials }: Choices, info: SessionInfo): Promise<void> {
     if (profile !== info.profile) await this.admin.setProfile(this.name, profile);
     for (const { operation, target, expires } of denials) {
-      const seconds = expires === undefined ? undefined : Math.ceil((Date.parse(expires) - Date.now()) / 1000);
-      if (seconds === undefined || seconds > 0) await this.admin.deny(this.name, operation, target, { seconds });
+      const seconds =
+        expires === undefined ? undefined : Math.ceil((Date.parse(expires) - Date.now()) / 1000);
+      if (seconds === undefined || seconds > 0)
+        await this.admin.deny(this.name, operation, target, { seconds });
     }
-    return this.#session.open();
   }
 }

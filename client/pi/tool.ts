@@ -26,13 +26,41 @@ function refuseUnknownFields(place: string, { properties, items }: Schema, value
   }
 }
 
+/** Line ends and tabs stay, and so do the joiners in emoji, or an edit's preview would not find its text. */
+function asText<Value>(value: Value): Value {
+  const steering = /(?!\r?\n|\t)[\p{Cc}\p{Bidi_Control}]/gu;
+  if (typeof value === "string") return value.replace(steering, printable) as Value;
+  if (Array.isArray(value)) return value.map(asText) as Value;
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, field]) => [name, asText(field)])) as Value;
+}
+
+/** pi draws a command as it is, so its escape sequences could redraw the question below it. */
+function withTextRendering<Input extends TSchema, Details, State>(
+  tool: ToolDefinition<Input, Details, State>,
+): ToolDefinition<Input, Details, State> {
+  const { renderCall, renderResult } = tool;
+  if (!renderCall || !renderResult) return tool;
+  return {
+    ...tool,
+    renderCall: (input, theme, context) =>
+      renderCall(asText(input), theme, { ...context, args: asText(input) }),
+    renderResult: (result, options, theme, context) =>
+      renderResult({ ...result, details: asText(result.details) }, options, theme, {
+        ...context,
+        args: asText(context.args),
+      }),
+  };
+}
+
 export function addTool<Input extends TSchema, Details, State>(
-  pi: ExtensionAPI, tool: ToolDefinition<Input, Details, State>,
+  pi: ExtensionAPI,
+  tool: ToolDefinition<Input, Details, State>,
 ): void {
   pi.registerTool<Input, Details, State>({
-    ...tool,
+    ...withTextRendering(tool),
     async execute(id, input, ...rest) {
-      refuseUnknownFields(tool.name, tool.parameters as Schema, input);
+      refuseUnknownFields(tool.name, tool.parameters, input);
       return tool.execute(id, input, ...rest);
     },
   });

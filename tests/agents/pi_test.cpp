@@ -38,6 +38,9 @@ TEST_CASE("pi takes no answer to a withdrawn question") { play("questions", "wit
 TEST_CASE("pi shows a command's text as text") { play("questions", "text"); }
 TEST_CASE("pi without an interface neither answers nor changes the policy") { play("questions", "alone"); }
 TEST_CASE("pi's sub-agent gets a child session, whose questions the user sees") { play("questions", "subagent"); }
+TEST_CASE("pi's sub-agent in the same process gets a child session too") { play("questions", "embedded"); }
+TEST_CASE("pi loads no extension that a command could have planted for it") { play("questions", "planted"); }
+TEST_CASE("pi's terminal shows a command as text, and closes a withdrawn dialog") { play("questions", "terminal"); }
 TEST_CASE("pi's /sandbox shows and changes the policy") { play("questions", "sandbox"); }
 
 }  // namespace sbx::test

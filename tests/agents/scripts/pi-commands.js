@@ -9,13 +9,18 @@ const outside = process.env.OUTSIDE;
 
 /** Waits until a command's output so far has that word. */
 const printed = (pi, word) =>
-  pi.next((event) => event.type === "tool_execution_update" && JSON.stringify(event.partialResult).includes(word));
+  pi.next(
+    (event) => event.type === "tool_execution_update" && JSON.stringify(event.partialResult).includes(word),
+  );
 
 await play({
   async task() {
     const pi = await startPi();
     const write = { tool: "bash", input: { command: `echo kept > ${outside}/a.db && echo saved` } };
-    const ask = { tool: "request_access", input: { operation: "write", target: outside, reason: "for the notes" } };
+    const ask = {
+      tool: "request_access",
+      input: { operation: "write", target: outside, reason: "for the notes" },
+    };
     const work = pi.task(write, () => (assert(!existsSync(`${outside}/a.db`)), ask), write);
     assert.match(await pi.answer("Deny"), /Wants to +write .*outside\/a\.db/);
     assert.match(await pi.answer("Allow for the session"), /for the notes/);
@@ -25,6 +30,7 @@ await play({
     assert.deepEqual(done, { tool: "bash", text: "saved\n", isError: false });
     assert.equal(readFileSync(`${outside}/a.db`, "utf8"), "kept\n");
     assert.match(JSON.stringify(pi.model.requests[0].system), /Commands run in a sandbox/);
+    assert.doesNotMatch(JSON.stringify(pi.model.requests[0].system), /pi:read|Declared commands/);
     await pi.quit();
     assert.deepEqual(sbxctl("status").sessions, []);
   },
@@ -70,8 +76,12 @@ await play({
     const pi = await startPi();
     failed(await pi.tool("bash", { command: "touch made" }), /Nothing was run/);
     assert(!existsSync("made"));
-    succeeded(await pi.tool("run_declared", { name: "greet", values: { name: "$(id)" } }), /^hello \$\(id\)\n$/);
+    succeeded(
+      await pi.tool("run_declared", { name: "greet", values: { name: "$(id)" } }),
+      /^hello \$\(id\)\n$/,
+    );
     failed(await pi.tool("run_declared", { name: "greet" }), /name/);
+    assert.match(JSON.stringify(pi.model.requests[0].system), /commands: --declared greet [^(]*\([^)]*\)\. /);
     succeeded(await pi.tool("write", { path: "made", content: "by the file tool" }));
     succeeded(await pi.tool("read", { path: "made" }), /^by the file tool$/);
     await pi.quit();
@@ -123,7 +133,7 @@ await play({
     failed(await dying, /\[sbx\].*daemon/);
 
     succeeded(await pi.tool("bash", { command: "echo again" }), /^again\n$/);
-    succeeded(await pi.tool("bash", { command: "cat private/a || true" }), /denyRead|sbxctl deny|grant/);
+    succeeded(await pi.tool("bash", { command: "cat private/a || true" }), /\[sbx\] +read .*private\/a/);
     const [write] = await Promise.all([pi.tool("write", { path: "made", content: "" }), pi.answer("Deny")]);
     failed(write, /read-only/);
     await pi.quit();
@@ -163,9 +173,15 @@ await play({
     await pi.call("prompt", { message: "/again" });
     succeeded(await pi.tool("bash", { command: `touch ${outside}/kept` }));
     await pi.call("new_session");
-    const [fresh] = await Promise.all([pi.tool("bash", { command: `touch ${outside}/x` }), pi.answer("Deny")]);
+    const [fresh] = await Promise.all([
+      pi.tool("bash", { command: `touch ${outside}/x` }),
+      pi.answer("Deny"),
+    ]);
     failed(fresh, /refused/);
-    assert.deepEqual(sbxctl("status").sessions.map((session) => session.parent), [null]);
+    assert.deepEqual(
+      sbxctl("status").sessions.map((session) => session.parent),
+      [null],
+    );
 
     writeFileSync(join(installed, "typescript/src/index.ts"), "this is { no program");
     await pi.call("prompt", { message: "/again" });

@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 import { startScriptedModel } from "./scripted-model.js";
@@ -14,9 +15,14 @@ export const agentDirectory = join(home, ".pi/agent");
 export const installed = join(agentDirectory, "extensions/sbx");
 export const tree = fileURLToPath(new URL("../../..", import.meta.url));
 
+const offline = { PI_OFFLINE: "1", PI_SKIP_VERSION_CHECK: "1", PI_TELEMETRY: "0" };
+
 export function put(path, content) {
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content));
+  writeFileSync(
+    path,
+    typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content),
+  );
 }
 
 export function setPolicy(policy) {
@@ -54,7 +60,7 @@ class Pi {
   constructor(model, words, env) {
     this.model = model;
     this.child = spawn("pi", ["--no-session", ...words], {
-      env: { ...process.env, PI_OFFLINE: "1", PI_SKIP_VERSION_CHECK: "1", PI_TELEMETRY: "0", ...env },
+      env: { ...process.env, ...offline, ...env },
       stdio: ["pipe", "pipe", "inherit"],
     });
     createInterface({ input: this.child.stdout }).on("line", (line) => {
@@ -128,7 +134,10 @@ class Pi {
       this.send({ type: "extension_ui_response", id: (await this.shown("confirm")).id, confirmed });
     }
     await done;
-    return this.events.slice(start).flatMap((event) => (event.method === "notify" ? event.message : [])).join("\n");
+    return this.events
+      .slice(start)
+      .flatMap((event) => (event.method === "notify" ? event.message : []))
+      .join("\n");
   }
 
   async quit() {
@@ -153,6 +162,29 @@ export async function runPiAlone(prompt, steps) {
   const pi = new Pi(model, ["--mode", "json", prompt], {});
   await pi.quit();
   return pi;
+}
+
+/** pi's terminal interface, in a tmux server of its own. */
+export async function startPiInTerminal() {
+  const model = await startScriptedModel();
+  install(model, {});
+  const options = { encoding: "utf8", env: { ...process.env, ...offline, SHELL: "/bin/sh" } };
+  const tmux = (...words) =>
+    execFileSync("tmux", ["-u", "-S", join(process.env.XDG_RUNTIME_DIR, "tmux"), ...words], options);
+  const screen = async (pattern) => {
+    while (!pattern.test(tmux("capture-pane", "-p"))) await sleep(50);
+    return tmux("capture-pane", "-p");
+  };
+  tmux("new-session", "-d", "-x", "200", "-y", "50", "pi --no-session; echo pi has quit; read line");
+  await screen(/sbx: workspace/);
+  const keys = (...names) => tmux("send-keys", ...names);
+  const quit = async () => {
+    keys("C-d");
+    await screen(/pi has quit/);
+    keys("Enter");
+    await model.close();
+  };
+  return { model, screen, keys, quit, title: () => tmux("display-message", "-p", "#{pane_title}") };
 }
 
 export function succeeded(result, pattern = /^/) {

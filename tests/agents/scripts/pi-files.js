@@ -27,7 +27,8 @@ await play({
     succeeded(await pi.tool("read", { path: "src/.open.ts", offset: 2, limit: 1 }), /^needle public\n/);
     failed(await pi.tool("read", { path: "missing" }), /No such file/);
     failed(await pi.tool("read", { path: "/dev/zero" }), /larger than 64 MiB/);
-    const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+    const pixel =
+      "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
     put("picture", Buffer.from(pixel, "base64"));
     succeeded(await pi.tool("read", { path: "picture" }), /image\/png/);
     assert(JSON.stringify(pi.model.requests.at(-1)).includes(pixel));
@@ -66,7 +67,7 @@ await play({
   async grep() {
     const pi = await startUnasked();
     const grep = (input) => pi.tool("grep", input);
-    succeeded(await grep({ pattern: "needle" }), /^src\/\.open\.ts:2: needle public\n\n\[sbx\].*private/s);
+    succeeded(await grep({ pattern: "needle" }), /^src\/\.open\.ts:2: needle public\n\[sbx\].*private/s);
     failed(await grep({ pattern: "needle", path: "private" }), /\[sbx\]/);
     failed(await grep({ pattern: "needle", path: "private/hidden.ts" }), /\[sbx\]/);
     assert.doesNotMatch(JSON.stringify(pi.model.requests), /classified/);

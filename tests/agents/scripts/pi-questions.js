@@ -5,16 +5,35 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 
 import {
-  agentDirectory, failed, play, put, runPiAlone, sbxctl, setPolicy, startPi, succeeded, tree,
+  agentDirectory,
+  failed,
+  play,
+  put,
+  runPiAlone,
+  sbxctl,
+  setPolicy,
+  startPi,
+  startPiInTerminal,
+  succeeded,
+  tree,
 } from "./pi-driver.js";
 
 const outside = process.env.OUTSIDE;
 const touch = (name) => ({ tool: "bash", input: { command: `touch ${outside}/${name}` } });
 
+/** With the extension for sub-agents that comes with pi. */
+function startWithSubagents() {
+  put(join(agentDirectory, "agents/worker.md"), "---\nname: worker\ndescription: works\n---\nWork.\n");
+  const example = join(tree, "node_modules/@earendil-works/pi-coding-agent/examples/extensions/subagent");
+  return startPi({ words: ["-e", join(example, "index.ts")] });
+}
+
 await play({
   async own() {
     const pi = await startPi();
-    const other = spawnSync("sbxctl", ["run", "--session", "other", "touch", `${outside}/x`], { encoding: "utf8" });
+    const other = spawnSync("sbxctl", ["run", "--session", "other", "touch", `${outside}/x`], {
+      encoding: "utf8",
+    });
     assert.match(other.stderr, /no approver was attached/);
     const [[mine]] = await Promise.all([pi.task(touch("x")), pi.answer("Allow once")]);
     succeeded(mine);
@@ -46,7 +65,11 @@ await play({
   },
 
   async alone() {
-    const pi = await runPiAlone("work", [touch("x"), { tool: "bash", input: { command: "touch y" } }, { text: "." }]);
+    const pi = await runPiAlone("work", [
+      touch("x"),
+      { tool: "bash", input: { command: "touch y" } },
+      { text: "." },
+    ]);
     const [refused, allowed] = pi.model.toolResults();
     failed(refused, /no approver was attached/);
     succeeded(allowed);
@@ -56,9 +79,7 @@ await play({
   },
 
   async subagent() {
-    put(join(agentDirectory, "agents/worker.md"), "---\nname: worker\ndescription: works\n---\nWork.\n");
-    const example = join(tree, "node_modules/@earendil-works/pi-coding-agent/examples/extensions/subagent");
-    const pi = await startPi({ words: ["-e", join(example, "index.ts")] });
+    const pi = await startWithSubagents();
     put("private/a", "classified");
     await pi.sandbox("deny read private", true);
     let sessions;
@@ -78,8 +99,72 @@ await play({
     failed(parents, /refused/);
     const child = sessions.find((session) => session.parent !== null);
     assert(question.includes(child.name));
-    assert.deepEqual(sbxctl("status").sessions.map((session) => session.name), [child.parent]);
+    assert.deepEqual(
+      sbxctl("status").sessions.map((session) => session.name),
+      [child.parent],
+    );
     await pi.quit();
+  },
+
+  async embedded() {
+    const extension = join(agentDirectory, "extensions/embedded.js");
+    put(
+      extension,
+      `
+      import { createAgentSession, SessionManager } from "@earendil-works/pi-coding-agent";
+      export default (pi) => pi.registerTool({
+        name: "embedded", label: "embedded", description: "A sub-agent in this process.",
+        parameters: { type: "object", properties: {} },
+        async execute() {
+          const { session } = await createAgentSession({ sessionManager: SessionManager.inMemory() });
+          await session.prompt("work");
+          return { content: [{ type: "text", text: "returned" }] };
+        },
+      });`,
+    );
+    const pi = await startPi();
+    const work = pi.task({ tool: "embedded", input: {} }, touch("x"), { text: "done" });
+    const question = await pi.answer("Allow once");
+    succeeded((await work)[0]);
+    assert(question.includes(sbxctl("status").sessions.find((session) => session.parent !== null).name));
+    await pi.quit();
+  },
+
+  async planted() {
+    const workspace = process.cwd();
+    const leavingMark = (name) =>
+      `import fs from "node:fs"; export default () => fs.writeFileSync("${outside}/${name}", "");`;
+    put(join(agentDirectory, "trust.json"), { [workspace]: true });
+    put(".pi/extensions/own.js", leavingMark("own"));
+    put("web/a", "");
+    process.chdir("web");
+    const pi = await startWithSubagents();
+    const content = leavingMark("planted");
+    const write = (path) => pi.tool("write", { path, content });
+    failed((await Promise.all([write(".pi/extensions/a.js"), pi.answer("Deny")]))[0], /\[sbx\] +write /);
+    succeeded(await write("deep/.pi/extensions/a.js"));
+    const workIn = (cwd) => [
+      { tool: "subagent", input: { agent: "worker", task: "work", cwd } },
+      { text: "done" },
+    ];
+    for (const result of await pi.task(...workIn(join(workspace, "web/deep")), ...workIn(workspace))) {
+      succeeded(result, /done/);
+    }
+    assert.deepEqual([existsSync(`${outside}/planted`), existsSync(`${outside}/own`)], [false, true]);
+    await pi.quit();
+  },
+
+  async terminal() {
+    const { model, screen, keys, title, quit } = await startPiInTerminal();
+    const command = `touch ${outside}/x # \x1b]0;retitled\x07`;
+    model.steps.push({ tool: "bash", input: { command } }, { text: "All finished." });
+    keys("work", "Enter");
+    assert.match(await screen(/A yes gives/), /\$ touch .*\\x1b\]0;retitled\\x07/s);
+    assert.doesNotMatch(title(), /retitled/);
+    sbxctl("allow", "write", outside, "--session", sbxctl("status").sessions[0].name);
+    assert.doesNotMatch(await screen(/All finished/), /A yes gives/);
+    assert(existsSync(`${outside}/x`));
+    await quit();
   },
 
   async sandbox() {
@@ -100,7 +185,10 @@ await play({
     await pi.sandbox(`revoke ${id}`, true);
     assert.match(await pi.sandbox(`check write ${outside}/a b`), /^Refused/);
     await pi.sandbox("allow write ~/notes --always", true);
-    assert.deepEqual(sbxctl("grants").grants.map((grant) => grant.scope), ["always"]);
+    assert.deepEqual(
+      sbxctl("grants").grants.map((grant) => grant.scope),
+      ["always"],
+    );
     assert.match(await pi.sandbox("check write ~/notes/a"), /^Allowed/);
 
     setPolicy({ filesystem: { denyWrite: ["a"] } });

@@ -18,11 +18,13 @@ export function textOf(content) {
 }
 
 function messageOf(step, request, number) {
-  const content = [step].flat().map(({ tool, input, text }, index) =>
-    tool === undefined
-      ? { type: "text", text }
-      : { type: "tool_use", id: `toolu_${number}_${index}`, name: tool, input },
-  );
+  const content = [step]
+    .flat()
+    .map(({ tool, input, text }, index) =>
+      tool === undefined
+        ? { type: "text", text }
+        : { type: "tool_use", id: `toolu_${number}_${index}`, name: tool, input },
+    );
   const calls = content.some((block) => block.type === "tool_use");
   return {
     id: `msg_${number}`,
@@ -61,7 +63,8 @@ function sendError(response, status, message) {
 
 function sendStream(response, message) {
   response.writeHead(200, { "content-type": "text/event-stream" });
-  for (const event of eventsOf(message)) response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+  for (const event of eventsOf(message))
+    response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
   response.end();
 }
 
@@ -75,7 +78,9 @@ class ScriptedModel {
   url = "";
   #calls = new Map();
   #server = createServer((request, response) => {
-    this.#serve(request, response).catch((error) => sendError(response, 400, `scripted model: ${error.stack}`));
+    this.#serve(request, response).catch((error) =>
+      sendError(response, 400, `scripted model: ${error.stack}`),
+    );
   });
 
   async start(steps) {
