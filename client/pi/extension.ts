@@ -12,7 +12,7 @@ import { type SandboxOf, addTool } from "./tool.ts";
 
 /** The daemon's description speaks of sbxctl, which cannot reach it from inside. */
 const toolsForOptions =
-  "Here, do not call sbxctl for these: ask with the tool request_access, run declared commands with the tool " +
+  "Here, do not call sbxctl for these: ask with the tool request_access, run declared commands with " +
   "run_declared, and give unsandboxed and reason as fields of bash. The file tools obey the same limits.";
 
 function addRequestTool(pi: ExtensionAPI, sandboxOf: SandboxOf): void {

@@ -38,7 +38,8 @@ function describeGrant({ kind, operation, unsandboxed, grant }: Question): strin
   if (kind === "command") return `running, in the sandbox, exactly: ${what}`;
   if (kind === "service") return `all that the service ${what} does, outside the sandbox`;
   if (operation === "connect") return `connections to ${what}, through which data can also leave`;
-  return `${operation === "read" ? "reading" : "reading, writing and deleting"} ${what} and anything below it`;
+  const access = operation === "read" ? "reading" : "reading, writing and deleting";
+  return `${access} ${what} and anything below it`;
 }
 
 function row(label: string, text: Text | undefined, limit = Infinity): string[] {
