@@ -194,6 +194,9 @@ SetupPlan plan_codex(const SetupRequest& request) {
   const auto before = read_configuration(file);
   Config config(before.value_or(""), file);
   const toml::table foreign = others(config.settings());
+  for (const std::string key : {"features", "mcp_servers"}) {
+    if (foreign.contains(key) && !foreign[key].is_table()) config.refuse(key + " is no table; make it one");
+  }
   if (request.removes) {
     config.remove_server();
     config.restore_shell();

@@ -1,0 +1,205 @@
+// `sbxctl hook claude` on the input that Claude Code documents.
+
+#include <csignal>
+
+#include "policy/text.hpp"
+
+#include "tests/support/approver.hpp"
+#include "tests/support/checks.hpp"
+
+namespace sbx::test {
+namespace {
+
+struct Hook {
+  Hook() { box.environment["CLAUDE_PROJECT_DIR"] = box.workspace; }
+
+  [[nodiscard]] std::string event(const std::string& tool, const std::string& input) const {
+    return R"({"session_id": "s", "permission_mode": "default", "hook_event_name": "PreToolUse", "cwd": )" +
+           to_wire(cwd) + R"(, "tool_name": ")" + tool + R"(", "tool_input": )" + input + "}";
+  }
+  Finished call(const std::string& tool, const std::string& input, const Words& options = {}) {
+    return box.start_ctl(Words{"hook", "claude"} + options).finish(event(tool, input));
+  }
+  Finished touch(const std::string& tool, const std::string& field, const std::string& path) {
+    return call(tool, R"({"pattern": "*", ")" + field + "\": " + to_wire(path) + "}");
+  }
+  Json rewrite(const std::string& text, const Words& options = {}) {
+    return call("Bash", R"({"command": )" + to_wire(text) + "}", options).json()["hookSpecificOutput"];
+  }
+  /// As Claude Code's shell runs it.
+  Finished run(const std::string& text, const std::string& shell = "bash", const Words& options = {}) {
+    write_file(box.outside + "/command", rewrite(text, options)["updatedInput"]["command"].text());
+    return box.bare(shell + R"x( -c 'exit() { :; }; eval "$(cat "$OUTSIDE/command")"')x");
+  }
+
+  Sandbox box;
+  std::string cwd = box.workspace;
+};
+
+void check_blocked(const Finished& ran, const std::string& said) {
+  CHECK(ran.status == 2);
+  CHECK(ran.out.empty());
+  CHECK_THAT(ran.err, mentions("[sbx] ") && mentions(said));
+}
+
+void check_undecided(const Finished& ran) {
+  CHECK(ran.status == 0);
+  CHECK(ran.out + ran.err == "");
+}
+
+TEST_CASE_METHOD(Hook, "the hook keeps a call's other fields and decides nothing") {
+  const std::string tool = GENERATE("Bash", "Monitor");
+  const Json output =
+      call(tool, R"({"command": "ls", "timeout": 5000, "run_in_background": true, "new": [1]})")
+          .json()["hookSpecificOutput"];
+  CHECK(output["hookEventName"].text() == "PreToolUse");
+  CHECK_FALSE(output.has("permissionDecision"));
+  const Json input = output["updatedInput"];
+  CHECK_THAT(input["command"].text(), mentions("sbxctl run --workspace " + box.workspace + " -c 'ls'\n"));
+  CHECK(input["timeout"].integer() == 5000);
+  CHECK(input["run_in_background"].flag());
+  CHECK(input["new"].dump() == "[1]");
+  check_undecided(call("WebSearch", R"({"query": "x"})"));
+}
+
+TEST_CASE_METHOD(Hook, "a hooked command keeps its text and its status and runs once") {
+  const std::string shell = GENERATE("bash", "zsh");
+  std::string odd = "'' \"$x\" `y` \\ ! é \u202e \U0001F600 ";
+  for (char code = 1; code < 32; ++code) odd += code;
+  const std::string text =
+      "printf %s \"$BASH_EXECUTION_STRING\"; echo >> count; exit 7\n: <<'END'\n" + odd + "\nEND";
+  const Finished ran = run(text, shell);
+  CHECK(ran.out == text);
+  CHECK(ran.status == 7);
+  CHECK(read_file(box.workspace + "/count") == "\n");
+}
+
+TEST_CASE_METHOD(Hook, "no text of a hooked command runs outside the sandbox") {
+  const std::string shell = GENERATE("bash", "zsh");
+  const std::string write = "touch $OUTSIDE/x";
+  const std::string wrapped = rewrite("true")["updatedInput"]["command"].text();
+  for (const std::string& text :
+       {write, "'; " + write + "; '", "}\n" + write, ")\n" + write, "cd .; " + write, "cd $(" + write + ")",
+        "cd \"`" + write + "`\"", "cd '.'; " + write + " '.'", "cd .\n" + write, wrapped + "\n" + write,
+        "sbxctl run true; " + write}) {
+    CAPTURE(text);
+    run(text, shell);
+    CHECK_FALSE(exists(box.outside + "/x"));
+  }
+  CHECK_THAT(rewrite(wrapped)["updatedInput"]["command"].text(),
+             mentions(" -c '" + wrapped.substr(0, wrapped.find('\''))));
+  CHECK(run("touch x", shell).status == 0);
+  CHECK(exists(box.workspace + "/x"));
+}
+
+TEST_CASE_METHOD(Hook, "only a lone cd is left to Claude Code's shell") {
+  CHECK(rewrite("cd src/a")["updatedInput"]["command"].text() == "builtin cd src/a");
+  CHECK(rewrite(" cd \"a b\"\n")["updatedInput"]["command"].text() == "builtin cd 'a b'");
+  CHECK_THAT(rewrite("cd src && make")["additionalContext"].text(), mentions("only `cd PATH`"));
+  CHECK_FALSE(rewrite("make abcd").has("additionalContext"));
+}
+
+TEST_CASE_METHOD(Hook, "the hook's workspace is the project's wherever the model is") {
+  box.directory = cwd = box.outside;
+  CHECK_THAT(run("touch x").err, mentions("write " + box.outside + "/x"));
+  check_blocked(touch("Write", "file_path", "x"), box.outside + "/x");
+  check_undecided(touch("Write", "file_path", box.workspace + "/x"));
+}
+
+TEST_CASE_METHOD(Hook, "the hook's options reach commands and file tools alike") {
+  const Words options{"--profile", "read-only", "--session", "claude"};
+  CHECK_THAT(run("touch x", "bash", options).err, mentions("--session claude"));
+  check_blocked(call("Write", R"({"file_path": "x"})", options), "refused to write");
+  check_undecided(call("Read", R"({"file_path": "x"})", options));
+}
+
+TEST_CASE_METHOD(Hook, "each file tool's path is held against the policy") {
+  const auto [tool, field] = GENERATE(table<std::string, std::string>({{"Read", "file_path"},
+                                                                       {"Write", "file_path"},
+                                                                       {"Edit", "file_path"},
+                                                                       {"MultiEdit", "file_path"},
+                                                                       {"NotebookEdit", "notebook_path"},
+                                                                       {"Glob", "path"},
+                                                                       {"Grep", "path"}}));
+  box.prepare("mkdir -p ~/.aws/a deep/er; ln -s ~/.aws link; ln -s deep/er down");
+  check_undecided(touch(tool, field, box.workspace + "/deep"));
+  for (const std::string& path :
+       Words{box.home + "/.aws/a", "~/.aws/a", " ~/.aws/a ", "link/a", "down/../link/a"})
+    check_blocked(touch(tool, field, path), box.home + "/.aws/a");
+  check_blocked(touch(tool, field, "/proc/self/cwd/deep"), "use Bash");
+  const bool reads = tool == "Read" || field == "path";
+  CHECK(touch(tool, field, box.outside + "/x").status == (reads ? 0 : 2));
+}
+
+TEST_CASE_METHOD(Hook, "a search is blocked where it could meet an unreadable file") {
+  check_undecided(call("Grep", R"({"pattern": "key"})"));
+  check_undecided(call("Glob", R"({"pattern": "src/**/*.ts"})"));
+  check_blocked(touch("Grep", "path", box.home), "in Bash");
+  check_blocked(call("Glob", R"({"pattern": "../home/.aws/*"})"), ".aws");
+  check_blocked(call("Glob", R"({"pattern": "*/../../home/*"})"), "pattern");
+  const Words policy = box.policy(R"({"filesystem": {"denyRead": ["**/.env"]}})");
+  check_blocked(call("Grep", R"({"pattern": "key"})", policy), "in Bash");
+  box.prepare("touch notes");
+  check_undecided(call("Grep", R"({"pattern": "key", "path": "notes"})", policy));
+}
+
+TEST_CASE_METHOD(Hook, "a file tool's refusal becomes the user's question") {
+  Approver approver(box);
+  const std::string choice = GENERATE("deny", "session");
+  Child hook = box.start_ctl({"hook", "claude"});
+  hook.write_line(event("Write", R"({"file_path": "~/notes/a"})"));
+  hook.close_input();
+  CHECK(approver.decide(choice)["target"].text() == box.home + "/notes/a");
+  CHECK(hook.finish().status == (choice == "deny" ? 2 : 0));
+}
+
+TEST_CASE_METHOD(Hook, "the hook blocks a call that it cannot understand") {
+  for (const char* input : {"", "[]", "{", "\xff"})
+    check_blocked(box.start_ctl({"hook", "claude"}).finish(input), "one JSON object");
+  check_blocked(box.start_ctl({"hook", "claude"}).finish(R"({"hook_event_name": "Stop"})"), "PreToolUse");
+  for (const char* input : {"{}", R"({"command": ["ls"]})", R"({"command": "a\u0000b"})"})
+    check_blocked(call("Bash", input), "command");
+  for (const char* input : {"{}", R"({"file_path": 1})", R"({"file_path": ""})"})
+    check_blocked(call("Read", input), "file_path");
+  check_blocked(call("Bash", "\"ls\""), "tool_input");
+  check_blocked(call("PowerShell", R"({"command": "ls"})"), "use Bash");
+  box.environment.erase("CLAUDE_PROJECT_DIR");
+  check_blocked(call("Bash", R"({"command": "ls"})"), "CLAUDE_PROJECT_DIR");
+  CHECK(call("Bash", R"({"command": "ls"})", {"--workspace", "."}).status == 0);
+}
+
+TEST_CASE_METHOD(Hook, "the hook blocks while the daemon fails and recovers after it") {
+  const std::string input = R"({"file_path": "x"})";
+  const pid_t daemon = box.daemon();
+  ::kill(daemon, SIGSTOP);
+  const Finished late = call("Read", input, {"--timeout", "0.1"});
+  ::kill(daemon, SIGCONT);
+  check_blocked(late, "in time");
+  check_blocked(call("Read", input, box.policy("{")), "ends early");
+
+  Approver approver(box);
+  Child hook = box.start_ctl({"hook", "claude"});
+  hook.write_line(event("Write", R"({"file_path": "~/a"})"));
+  hook.close_input();
+  approver.question();
+  kill_daemon(box);
+  check_blocked(hook.finish(), "daemon");
+  check_undecided(call("Read", input));
+  CHECK(run("echo back").out == "back\n");
+}
+
+TEST_CASE_METHOD(Hook, "the configured hook blocks when sbxctl is missing or crashes") {
+  box.prepare(R"x(mkdir "$OUTSIDE/it's here"; cp "$(command -v sbxctl)" "$OUTSIDE/it's here"
+                  "$OUTSIDE/it's here/sbxctl" setup claude --yes)x");
+  const Json settings(read_file(box.home + "/.claude/settings.json"));
+  const std::string command =
+      "sh -c " + shell_word(settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].text());
+  CHECK(box.start_bare(command).finish(event("Bash", R"({"command": "ls"})")).status == 0);
+  write_file(box.outside + "/it's here/sbxctl", "#!/bin/sh\nkill -KILL $$\n");
+  CHECK(box.bare(command).status == 2);
+  box.prepare("rm $OUTSIDE/*/sbxctl");
+  CHECK(box.bare(command).status == 2);
+}
+
+}  // namespace
+}  // namespace sbx::test

@@ -1,0 +1,210 @@
+// `sbxctl setup` on files as people save them.
+
+#include "policy/text.hpp"
+#include "tests/agents/node_tools.hpp"
+#include "tests/support/approver.hpp"
+#include "tests/support/terminal.hpp"
+
+namespace sbx::test {
+namespace {
+
+std::string file_of(const Sandbox& box, const std::string& agent) {
+  return box.home + (agent == "claude" ? "/.claude/settings.json" : "/.codex/config.toml");
+}
+
+/// Sets up twice and takes it back. Returns the file as it was in between.
+std::string check_round_trip(Sandbox& box, const std::string& agent, const std::string& text,
+                             int status = 0) {
+  CAPTURE(text);
+  const std::string file = file_of(box, agent);
+  write_file(file, text);
+  write_file(box.outside + "/patched", text);
+  box.prepare("sbxctl setup " + agent + " --print | patch --binary $OUTSIDE/patched");
+  CHECK(read_file(file) == text);
+  CHECK(box.ctl({"setup", agent, "--yes"}).status == status);
+  std::string changed = read_file(file);
+  CHECK(changed == read_file(box.outside + "/patched"));
+  CHECK_THAT(box.ctl({"setup", agent, "--yes"}).out, mentions("set up already"));
+  if (text.find('\r') != std::string::npos) CHECK(split(changed, '\r').size() == split(changed, '\n').size());
+  CHECK(box.ctl({"setup", agent, "--remove", "--yes"}).status == 0);
+  CHECK(read_file(file) == text);
+  return changed;
+}
+
+TEST_CASE("setup adds Claude Code's hook and takes it back to the byte") {
+  Sandbox box;
+  const std::string other = R"({"matcher": "Bash", "hooks": [{"type": "command", "command": "echo ]},"}]})";
+  for (const std::string& text :
+       Words{"{}", "{ }\n", R"({"model":"a"})", "{\n  \"z\": 1.50,\n  \"a\": \"é\\u00e9\"\n}\n",
+             "{\r\n\t\"env\": {\"hooks\": \"x\"}\r\n}\r\n",
+             "{\n    \"hooks\": {\n        \"Stop\": []\n    }\n}",
+             R"({"hooks": {"PreToolUse": [)" + other + "]}}",
+             "{\n  \"hooks\": {\n    \"PreToolUse\": [\n      " + other + "\n    ]\n  }\n}\n"}) {
+    const Json group = Json(check_round_trip(box, "claude", text))["hooks"]["PreToolUse"][0];
+    CHECK_THAT(group["matcher"].text(), mentions("Bash|") && mentions("|NotebookEdit|"));
+    CHECK_THAT(group["hooks"][0]["command"].text(), mentions("/sbxctl hook claude || exit 2"));
+  }
+  CHECK(check_round_trip(box, "claude", "\xef\xbb\xbf{\n\t\"a\": 1\n}")
+            .starts_with("\xef\xbb\xbf{\n\t\"hooks\": {\n\t\t\""));
+}
+
+TEST_CASE("setup says when Claude Code would not load the hook") {
+  Sandbox box;
+  for (const char* text :
+       {"// mine\n{ // too\n  /* } */ \"a\": 1\n}\n", R"({"a": 1,})", R"({"disableAllHooks": true})"}) {
+    check_round_trip(box, "claude", text, 1);
+    CHECK_THAT(box.ctl({"setup", "claude", "--yes"}).err, mentions("does not hold"));
+  }
+}
+
+TEST_CASE("setup renews an old hook with its options and leaves its neighbours") {
+  Sandbox box;
+  const std::string file = file_of(box, "claude");
+  const std::string start = R"({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"command": "mine"})";
+  write_file(file, start + R"(,{"command": "/old/sbxctl hook claude --profile strict"}]}]}})");
+  box.prepare("sbxctl setup claude --yes");
+  CHECK_THAT(read_file(file), mentions("hook claude --profile strict || exit 2") && !mentions("/old/"));
+  box.prepare("sbxctl setup claude --remove --yes");
+  CHECK(read_file(file) == start + "]}]}}");
+}
+
+TEST_CASE("setup gives Codex the server and turns its shell off and takes both back to the byte") {
+  Sandbox box;
+  if (!use_node(box)) return;
+  for (const char* text :
+       {"# mine\nmodel = \"a\" # why\n", "model = \"a\"",
+        "\xef\xbb\xbfmodel = \"a\"\r\n\r\n[features]\r\napps = false\r\n",
+        "[features] # x\nshell_tool = true # mine\n\n[mcp_servers.other]\ncommand = \"other\"\n",
+        "[features]\nshell_tool = false\n", "[ \"features\" ]", "features.apps = false\n[tui]\n",
+        "features.shell_tool=true", "[features.multi_agent_v2]\nenabled = false\n",
+        "developer_instructions = '''\n[features]\nshell_tool = true # sbx setup\n'''\n"}) {
+    write_file(file_of(box, "codex"), check_round_trip(box, "codex", text));
+    CAPTURE(text);
+    CHECK(box.bare("codex features list | grep '^shell_tool .* false$'").status == 0);
+    CHECK(box.bare("codex mcp get sbx --json").json()["transport"]["args"].dump() == R"(["mcp"])");
+  }
+}
+
+TEST_CASE("setup's removal keeps what Codex has written since") {
+  Sandbox box;
+  if (!use_node(box)) return;
+  box.prepare(R"(sbxctl setup codex --yes; codex features disable apps; codex mcp add other -- other
+                 printf '[mcp_servers.sbx.tools.run]\napproval_mode = "approve"\n' >> ~/.codex/config.toml
+                 sbxctl setup codex --remove --yes)");
+  CHECK(box.bare("codex features list | grep -cE '^(shell_tool .* true|apps .* false)$'").out == "2\n");
+  CHECK(column(box.bare("codex mcp list --json").json().items(), "name") == Words{"other"});
+}
+
+TEST_CASE("setup leaves a file untouched that it cannot read or safely change") {
+  const auto [agent, text, said] = GENERATE(table<std::string, std::string, std::string>({
+      {"claude", "{\"a\": ", "ends early"},
+      {"claude", "[]", "settings.json:1"},
+      {"claude", R"({"hooks": []})", "hooks"},
+      {"claude", R"({"hooks": {"PreToolUse": {}}})", "PreToolUse"},
+      {"claude", R"({"a": 1, "a": 2})", "duplicate"},
+      {"claude", std::string("\xff\xfe{\0}\0", 6), "UTF-8"},
+      {"codex", "a = 1\nb = \n", "config.toml:2: not valid TOML"},
+      {"codex", "features = { apps = false }\n", "inline table"},
+      {"codex", "features = 1\n", "features"},
+      {"codex", "[mcp_servers.sbx]\ncommand = \"mine\"\n", "not written by sbx"},
+  }));
+  Sandbox box;
+  write_file(file_of(box, agent), text);
+  const Finished ran = box.ctl({"setup", agent, "--yes"});
+  CHECK(ran.status == 2);
+  CHECK_THAT(ran.err, mentions(said));
+  CHECK(read_file(file_of(box, agent)) == text);
+}
+
+TEST_CASE("setup keeps a file's link and mode and respects the mode") {
+  Sandbox box;
+  box.prepare("mkdir ~/.claude; echo '{}' > $OUTSIDE/real; ln -s $OUTSIDE/real ~/.claude/settings.json");
+  for (const std::string mode : {"000", "444"})
+    CHECK(box.bare("chmod " + mode + " $OUTSIDE/real; sbxctl setup claude --yes").status == 2);
+  CHECK(read_file(box.outside + "/real") == "{}\n");
+  box.prepare("chmod 664 $OUTSIDE/real; sbxctl setup claude --yes; test -L ~/.claude/settings.json");
+  CHECK(box.bare("grep -q 'hook claude' $OUTSIDE/real && stat -c %a $OUTSIDE/real").out == "664\n");
+}
+
+TEST_CASE("setup writes where the agent's variable says and leaves no file behind") {
+  const auto [agent, name, file] = GENERATE(table<std::string, std::string, std::string>(
+      {{"claude", "CLAUDE_CONFIG_DIR", "settings.json"},
+       {"codex", "CODEX_HOME", "config.toml"},
+       {"pi", "PI_CODING_AGENT_DIR", "extensions/sbx/typescript/src/index.ts"}}));
+  Sandbox box;
+  box.environment[name] = box.outside + "/new";
+  const Finished unasked = box.ctl({"setup", agent});
+  CHECK(unasked.status == 1);
+  CHECK_THAT(unasked.out + unasked.err, mentions(file) && mentions("--yes"));
+  CHECK_FALSE(exists(box.outside + "/new"));
+  CHECK_THAT(box.ctl({"setup", agent, "--yes"}).out, mentions("sbxctl approve"));
+  CHECK(exists(box.outside + "/new/" + file));
+  CHECK(administer(box, {"setup", agent})["changes"].size() == 0);
+  CHECK(administer(box, {"setup", agent, "--remove", "--yes"})["written"].flag());
+  CHECK(box.bare("find $OUTSIDE/new -type f -o -name sbx").out.empty());
+  CHECK_THAT(box.ctl({"setup", agent, "--remove"}).out, mentions("nothing to take back"));
+}
+
+TEST_CASE("setup renews pi's extension and touches no file of the user's") {
+  Sandbox box;
+  const std::string folder = box.home + "/.pi/agent/extensions/sbx";
+  write_file(folder + "/index.ts", "mine");
+  CHECK_THAT(box.ctl({"setup", "pi", "--yes"}).err, mentions("not written by sbx"));
+  box.prepare("cd " + folder +
+              "; rm index.ts; sbxctl setup pi --yes; touch notes pi/old.ts; : > pi/index.ts");
+  CHECK(administer(box, {"setup", "pi", "--yes"})["changes"].size() == 2);
+  CHECK_FALSE(exists(folder + "/pi/old.ts"));
+  CHECK(box.bare("sbxctl setup pi --remove --yes > /dev/null; ls " + folder).out == "notes\n");
+}
+
+TEST_CASE("setup asks on a terminal and does not overwrite what was saved meanwhile") {
+  const auto [answer, meanwhile, status] =
+      GENERATE(table<std::string, bool, int>({{"y\n", false, 0}, {"\n", false, 1}, {"y\n", true, 2}}));
+  Sandbox box;
+  const std::string file = file_of(box, "codex");
+  write_file(file, "# \u202e\n");
+  Terminal terminal;
+  Child setup = terminal.start(box, "sbxctl setup codex");
+  CHECK_THAT(terminal.read_until("[y/N]"), mentions("+[mcp_servers.sbx]") && !mentions("\u202e"));
+  if (meanwhile) write_file(file, "# saved\n");
+  terminal.type(answer);
+  CHECK(setup.finish().status == status);
+  CHECK((read_file(file).find("mcp_servers") != std::string::npos) == (status == 0));
+}
+
+TEST_CASE("setup offers the desktop's approver unless one is attached") {
+  Sandbox box;
+  box.prepare("cd $OUTSIDE; printf '#!/bin/sh\\nexit 1' | tee zenity > systemctl; chmod +x zenity systemctl");
+  box.environment["PATH"] = box.outside + ":" + box.environment["PATH"];
+  box.environment["DISPLAY"] = ":none";
+  const std::string unit = box.home + "/.config/systemd/user/sbx-approver.service";
+  CHECK_THAT(box.ctl({"setup", "claude", "--yes"}).out, mentions("sbxctl service install --approver"));
+  CHECK_FALSE(exists(unit));
+  Terminal terminal;
+  Child setup = terminal.start(box, "sbxctl setup claude");
+  terminal.read_until("dialog? [y/N]");
+  terminal.type("y\n");
+  CHECK(setup.finish().status == 0);
+  CHECK(exists(unit));
+  const Approver approver(box);
+  CHECK_THAT(box.ctl({"setup", "claude"}).out, !mentions("No approver"));
+}
+
+TEST_CASE("the real pi loads what setup wrote") {
+  Sandbox box;
+  if (!use_node(box)) return;
+  box.prepare(R"(sbxctl setup pi --yes; cd ~/.pi/agent/extensions/sbx
+                 for file in pi/*.ts typescript/src/*.ts; do cmp $file $TREE/client/$file || exit; done)");
+  Child pi =
+      box.start_bare("PI_OFFLINE=1 PI_SKIP_VERSION_CHECK=1 PI_TELEMETRY=0 exec pi --no-session --mode rpc");
+  pi.write_line(R"({"type": "bash", "command": "touch made $OUTSIDE/x"})");
+  std::string line;
+  while (line.find(R"("type":"response")") == std::string::npos) line = pi.read_line();
+  pi.finish();
+  CHECK_THAT(line, mentions("write " + box.outside + "/x"));
+  CHECK(exists(box.workspace + "/made"));
+  CHECK_FALSE(exists(box.outside + "/x"));
+}
+
+}  // namespace
+}  // namespace sbx::test
