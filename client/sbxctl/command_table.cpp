@@ -75,6 +75,10 @@ Commands running() {
        "sbxctl action notify --value text='The build is green'"},
       {"describe", "Print a few sentences that tell a model about its sandbox", describe, any_session(),
        "sbxctl describe --session app"},
+      {"mcp", "Serve the sandbox's tools to an MCP host, on standard input and output", serve_mcp,
+       opening() + Options{parent},
+       "sbxctl mcp\n"
+       "sbxctl mcp --workspace ~/app --profile strict"},
   };
 }
 

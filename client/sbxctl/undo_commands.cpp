@@ -6,7 +6,6 @@
 #include "client/sbxctl/console.hpp"
 #include "client/sbxctl/requests.hpp"
 #include "client/sbxctl/undo_selection.hpp"
-#include "client/undo/change_list.hpp"
 #include "client/undo/restorer.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/signal_pipe.hpp"
@@ -39,34 +38,6 @@ class Progress {
 std::string from_here(const std::string& path) {
   static const std::string here = current_directory();
   return here != "/" && path != here && is_within(path, here) ? path.substr(here.size() + 1) : path;
-}
-
-json::array runs_of(const UndoSelection& selection) {
-  json::array runs;
-  for (const Journal& journal : selection.journals) {
-    if (runs.empty() || runs.back().as_string() != journal.header().run)
-      runs.emplace_back(journal.header().run);
-  }
-  return runs;
-}
-
-std::string octal(unsigned mode) {
-  return std::to_string((mode >> 9U) & 7U) + std::to_string((mode >> 6U) & 7U) +
-         std::to_string((mode >> 3U) & 7U) + std::to_string(mode & 7U);
-}
-
-json::object change_json(const std::string& path, const NetChange& change, bool with_diff) {
-  const FileState after = change.after.value_or(FileState());
-  json::object object{{"path", encode_bytes(path)},
-                      {"change", change.word()},
-                      {"type", name_of(after.type != FileType::absent ? after.type : change.before.type)},
-                      {"kept", change.is_kept()}};
-  if (!change.moved_from.empty()) object["from"] = encode_bytes(change.moved_from);
-  if (after.type == change.before.type && after.mode != change.before.mode)
-    object["mode"] = octal(change.before.mode) + " to " + octal(after.mode);
-  if (!with_diff) return object;
-  object["diff"] = encode_bytes(diff_of(path, change));
-  return object;
 }
 
 void print_diff(const std::string& diff) {
@@ -137,14 +108,7 @@ void check_ready(const UndoSelection& selection) {
 }  // namespace
 
 int show_changes(const Arguments& arguments) {
-  const UndoSelection selection = select(arguments);
-  json::array changes;
-  for (const auto& [path, change] : list_changes(selection.journals, selection.options))
-    changes.push_back(change_json(path, change, arguments.has("--diff")));
-  present(
-      arguments,
-      {{"runs", runs_of(selection)}, {"changes", std::move(changes)}, {"gaps", encode_bytes(selection.gaps)}},
-      print_changes);
+  present(arguments, select(arguments).listing(arguments.has("--diff")), print_changes);
   return 0;
 }
 
@@ -168,7 +132,7 @@ int undo(const Arguments& arguments) {
   }
   const bool is_whole = left.empty() && (selection.gaps.empty() || !selection.options.paths.empty());
   present(arguments,
-          {{"runs", runs_of(selection)},
+          {{"runs", selection.runs()},
            {"dryRun", selection.options.dry_run},
            {"restored", encode_bytes(restored)},
            {"removed", encode_bytes(removed)},

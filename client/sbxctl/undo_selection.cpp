@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <algorithm>
 #include "client/sbxctl/requests.hpp"
+#include "client/undo/change_list.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/process.hpp"
@@ -70,6 +71,25 @@ UndoOptions options_of(const Arguments& arguments, const std::vector<std::string
   return options;
 }
 
+std::string octal(unsigned mode) {
+  return std::to_string((mode >> 9U) & 7U) + std::to_string((mode >> 6U) & 7U) +
+         std::to_string((mode >> 3U) & 7U) + std::to_string(mode & 7U);
+}
+
+json::object change_json(const std::string& path, const NetChange& change, bool with_diff) {
+  const FileState after = change.after.value_or(FileState());
+  json::object object{{"path", encode_bytes(path)},
+                      {"change", change.word()},
+                      {"type", name_of(after.type != FileType::absent ? after.type : change.before.type)},
+                      {"kept", change.is_kept()}};
+  if (!change.moved_from.empty()) object["from"] = encode_bytes(change.moved_from);
+  if (after.type == change.before.type && after.mode != change.before.mode)
+    object["mode"] = octal(change.before.mode) + " to " + octal(after.mode);
+  if (!with_diff) return object;
+  object["diff"] = encode_bytes(diff_of(path, change));
+  return object;
+}
+
 }  // namespace
 
 UndoSelection::UndoSelection(const Arguments& arguments) {
@@ -96,21 +116,43 @@ UndoSelection::UndoSelection(const Arguments& arguments) {
   if (is_span) runs.merge(known_runs(client, "session", session));
   runs.erase(runs.begin(), runs.find(first));
 
-  for (const auto& [number, known] : runs) {
-    const std::size_t gaps_before = gaps.size();
-    for (auto [folder, end] = folders.equal_range(number); folder != end; ++folder) {
-      if (!Journal::header_of(folder->second)) continue;
-      for (const std::string& gap : journals.emplace_back(folder->second).gaps())
-        gaps.push_back("r" + std::to_string(number) + " is only partly undoable: " + gap);
-    }
-    const bool is_stored = !journals.empty() && run_number(journals.back().header().run) == number;
-    const std::string absence = is_stored ? "" : absence_of(number, known.undo);
-    if (!absence.empty() && !is_span) throw RpcError(Fault::unknown_run, absence);
-    if (!absence.empty()) gaps.push_back(absence);
-    if (known.undo == Undoable::partly && gaps.size() == gaps_before)
-      gaps.push_back("r" + std::to_string(number) +
-                     " is only partly undoable: its journal could not be written");
+  for (const auto& [number, known] : runs) add(folders, number, known.undo, is_span);
+}
+
+UndoSelection::UndoSelection(Client& client, const std::string& run, Undoable undo) {
+  add(stored_runs(client), run_number(run).value_or(0), undo, false);
+}
+
+void UndoSelection::add(const Folders& folders, std::int64_t number, Undoable undo, bool may_be_absent) {
+  const std::size_t gaps_before = gaps.size();
+  for (auto [folder, end] = folders.equal_range(number); folder != end; ++folder) {
+    if (!Journal::header_of(folder->second)) continue;
+    for (const std::string& gap : journals.emplace_back(folder->second).gaps())
+      gaps.push_back("r" + std::to_string(number) + " is only partly undoable: " + gap);
   }
+  const bool is_stored = !journals.empty() && run_number(journals.back().header().run) == number;
+  const std::string absence = is_stored ? "" : absence_of(number, undo);
+  if (!absence.empty() && !may_be_absent) throw RpcError(Fault::unknown_run, absence);
+  if (!absence.empty()) gaps.push_back(absence);
+  if (undo == Undoable::partly && gaps.size() == gaps_before)
+    gaps.push_back("r" + std::to_string(number) +
+                   " is only partly undoable: its journal could not be written");
+}
+
+json::array UndoSelection::runs() const {
+  json::array names;
+  for (const Journal& journal : journals) {
+    if (names.empty() || names.back().as_string() != journal.header().run)
+      names.emplace_back(journal.header().run);
+  }
+  return names;
+}
+
+json::object UndoSelection::listing(bool with_diffs) const {
+  json::array changes;
+  for (const auto& [path, change] : list_changes(journals, options))
+    changes.push_back(change_json(path, change, with_diffs));
+  return {{"runs", runs()}, {"changes", std::move(changes)}, {"gaps", encode_bytes(gaps)}};
 }
 
 }  // namespace sbx::ctl

@@ -34,6 +34,7 @@ Measure start_up, first_run, bubblewrap_start_up, compile, idle_memory, output, 
 Measure download, new_connection, open_connections;
 Measure decision, workspace_size, judging, shaping;
 Measure key_echo, idle_jobs;
+Measure mcp_call;
 Measure undo_build, undo_removal;
 
 constexpr Standing standing_of(bool met) { return met ? Standing::met : Standing::missed; }

@@ -16,6 +16,7 @@ constexpr auto benchmarks = std::to_array<Benchmark>({
     {"start-up", start_up},
     {"first-run", first_run},
     {"bubblewrap", bubblewrap_start_up},
+    {"mcp", mcp_call},
     {"workspace-size", workspace_size},
     {"decision", decision},
     {"judging", judging},
