@@ -15,15 +15,25 @@ void play(const std::string& script, const std::string& scene) {
 
 }  // namespace
 
-TEST_CASE("pi's model reads the notice of a refused write, asks, and completes its work") { play("commands", "task"); }
+TEST_CASE("pi's model reads the notice of a refused write, asks, and completes its work") {
+  play("commands", "task");
+}
 TEST_CASE("pi runs the user's own commands in the sandbox") { play("commands", "bang"); }
-TEST_CASE("pi's bash keeps its settings, time-outs, saved output and cancelling") { play("commands", "habits"); }
-TEST_CASE("pi keeps its file tools and declared commands while other commands are off") { play("commands", "declared"); }
+TEST_CASE("pi's bash keeps its settings, time-outs, saved output and cancelling") {
+  play("commands", "habits");
+}
+TEST_CASE("pi keeps its file tools and declared commands while other commands are off") {
+  play("commands", "declared");
+}
 TEST_CASE("pi's commands leave the sandbox only after the user's yes") { play("commands", "leaving"); }
 TEST_CASE("pi tells its model what to send in place of a wrong field") { play("commands", "input"); }
-TEST_CASE("pi fails a command whose daemon dies, and recovers with the user's limits") { play("commands", "death"); }
+TEST_CASE("pi fails a command whose daemon dies, and recovers with the user's limits") {
+  play("commands", "death");
+}
 TEST_CASE("pi runs nothing while no daemon can be reached") { play("commands", "unreachable"); }
-TEST_CASE("pi keeps its session over a reload, and runs nothing after a broken one") { play("commands", "reload"); }
+TEST_CASE("pi keeps its session over a reload, and runs nothing after a broken one") {
+  play("commands", "reload");
+}
 
 TEST_CASE("pi's read obeys the policy") { play("files", "read"); }
 TEST_CASE("pi's write obeys the policy") { play("files", "write"); }
@@ -37,10 +47,14 @@ TEST_CASE("pi answers only for its own session") { play("questions", "own"); }
 TEST_CASE("pi takes no answer to a withdrawn question") { play("questions", "withdrawn"); }
 TEST_CASE("pi shows a command's text as text") { play("questions", "text"); }
 TEST_CASE("pi without an interface neither answers nor changes the policy") { play("questions", "alone"); }
-TEST_CASE("pi's sub-agent gets a child session, whose questions the user sees") { play("questions", "subagent"); }
+TEST_CASE("pi's sub-agent gets a child session, whose questions the user sees") {
+  play("questions", "subagent");
+}
 TEST_CASE("pi's sub-agent in the same process gets a child session too") { play("questions", "embedded"); }
 TEST_CASE("pi loads no extension that a command could have planted for it") { play("questions", "planted"); }
-TEST_CASE("pi's terminal shows a command as text, and closes a withdrawn dialog") { play("questions", "terminal"); }
+TEST_CASE("pi's terminal shows a command as text, and closes a withdrawn dialog") {
+  play("questions", "terminal");
+}
 TEST_CASE("pi's /sandbox shows and changes the policy") { play("questions", "sandbox"); }
 
 }  // namespace sbx::test
