@@ -134,7 +134,12 @@ SetupPlan plan_claude(const SetupRequest& request) {
   if (request.removes) {
     if (after == settings) return {};
     const bool is_spent = after == empty_settings && !host_disk().link_target(file);
-    return {{{file, before, is_spent ? std::nullopt : std::optional(after)}}};
+    const bool is_allowed = after.find(" run --workspace *)") != std::string::npos;
+    return {
+        .changes = {{file, before, is_spent ? std::nullopt : std::optional(after)}},
+        .advice = is_allowed
+                      ? "Also remove sbxctl from permissions.allow, or the model can choose its own sandbox."
+                      : ""};
   }
   return {{{file, before, after}},
           obstacles_in(after, file),

@@ -23,12 +23,19 @@ constexpr std::string_view added = " # sbx setup";
 constexpr std::string_view replaced = "# before sbx setup: ";
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
+/// Codex gives a server few variables. Without these, it would find another daemon than the user's terminal,
+/// and the profiles would not guard the folders that they name.
+constexpr std::string_view variables =
+    "SBX_RUNTIME_DIR XDG_RUNTIME_DIR XDG_CONFIG_HOME XDG_STATE_HOME XDG_DATA_HOME XDG_CACHE_HOME "
+    "CLAUDE_CONFIG_DIR CODEX_HOME PI_CODING_AGENT_DIR GOROOT JAVA_HOME RUSTUP_HOME";
+
+constexpr std::string_view advice =
+    "Codex asks before each command, and codex exec refuses it. To leave that to the sandbox, add to "
+    "[mcp_servers.sbx]: default_tools_approval_mode = \"approve\"";
+
 Lines server_lines(const std::string& sbxctl) {
-  return {
-      "[mcp_servers.sbx]", "command = " + json_string(sbxctl), R"(args = ["mcp"])",
-      // Codex gives a server few variables. Without these it would find another daemon and another policy.
-      R"(env_vars = ["SBX_RUNTIME_DIR", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "CODEX_HOME"])",
-      "tool_timeout_sec = 3600"};
+  return {"[mcp_servers.sbx]", "command = " + json_string(sbxctl), R"(args = ["mcp"])",
+          "env_vars = [\"" + join(split(variables, ' '), "\", \"") + "\"]", "tool_timeout_sec = 3600"};
 }
 
 bool is_added(std::string_view line) { return trim(line).ends_with(added); }
@@ -208,7 +215,8 @@ SetupPlan plan_codex(const SetupRequest& request) {
     config.refuse(
         "its layout is such that other settings would change; edit mcp_servers.sbx and shell_tool yourself");
   const std::string after = config.text();
-  if (!request.removes) return {{{file, before, after}}, obstacles_in(config.settings(), file)};
+  if (!request.removes)
+    return {{{file, before, after}}, obstacles_in(config.settings(), file), std::string(advice)};
   if (after == before.value_or("")) return {};
   return {{{file, before,
             after.empty() && !host_disk().link_target(file) ? std::nullopt : std::optional(after)}}};

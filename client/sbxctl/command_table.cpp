@@ -306,7 +306,7 @@ Commands helping() {
       {"help",
        "Show a command's options and examples",
        show_help,
-       {{"command", "COMMAND", "A command, or session, policy or service", false, true}},
+       {{"command", "COMMAND", "A command, or session, policy, service or hook", false, true}},
        "sbxctl help run\n"
        "sbxctl help session open"},
       {"manual", "Print the manual page, in roff", print_manual, {}, "sbxctl manual | man -l -"},

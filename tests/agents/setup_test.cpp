@@ -190,6 +190,24 @@ TEST_CASE("setup offers the desktop's approver unless one is attached") {
   CHECK_THAT(box.ctl({"setup", "claude"}).out, !mentions("No approver"));
 }
 
+TEST_CASE("the real Codex runs commands only through what setup wrote") {
+  Sandbox box;
+  if (!use_node(box)) return;
+  const std::string task = "node $TREE/tests/agents/scripts/codex-driver.js 'touch made ~/x' " +
+                           std::string(GENERATE("", "--model script"));
+  CHECK_THAT(box.bare(task).out, mentions("exec_command"));
+  box.prepare("sbxctl setup codex --yes");
+  box.daemon();
+  CHECK_THAT(box.bare(task).out, mentions("approval"));
+  CHECK_FALSE(exists(box.workspace + "/made"));
+  box.prepare(R"(echo 'default_tools_approval_mode = "approve"' >> ~/.codex/config.toml)");
+  CHECK_THAT(box.bare(task).out, mentions("sbxctl allow write") && !mentions("exec_command"));
+  CHECK(exists(box.workspace + "/made"));
+  CHECK_FALSE(exists(box.home + "/x"));
+  // It found the user's daemon.
+  CHECK(column(ledger(box, {"--type", "refusal"}), "target") == Words{box.home + "/x"});
+}
+
 TEST_CASE("the real pi loads what setup wrote") {
   Sandbox box;
   if (!use_node(box)) return;

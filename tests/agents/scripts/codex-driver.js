@@ -1,25 +1,31 @@
 // Starts the real Codex against a scripted model on loopback, which speaks OpenAI's Responses API. The model
-// sends the argument, if there is one, to sbx's tool for commands. Prints the tools offered and the outputs.
+// sends the first argument to sbx's tool for commands; the others are Codex's. Prints what the model was
+// offered and told.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
 const [command, ...words] = process.argv.slice(2);
-const report = { tools: [], outputs: [] };
+const report = { tools: "", output: "" };
 
-function reply(body) {
-  if (process.env.DUMP) console.error(JSON.stringify(body).slice(0, 200000));
-  const tools = (body.tools ?? []).flatMap((tool) =>
-    tool.type === "namespace" ? tool.tools.map((inner) => ({ ...inner, namespace: tool.name })) : tool,
-  );
-  report.tools = tools.map((tool) => [tool.namespace, tool.name ?? tool.type].filter(Boolean).join("."));
-  report.outputs = body.input.filter((item) => item.type === "function_call_output").map((item) => item.output);
-  const run = tools.find((tool) => tool.namespace?.includes("sbx") && tool.name === "run");
-  if (!run || !command || report.outputs.length > 0)
-    return { type: "message", role: "assistant", content: [{ type: "output_text", text: "Done." }] };
-  const { name, namespace } = run;
-  return { type: "function_call", call_id: "call_1", name, namespace, arguments: JSON.stringify({ command }) };
+function call(offered) {
+  // Codex's own models get one tool, which runs JavaScript that calls the others.
+  if (offered.some((tool) => tool.name === "exec")) {
+    const input = `text(Object.keys(tools)); text(await tools.mcp__sbx__run(${JSON.stringify({ command })}));`;
+    return { type: "custom_tool_call", call_id: "call_1", name: "exec", input };
+  }
+  const input = JSON.stringify({ command });
+  return { type: "function_call", call_id: "call_1", namespace: "mcp__sbx", name: "run", arguments: input };
+}
+
+function reply({ tools = [], input }) {
+  const offered = [...tools, ...input.flatMap((item) => item.tools ?? [])].flatMap((tool) => tool.tools ?? tool);
+  const result = input.find((item) => item.type?.endsWith("_call_output"));
+  if (!result) return call(offered);
+  report.tools = offered.map((tool) => tool.name).join(" ");
+  report.output = JSON.stringify(result.output);
+  return { type: "message", role: "assistant", content: [{ type: "output_text", text: "Done." }] };
 }
 
 const server = createServer(async (request, response) => {
@@ -35,7 +41,6 @@ const server = createServer(async (request, response) => {
 await once(server.listen(0, "127.0.0.1"), "listening");
 
 const settings = [
-  'model="script"',
   'model_provider="scripted"',
   `model_providers.scripted={name="scripted",base_url="http://127.0.0.1:${server.address().port}"}`,
   "check_for_update_on_startup=false",
