@@ -33,6 +33,7 @@ Measure start_up, first_run, bubblewrap_start_up, compile, idle_memory, output, 
     ledger_search;
 Measure download, new_connection, open_connections;
 Measure decision, workspace_size, judging, shaping;
+Measure typescript;
 Measure key_echo, idle_jobs;
 Measure undo_build, undo_removal;
 

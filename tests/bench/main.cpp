@@ -15,6 +15,7 @@ namespace {
 constexpr auto benchmarks = std::to_array<Benchmark>({
     {"start-up", start_up},
     {"first-run", first_run},
+    {"typescript", typescript},
     {"bubblewrap", bubblewrap_start_up},
     {"workspace-size", workspace_size},
     {"decision", decision},

@@ -1,5 +1,7 @@
 import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
 import { type Socket, createConnection } from "node:net";
+import { basename, dirname } from "node:path";
 
 import { decode, encode } from "./bytes.ts";
 import { type ErrorCode, SbxError, asError, hasCode } from "./errors.ts";
@@ -30,6 +32,17 @@ export class NotSent extends SbxError {}
 
 const gone = "the daemon has gone; the next call starts a new one";
 
+/** Node would cut a path that is too long, and so reach another socket than the one that was checked. */
+function connectTo(path: string): Socket {
+  const longestAddress = 103;
+  if (Buffer.byteLength(path) <= longestAddress) return createConnection(path);
+  if (process.platform !== "linux") throw unreachable(path, "it is too long; set a shorter SBX_RUNTIME_DIR");
+  const directory = openSync(dirname(path), "r");
+  return createConnection(`/proc/self/fd/${directory}/${basename(path)}`).once("close", () => {
+    closeSync(directory);
+  });
+}
+
 /** JSON-RPC over one socket. */
 export class Connection {
   listener: Listener | undefined;
@@ -50,7 +63,7 @@ export class Connection {
 
   /** Nothing, if no daemon answers there. One that is dying still accepts, so only a reply counts. */
   static async open(path: string, signal?: AbortSignal): Promise<Connection | undefined> {
-    const socket = createConnection(path);
+    const socket = connectTo(path);
     const connection = new Connection(socket);
     try {
       await once(socket, "connect", signal && { signal });

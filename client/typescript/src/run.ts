@@ -1,3 +1,5 @@
+import { Readable } from "node:stream";
+
 import { type Text, toBuffer } from "./bytes.ts";
 import * as is from "./checks.ts";
 import type { Input, RunOptions } from "./command.ts";
@@ -75,13 +77,14 @@ export class Run extends Controls {
   }
 
   async #follow(inbox: Inbox): Promise<Completed> {
-    const { signal } = this.#options;
+    const { signal, input } = this.#options;
     const abort = (): void => { this.#askToCancel(); };
     signal?.addEventListener("abort", abort);
     if (signal?.aborted) abort();
     try {
       for (;;) {
         const notification = await inbox.next();
+        if ((notification.params as { run?: string }).run !== this.id) continue;
         if (notification.method === "run.finished") return this.#complete(notification);
         if (!this.#callbacksAbandoned) await this.#deliver(notification).catch(this.#fail.bind(this));
       }
@@ -89,6 +92,8 @@ export class Run extends Controls {
       this.#state.finished = true;
       signal?.removeEventListener("abort", abort);
       clearTimeout(this.#patience);
+      // A read that still waits would keep Node alive.
+      if (input instanceof Readable) input.destroy();
       this.#pool.release(this.#connection);
     }
   }

@@ -82,9 +82,11 @@ export class Session {
   }
 
   /** Opens it now, so that a wrong policy shows early. If it is open, this only reports on it. */
-  async open(): Promise<SessionInfo> {
-    await this.#parent?.open();
-    return (this.#opened = await this.#pool.call<SessionInfo>("session.open", this.#params()));
+  async open(options: CallOptions = {}): Promise<SessionInfo> {
+    is.checkOptions("open", options, callChecks);
+    await this.#parent?.open(options);
+    this.#opened = await this.#pool.call<SessionInfo>("session.open", this.#params(), options.signal);
+    return this.#opened;
   }
 
   /** For a sub-agent. It has this session's workspace and grants, and its policy can only narrow. */
@@ -178,22 +180,24 @@ export class Session {
 
   /** @internal Makes a call with the parameters that name this session, which it opens if need be. */
   async whileOpen<Result>(
-    call: (params: object) => Promise<Result>, place: Pick<RunOptions, "cwd" | "env"> = {},
+    call: (params: object) => Promise<Result>, place: Pick<RunOptions, "cwd" | "env" | "signal"> = {},
   ): Promise<Result> {
+    const { signal } = place;
     // Only the daemon knows a parent's name, and the workspace that another directory must not change.
-    if (!this.#opened && (this.#parent || place.cwd !== undefined)) await this.open();
+    if (!this.#opened && (this.#parent || place.cwd !== undefined)) await this.open({ signal });
     try {
       return await call(this.#params(place));
     } catch (error) {
       if (!hasCode(error, "unknown-session")) throw error;
-      await this.open();
+      await this.open({ signal });
       return call(this.#params(place));
     }
   }
 
   async #call<Result>(method: string, more: object, options: CallOptions): Promise<Result> {
     is.checkOptions("this call", options, callChecks);
-    return this.whileOpen((params) => this.#pool.call(method, { ...params, ...more }, options.signal));
+    const { signal } = options;
+    return this.whileOpen((params) => this.#pool.call(method, { ...params, ...more }, signal), { signal });
   }
 
   #isClosed(): boolean {
