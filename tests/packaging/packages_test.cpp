@@ -71,7 +71,7 @@ TEST_CASE("each package has the man pages and completions and schema and licence
     sbxctl completion fish | cmp - fish/vendor_completions.d/sbxctl.fish
     cd doc/sbx
     jq -e .properties.filesystem policy/policy.schema.json
-    test -s docs/install.md -a -x docs/examples/reviewer
+    test -s docs/install.md -a -s protocol/openrpc.json -a -x docs/examples/reviewer
     grep Apache-2.0 copyright)");
 }
 

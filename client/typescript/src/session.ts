@@ -1,3 +1,5 @@
+import { Readable } from "node:stream";
+
 import { type Bytes, type Text, toBuffer, toText } from "./bytes.ts";
 import * as is from "./checks.ts";
 import {
@@ -107,6 +109,8 @@ export class Session {
   /** As `run`, but resolves once the daemon has taken the command. */
   async start(options: RunOptions): Promise<Run> {
     checkRun(options);
+    // Nothing reads a stream yet, so its error would end the process. Reading it will throw that error.
+    if (options.input instanceof Readable) options.input.on("error", () => undefined);
     const stdin = options.input !== undefined || options.stdin;
     const command = { ...commandParams(options), stdin, shape: options.shape };
     return this.whileOpen(async (params) => {

@@ -61,7 +61,9 @@ await call("run.wait", { run: job.run });
 await call("run.list", { ended: true });
 await call("policy.check", { ...here, operation: "command", target: "echo a | shred b" });
 await call("policy.check", { ...here, operation: "host", target: "example.test" });
-for (const method of ["policy.show", "policy.validate", "session.show", "project.show"]) await call(method, here);
+for (const method of ["policy.show", "policy.validate", "session.show", "project.show"]) {
+  await call(method, here);
+}
 await call("grant.add", { ...here, effect: "deny", operation: "read", target: "a", always: true });
 await call("policy.reload");
 await call("session.close", here);

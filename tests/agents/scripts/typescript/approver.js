@@ -28,7 +28,8 @@ test("a held write follows the answer, and whatever is no answer means no", asyn
   assert.ok(!existsSync(`${outside}/file`));
   const heard = [];
   const onWaiting = ({ when }) => heard.push(when);
-  const result = await session.run({ ...write, onWaiting, onResumed: ({ approval }) => heard.push(approval) });
+  const onResumed = ({ approval }) => heard.push(approval);
+  const result = await session.run({ ...write, onWaiting, onResumed });
   assert.deepEqual([result.exitCode, heard], [0, ["in-place", "granted"]]);
 });
 

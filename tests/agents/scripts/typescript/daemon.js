@@ -89,7 +89,8 @@ test("a server that does not speak the protocol is an error", async () => {
   mkdirSync(`${outside}/mock`, 0o700);
   const server = createServer((socket) => socket.resume().end("nonsense\n"));
   await once(server.listen(`${outside}/mock/broker.sock`), "listening");
-  await fails(withVariables({ SBX_RUNTIME_DIR: `${outside}/mock` }, { daemon: false }).status(), "parse-error");
+  const client = withVariables({ SBX_RUNTIME_DIR: `${outside}/mock` }, { daemon: false });
+  await fails(client.status(), "parse-error");
   server.close();
 });
 
@@ -108,7 +109,8 @@ test("a dying daemon fails the command once, and the next call recovers", async 
 
 test("closing a client cancels its runs", async () => {
   const [client, ready] = [new Client(), later()];
-  const run = await client.session({ name: "closing" }).start({ shell: "echo; sleep 600", onOutput: ready.give });
+  const session = client.session({ name: "closing" });
+  const run = await session.start({ shell: "echo; sleep 600", onOutput: ready.give });
   await ready;
   client.close();
   await fails(run.result, "closed");

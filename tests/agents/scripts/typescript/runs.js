@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { createHash, randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { createReadStream, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { PassThrough, Readable } from "node:stream";
 import { test } from "node:test";
 
@@ -79,7 +79,8 @@ test("input is pulled only as fast as the command reads", async () => {
   function* input() {
     for (; pulled < 16; pulled++) yield (hash.update(chunk), chunk);
   }
-  const run = await session.start({ shell: "until [ -e go ]; do sleep 0.01; done; sha256sum", input: input() });
+  const shell = "until [ -e go ]; do sleep 0.01; done; sha256sum";
+  const run = await session.start({ shell, input: input() });
   await session.run({ argv: ["wc"], input: Readable.from(Array(32).fill(chunk)) });
   assert.ok(pulled < 3, `${pulled}`);
   await session.run({ argv: ["touch", "go"] });
@@ -141,6 +142,8 @@ test("a callback or an input that throws ends the command", async () => {
     throw mistake;
   })();
   await assert.rejects(session.run({ shell: "cat; touch whole", input }), mistake);
+  const missing = new Client().session().run({ argv: ["cat"], input: createReadStream("missing") });
+  await assert.rejects(missing, { code: "ENOENT" });
   await fails(session.run({ argv: ["cat"], input: [1] }), "invalid-params", /"input"/);
   await fails(session.run({ argv: ["yes"], maxOutput: 1000 }), "limit-exceeded", /onOutput/);
   assert.deepEqual([(await session.open()).runs, existsSync("whole")], [[], false]);
