@@ -5,6 +5,7 @@
 #include "platform/posix/host_disk.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
+#include "protocol/bytes.hpp"
 #include "protocol/run_request.hpp"
 
 namespace sbx::mcp {
@@ -12,7 +13,11 @@ namespace {
 
 json::object access_params(const Call& call) {
   json::object params = sbx::to_json(call.session.request());
-  for (const char* key : {"operation", "target"}) params[key] = call.arguments.text(key);
+  const std::string operation = call.arguments.text("operation");
+  const std::string target = call.arguments.text("target");
+  const bool is_in_home = operation != "command" && (target == "~" || target.starts_with("~/"));
+  params["operation"] = operation;
+  params["target"] = encode_bytes(is_in_home ? call.session.path_of(target) : target);
   return params;
 }
 
@@ -57,7 +62,7 @@ void list_changes(Call& call) {
   const Fields job(shown);
   ctl::UndoSelection selection(call.client, job.text("run"), kept_of(call.client, job));
   if (const auto path = call.arguments.optional_text("path")) {
-    const std::string spelt = tidy_path(absolute_path(call.session.request().directory, *path));
+    const std::string spelt = tidy_path(call.session.path_of(*path));
     selection.options.paths = {spelt, real_entry(host_disk(), spelt)};
   }
   Answer answer{.facts = selection.listing(false)};

@@ -18,6 +18,10 @@ std::string prose_of(const Answer& answer) {
 
 }  // namespace
 
+void Answer::add_notice(const std::string& line) {
+  notice += (notice.empty() || notice.ends_with('\n') ? "" : "\n") + line;
+}
+
 json::object to_json(Answer answer) {
   answer.facts.erase("notice");
   json::array content;

@@ -18,6 +18,8 @@ struct Answer {
   std::string output{};  ///< A command's own, as plain text.
   std::string notice{};  ///< sbx's words.
   bool failed = false;
+
+  void add_notice(const std::string& line);
 };
 
 /// The result of `tools/call`.

@@ -42,10 +42,6 @@ std::string plain_text(std::string_view bytes) {
   return text;
 }
 
-void add_notice(Answer& answer, const std::string& line) {
-  answer.notice += (answer.notice.empty() || answer.notice.ends_with('\n') ? "" : "\n") + line;
-}
-
 void add_page(Call& call, const Fields& job, Answer& answer) {
   const std::int64_t wanted =
       offset_of(call).value_or(std::max<std::int64_t>(job.integer("logEnd") - page_bytes, 0));
@@ -60,11 +56,11 @@ void add_page(Call& call, const Fields& job, Answer& answer) {
   answer.facts["offset"] = page.integer("offset");
   answer.facts["next"] = next;
   answer.facts["more"] = has_more;
-  if (page.integer("dropped") != 0) add_notice(answer, ctl::dropped_mark(page.integer("dropped")));
+  if (page.integer("dropped") != 0) answer.add_notice(ctl::dropped_mark(page.integer("dropped")));
   if (!offset_of(call) && wanted != 0)
-    add_notice(answer, "This is the latest output; for earlier output, give read_job an offset.");
+    answer.add_notice("This is the latest output; for earlier output, give read_job an offset.");
   if (has_more)
-    add_notice(answer, "There is more: call read_job with the offset " + std::to_string(next) + ".");
+    answer.add_notice("There is more: call read_job with the offset " + std::to_string(next) + ".");
 }
 
 Answer answer_so_far(Call& call, const Fields& job) {
@@ -73,8 +69,8 @@ Answer answer_so_far(Call& call, const Fields& job) {
   answer.notice = run + (job.text("state") == "waiting" ? " waits for the user's answer." : " goes on.");
   answer.facts = {{"run", run}, {"violations", call.session.violations_of(run)}};
   for (const Fields& violation : Fields(answer.facts).objects("violations")) {
-    add_notice(answer, printable("Refused so far: " + violation.text("operation") + " " +
-                                 violation.text("target") + ": " + violation.text("rule")));
+    answer.add_notice(printable("Refused so far: " + violation.text("operation") + " " +
+                                violation.text("target") + ": " + violation.text("rule")));
   }
   return answer;
 }
@@ -90,6 +86,8 @@ Answer report(Call& call) {
                        Fields(call.client.call("run.wait", {{"run", job.text("run")}})).object("result")))
                  : answer_so_far(call, job);
   answer.facts["state"] = job.text("state") == "job" ? "running" : job.text("state");
+  if (job.text("state") == "ended" && Fields(answer.facts).integer("leftRunning") != 0)
+    answer.add_notice("What it left running has ended since.");
   add_page(call, job, answer);
   // The job's failure is not this call's.
   answer.failed = false;
@@ -117,8 +115,8 @@ void search_log(Call& call, const std::shared_ptr<OutputSearch>& search, std::in
                Answer answer = report(call);
                answer.facts["matched"] = line.has_value();
                answer.failed = !line;
-               add_notice(answer, line ? "It has printed: " + printable(*line, 400)
-                                       : "It has ended without printing that text.");
+               answer.add_notice(line ? "It has printed: " + printable(*line, 400)
+                                      : "It has ended without printing that text.");
                call.answer = std::move(answer);
              });
 }
@@ -126,7 +124,7 @@ void search_log(Call& call, const std::shared_ptr<OutputSearch>& search, std::in
 void give_up(Call& call) {
   Answer answer = report(call);
   answer.facts["timedOut"] = true;
-  add_notice(answer, "The time to wait is up.");
+  answer.add_notice("The time to wait is up.");
   call.answer = std::move(answer);
 }
 

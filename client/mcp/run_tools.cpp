@@ -6,7 +6,6 @@
 
 #include "client/mcp/call.hpp"
 #include "client/remote_run.hpp"
-#include "policy/path.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::mcp {
@@ -27,11 +26,12 @@ DeclaredCall declared_call(const Call& call) {
   return {name, read_values(arguments)};
 }
 
-void choose_shell(const Fields& arguments, RunRequest& request) {
+void choose_shell(const Call& call, RunRequest& request) {
+  const Fields& arguments = call.arguments;
   if (arguments.has("values")) Fields::fail("values", R"(is only for "declared")");
   request.command = arguments.text("command");
   if (const auto directory = arguments.optional_text("directory"))
-    request.session.directory = absolute_path(request.session.directory, *directory);
+    request.session.directory = call.session.path_of(*directory);
   request.unsandboxed = arguments.flag("unsandboxed");
   if (request.unsandboxed) request.reason = read_reason(arguments);
   if (!request.unsandboxed && arguments.has("reason"))
@@ -44,7 +44,7 @@ RunRequest request_of(const Call& call) {
   if (call.arguments.has("declared")) {
     request.declared = declared_call(call);
   } else {
-    choose_shell(call.arguments, request);
+    choose_shell(call, request);
   }
   request.umask = ::umask(0);
   ::umask(static_cast<mode_t>(request.umask));
@@ -77,6 +77,8 @@ class Follower {
   void finish(const RunResult& result) {
     call_.answer = answer_of(result);
     call_.answer->output = std::move(output_);
+    if (result.left_running != 0)
+      call_.answer->add_notice("Here, use read_job for sbxctl logs, and stop_job for sbxctl kill.");
   }
 
   Call& call_;

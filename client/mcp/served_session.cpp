@@ -2,6 +2,7 @@
 
 #include "client/sbxctl/requests.hpp"
 #include "platform/posix/files.hpp"
+#include "platform/posix/places.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 
@@ -68,6 +69,12 @@ void ServedSession::take_event(const Fields& event) {
 void ServedSession::note_policy(const std::string& identity) {
   changed_ = changed_ || (!latest_policy_.empty() && identity != latest_policy_);
   latest_policy_ = identity;
+}
+
+std::string ServedSession::path_of(const std::string& given) const {
+  if (given == "~" || given.starts_with("~/"))
+    return find_places(request_.environment).home + given.substr(1);
+  return absolute_path(request_.directory, given);
 }
 
 json::object ServedSession::find_job(Client& client, const std::string& run) const {

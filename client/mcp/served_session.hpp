@@ -24,6 +24,8 @@ class ServedSession {
   /// It names the workspace, so that another directory in it cannot pick another session.
   [[nodiscard]] const SessionRequest& request() const { return request_; }
   [[nodiscard]] const Offer& offer() const { return offer_; }
+  /// A model's path, made absolute. No shell has filled in its `~`.
+  [[nodiscard]] std::string path_of(const std::string& given) const;
   /// The run as `run.show` gives it. Another session's is as unknown as one that never was.
   json::object find_job(Client& client, const std::string& run) const;
 

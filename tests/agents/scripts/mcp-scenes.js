@@ -45,6 +45,8 @@ async function asking(host) {
   has(refused.notice, 'outside the writable roots');
   has(refused.prose, '[sbx] The sandbox refused');
   assert.equal((await host.call('check_access', access)).allowed, false);
+  const inHome = await host.call('check_access', { operation: 'write', target: '~/a' });
+  assert.equal(inHome.target, `${process.env.HOME}/a`);
   const request = { ...access, reason: 'to keep notes' };
   assert.equal((await host.call('request_access', request)).approval, 'no-approver');
 
@@ -104,6 +106,7 @@ async function jobs(host) {
     assert.deepEqual([stopped.wasRunning, stopped.state], [true, 'ended']);
     assert.equal((await host.call('stop_job', { run: job.run })).wasRunning, false);
   }
+  has((await host.call('read_job', { run: left.run })).notice, 'has ended since');
   assert.deepEqual(running(), []);
 }
 
