@@ -136,7 +136,8 @@ TEST_CASE("MCP: a bad line gets an error, and the server goes on") {
   CHECK(host.call("run", R"({"command":"echo hi","timeout":null})")["text"].text() == "hi\n");
   const Finished ended = host.server.finish();
   CHECK(ended.status == 0);
-  CHECK(ended.out + ended.err == "");
+  CHECK(ended.out.empty());
+  CHECK(ended.err.empty());
 }
 
 TEST_CASE(

@@ -19,7 +19,8 @@ function assertFault(answer, error, part) {
 async function commands(host) {
   const described = administer('describe');
   has((await host.tools()).run.description, described.description);
-  const ran = await host.call('run', { command: String.raw`echo a; printf '\e[31mb\e[0m\xff\n' >&2; exit 3` });
+  const command = String.raw`echo a; printf '\e[31mb\e[0m\xff\n' >&2; exit 3`;
+  const ran = await host.call('run', { command });
   assert.deepEqual([ran.text, ran.exitCode, ran.isError, ran.confined], ['a\nb\ufffd\n', 3, true, true]);
   assert.equal(ran.session, described.session);
   has(ran.prose, ran.text);
@@ -73,7 +74,8 @@ async function progress(host) {
   const reports = [];
   const abort = new globalThis.AbortController();
   const cancelled = assert.rejects(host.call('run', { command: 'sleep 600' }, { signal: abort.signal }));
-  const held = host.call('run', { command: `touch ${outside}/a` }, { onprogress: (one) => reports.push(one) });
+  const onprogress = (report) => reports.push(report);
+  const held = host.call('run', { command: `touch ${outside}/a` }, { onprogress });
   const question = await user.next('ask');
   assert.equal((await host.call('run', { command: 'echo meanwhile' })).text, 'meanwhile\n');
   await eventually(() => reports.length >= 2 && reports.at(-1).message.includes(`user: write ${outside}/a`));
@@ -92,7 +94,8 @@ async function jobs(host) {
   const { run } = await host.call('start_job', { command });
   const ready = await host.call('wait_job', { run, until: 'ready (1+1)' });
   assert.deepEqual([ready.matched, ready.state, ready.isError], [true, 'running', false]);
-  await eventually(async () => (await host.call('read_job', { run })).prose.includes(`far: write ${outside}/a`));
+  const refusal = `Refused so far: write ${outside}/a`;
+  await eventually(async () => (await host.call('read_job', { run })).prose.includes(refusal));
   assert.equal((await host.call('wait_job', { run, timeout: 0.05 })).timedOut, true);
   writeFileSync('go', '');
   const ended = await host.call('wait_job', { run, offset: ready.next });
