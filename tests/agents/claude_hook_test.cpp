@@ -44,7 +44,8 @@ void check_blocked(const Finished& ran, const std::string& said) {
 
 void check_undecided(const Finished& ran) {
   CHECK(ran.status == 0);
-  CHECK(ran.out + ran.err == "");
+  CHECK(ran.out.empty());
+  CHECK(ran.err.empty());
 }
 
 TEST_CASE_METHOD(Hook, "the hook keeps a call's other fields and decides nothing") {
@@ -78,10 +79,18 @@ TEST_CASE_METHOD(Hook, "no text of a hooked command runs outside the sandbox") {
   const std::string shell = GENERATE("bash", "zsh");
   const std::string write = "touch $OUTSIDE/x";
   const std::string wrapped = rewrite("true")["updatedInput"]["command"].text();
-  for (const std::string& text :
-       {write, "'; " + write + "; '", "}\n" + write, ")\n" + write, "cd .; " + write, "cd $(" + write + ")",
-        "cd \"`" + write + "`\"", "cd '.'; " + write + " '.'", "cd .\n" + write, wrapped + "\n" + write,
-        "sbxctl run true; " + write}) {
+  const Words texts{write,
+                    "'; " + write + "; '",
+                    "}\n" + write,
+                    ")\n" + write,
+                    "cd .; " + write,
+                    "cd $(" + write + ")",
+                    "cd \"`" + write + "`\"",
+                    "cd '.'; " + write + " '.'",
+                    "cd .\n" + write,
+                    wrapped + "\n" + write,
+                    "sbxctl run true; " + write};
+  for (const std::string& text : texts) {
     CAPTURE(text);
     run(text, shell);
     CHECK_FALSE(exists(box.outside + "/x"));

@@ -213,6 +213,7 @@ TEST_CASE("the real pi loads what setup wrote") {
   if (!use_node(box)) return;
   box.prepare(R"(sbxctl setup pi --yes; cd ~/.pi/agent/extensions/sbx
                  for file in pi/*.ts typescript/src/*.ts; do cmp $file $TREE/client/$file || exit; done)");
+  write_file(box.home + "/.config/sbx/policy.json", R"({"approvals": {"mode": "non-interactive"}})");
   Child pi =
       box.start_bare("PI_OFFLINE=1 PI_SKIP_VERSION_CHECK=1 PI_TELEMETRY=0 exec pi --no-session --mode rpc");
   pi.write_line(R"({"type": "bash", "command": "touch made $OUTSIDE/x"})");
