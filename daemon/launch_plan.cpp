@@ -91,6 +91,7 @@ LaunchPlan plan_launch(const Site& site, const Errand& errand, const Session& se
                      "nothing was run, because " + explain_objections(session.backend(), found));
     if (!policy.private_home.empty())
       move_into_private_home(callers, policy.private_home, session.source().home());
+    if (!policy.agent.directory.empty()) move_into_agent_data(callers, policy.agent);
     const Abilities abilities = session.backend().abilities();
     lead_to_proxy(callers, policy.network, abilities.connects_directly);
     if (!abilities.guards_later_files) move_missing_caches(temporary, callers, policy);

@@ -108,6 +108,7 @@ PolicySource::PolicySource(const Site& site, const SessionRequest& request)
   project_ = {site.places.state, setting_.workspace};
   setting_.other_temporary_directories = escape_wildcards(site.temporary_prefix) + "*";
   setting_.broker_sockets = {site.runtime_directory, fallback_runtime_directory()};
+  setting_.agents_folder = real_path(site.places.data) + "/agents";
   setting_.client_program = site.programs + "/sbxctl";
   setting_.broker_files = {site.runtime_directory, fallback_runtime_directory(), site.programs + "/sbxd",
                            site.programs + "/sbxctl", site.programs + "/sbx-warden"};

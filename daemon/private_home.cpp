@@ -49,4 +49,16 @@ void move_into_private_home(Environment& environment, const std::string& private
     environment.erase(name);
 }
 
+void move_into_agent_data(Environment& environment, const AgentData& agent) {
+  make_private_directory(parent_path(agent.directory));
+  ::mkdir(agent.directory.c_str(), 0700);
+  // Commands have shaped it, so no link is followed.
+  const Fd directory = open_file(agent.directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+  for (const auto& [name, text] : agent.first_files) {
+    const Fd file(::openat(directory.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (file) write_all(file.get(), text);
+  }
+  environment[agent.variable] = agent.directory;
+}
+
 }  // namespace sbx

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "daemon/site.hpp"
+#include "policy/agent_data.hpp"
 #include "policy/environment.hpp"
 
 // The home directory of a session whose profile hides the real one.
@@ -15,4 +16,7 @@ std::string private_home_path(const Site& site, const std::optional<std::string>
 /// Makes it, with links to the start-up files of the real home, and points the environment at it.
 void move_into_private_home(Environment& environment, const std::string& private_home,
                             const std::string& real_home);
+/// Makes the directory and its first files if need be, and points the agent's variable there.
+void move_into_agent_data(Environment& environment, const AgentData& agent);
+
 }  // namespace sbx

@@ -232,6 +232,10 @@ constexpr auto keys = std::to_array<Key>({
      [](const JsonNode& node, Document& into) { into.environment.defaults = read_variables(node); }, true},
     {"privateHome", [](const JsonNode& node, Document& into) { into.private_home = node.as_boolean(); },
      true},
+    {"agentVariable", [](const JsonNode& node, Document& into) { into.agent.variable = node.as_string(); },
+     true},
+    {"agentFiles",
+     [](const JsonNode& node, Document& into) { into.agent.first_files = read_variables(node); }, true},
     {"ignoreUnlessFailed", read_ignored<true>, true},
 });
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "policy/agent_data.hpp"
 #include "policy/commands/command_rules.hpp"
 #include "policy/environment.hpp"
 #include "policy/file_rule.hpp"
@@ -82,6 +83,7 @@ struct Document {
   Rank rank = Rank::ordinary;
   std::string title;
   bool private_home = false;
+  AgentData agent;
 };
 
 /// The dotted keys that a user may write.

@@ -177,6 +177,14 @@ void add_private_home(RuleResolver& rules, Policy& policy, const Setting& settin
              Layer::profile, "the session's private home"});
 }
 
+void add_agent_data(RuleResolver& rules, Policy& policy, const Document& profile, const Setting& setting) {
+  if (profile.agent.variable.empty() || setting.agents_folder.empty()) return;
+  policy.agent = profile.agent;
+  policy.agent.directory = child_path(setting.agents_folder, profile.file);
+  rules.add({escape_wildcards(policy.agent.directory), Effect::allow, Access::write, Rank::locked,
+             Layer::profile, "the agent's own data"});
+}
+
 void add_workspace_rules(RuleResolver& rules, const Document& profile, const Setting& setting,
                          std::optional<bool> may_write_common) {
   for (const std::string& pattern : setting.git.guarded) {
@@ -292,6 +300,7 @@ Policy resolve_policy(const std::optional<std::string>& profile, const std::vect
   }
   if (shared_temp) rules.add(built_in_list("shared-temp"));
   if (base.private_home) add_private_home(rules, policy, setting, disk);
+  add_agent_data(rules, policy, base, setting);
   policy.files = rules.finish();
   secure_outside_programs(policy, setting, disk);
   place_declared_commands(policy, setting);

@@ -19,7 +19,8 @@ struct Setting {
   Environment environment;
   GitLayout git;
   std::string temporary_directory;
-  std::string private_home;  ///< Where it would be, if the profile has one.
+  std::string private_home;   ///< Where it would be, if the profile has one.
+  std::string agents_folder;  ///< It holds a directory for each agent's profile.
   std::vector<std::string> profile_folders;
   std::string output_directory;             ///< Where the whole output of its runs is saved.
   std::string client_program;               ///< sbxctl, with which commands call actions.
@@ -34,6 +35,7 @@ struct Policy {
   std::string profile;
   std::vector<std::string> profile_files;  ///< Of the user's own profiles.
   std::string private_home;                ///< Empty unless the profile has one.
+  AgentData agent;
   FileRules files;
   NetworkRules network;
   CommandRules commands;

@@ -69,7 +69,13 @@ ProfileChain find_profile(const std::string& name, const std::vector<std::string
   constexpr std::size_t longest_chain = 16;
   ProfileChain chain{name, {}};
   std::vector<std::string> seen;
-  while (!contains(profile_names(), chain.built_in)) {
+  // The user may have had a profile of that name before sbx had one for the agent. It can extend sbx's.
+  const auto is_users = [&](const std::string& profile) {
+    if (!contains(profile_names(), profile)) return true;
+    return !documents().at(profile).agent.variable.empty() && !contains(seen, profile) &&
+           read_own_profile(profile, folders, disk);
+  };
+  while (is_users(chain.built_in)) {
     const std::string place = chain.own.empty() ? "" : printable(chain.own.front().file) + ": extends: ";
     const bool cycle = contains(seen, chain.built_in);
     seen.push_back(chain.built_in);
