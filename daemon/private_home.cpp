@@ -58,6 +58,8 @@ void move_into_agent_data(Environment& environment, const AgentData& agent) {
     const Fd file(::openat(directory.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     if (file) write_all(file.get(), text);
   }
+  // Agents try these at their start. That would only ask the user for a way out of the sandbox.
+  for (const char* name : {"TMUX", "TMUX_PANE", "XDG_RUNTIME_DIR"}) environment.erase(name);
   environment[agent.variable] = agent.directory;
 }
 
