@@ -9,6 +9,7 @@
 
 #include <netinet/in.h>
 #include <algorithm>
+#include "platform/posix/envelope.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/native.hpp"
 #include "platform/posix/places.hpp"
@@ -127,10 +128,20 @@ std::int64_t Client::send(std::string_view method, json::object params) {
 
 void Client::fill() {
   std::array<char, 131072> chunk;
-  const ssize_t size = uninterrupted([&] { return ::read(fd(), chunk.data(), chunk.size()); });
+  Envelope envelope(chunk.data(), chunk.size());
+  const ssize_t size =
+      uninterrupted([&] { return ::recvmsg(fd(), envelope.for_receiving(), receive_privately); });
   if (size <= 0)
     throw RpcError(Fault::disconnected, "the daemon has gone; the next command starts a new one");
   lines_.append({chunk.data(), static_cast<std::size_t>(size)});
+  if (Fd attached = envelope.take_descriptor()) descriptors_.push_back(std::move(attached));
+}
+
+Fd Client::take_descriptor() {
+  if (descriptors_.empty()) return {};
+  Fd oldest = std::move(descriptors_.front());
+  descriptors_.erase(descriptors_.begin());
+  return oldest;
 }
 
 std::optional<Message> Client::parse_next() {

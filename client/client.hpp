@@ -40,6 +40,9 @@ class Client {
   [[nodiscard]] int fd() const { return socket_.get(); }
   void fill();
 
+  /// The oldest descriptor that has come with a reply and was not taken yet; none if there is none.
+  Fd take_descriptor();
+
  private:
   explicit Client(Fd socket);
   std::optional<Message> parse_next();
@@ -49,6 +52,7 @@ class Client {
   LineBuffer lines_{max_reply_bytes};
   std::vector<std::string> capabilities_;
   std::deque<Message> kept_;
+  std::vector<Fd> descriptors_;
   std::int64_t next_id_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <algorithm>
 #include <csignal>
 
 #include "daemon/log.hpp"
@@ -107,6 +108,22 @@ void Attempt::resume_output() {
 
 void Attempt::close_output(Stream stream) {
   if (auto& pump = pumps_.at(static_cast<std::size_t>(stream))) pump->close();
+}
+
+Fd Attempt::lend_output(Stream stream) {
+  auto& pump = pumps_.at(static_cast<std::size_t>(stream));
+  return pump ? pump->lend() : Fd();
+}
+
+void Attempt::take_back_output() {
+  for (auto& pump : pumps_) {
+    if (pump) pump->take_back();
+  }
+  if (ended_) drain_output();
+}
+
+bool Attempt::has_lent_output() const {
+  return std::ranges::any_of(pumps_, [](const auto& pump) { return pump && pump->has_lent(); });
 }
 
 void Attempt::receive(const Report& report) {

@@ -58,6 +58,10 @@ class Attempt {
   [[nodiscard]] bool is_gone() const { return gone_; }
   void resume_output();
   void close_output(Stream stream);
+  /// See `OutputPump::lend`.
+  Fd lend_output(Stream stream);
+  void take_back_output();
+  [[nodiscard]] bool has_lent_output() const;
 
  private:
   void send(std::string order_line);

@@ -12,7 +12,9 @@
 #include <deque>
 #include <vector>
 
+#include "platform/posix/envelope.hpp"
 #include "platform/posix/files.hpp"
+#include "platform/posix/unix_socket.hpp"
 #include "protocol/line_buffer.hpp"
 
 namespace sbx {
@@ -38,9 +40,9 @@ class Channel::State : public std::enable_shared_from_this<State> {
     drained_.cancel();
   }
 
-  void send(std::string line) {
+  void send(Packet line) {
     if (!socket_.is_open()) return;
-    backlog_ += line.size();
+    backlog_ += line.bytes.size();
     queue_.push_back(std::move(line));
     if (writing_ || flush()) return;
     writing_ = true;
@@ -111,16 +113,18 @@ class Channel::State : public std::enable_shared_from_this<State> {
   /// Returns whether the queue is empty. If the peer has gone, the reader finds that out too.
   bool flush() {
     while (!queue_.empty()) {
-      const std::string_view rest = std::string_view(queue_.front()).substr(sent_);
-      const ssize_t size = ::send(socket_.native_handle(), rest.data(), rest.size(), MSG_NOSIGNAL);
+      Packet& line = queue_.front();
+      Envelope rest(&line.bytes[sent_], line.bytes.size() - sent_);
+      const ssize_t size = ::sendmsg(socket_.native_handle(), rest.for_sending(line.fd.get()), MSG_NOSIGNAL);
       if (size < 0 && (errno == EAGAIN || errno == EINTR)) return false;
       if (size < 0) {
         drop_queue();
         break;
       }
+      line.fd.close();
       sent_ += static_cast<std::size_t>(size);
       backlog_ -= static_cast<std::size_t>(size);
-      if (sent_ < queue_.front().size()) continue;
+      if (sent_ < line.bytes.size()) continue;
       queue_.pop_front();
       sent_ = 0;
     }
@@ -136,7 +140,7 @@ class Channel::State : public std::enable_shared_from_this<State> {
   asio::steady_timer drained_;
   LineBuffer lines_;
   Handlers handlers_;
-  std::deque<std::string> queue_;
+  std::deque<Packet> queue_;
   std::size_t sent_ = 0;  ///< Of the first line in the queue.
   std::size_t backlog_ = 0;
   bool writing_ = false;
@@ -153,7 +157,7 @@ Channel::Channel(EventLoop& loop, Fd socket, std::size_t line_limit, Handlers ha
 
 Channel::~Channel() { state_->close(); }
 
-void Channel::send(std::string line) { state_->send(std::move(line)); }
+void Channel::send(std::string line, Fd attached) { state_->send({std::move(line), std::move(attached)}); }
 std::size_t Channel::backlog() const { return state_->backlog(); }
 void Channel::when_drained(Action action) { state_->when_drained(std::move(action)); }
 

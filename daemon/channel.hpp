@@ -26,7 +26,8 @@ class Channel {
   Channel& operator=(const Channel&) = delete;
   ~Channel();
 
-  void send(std::string line);
+  /// A descriptor travels with the line's first byte.
+  void send(std::string line, Fd attached = {});
   /// The bytes that the peer has not taken yet.
   [[nodiscard]] std::size_t backlog() const;
   /// Calls back once the backlog is empty.

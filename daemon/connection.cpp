@@ -34,7 +34,7 @@ Connection::Connection(Broker& broker, Fd socket, Socket kind)
           broker.loop, std::move(socket), max_request_bytes,
           {[this](std::string_view line) { receive(line); }, [this](const auto& fault) { close(fault); }}) {}
 
-void Connection::send(std::string line) { channel_.send(std::move(line)); }
+void Connection::send(std::string line, Fd attached) { channel_.send(std::move(line), std::move(attached)); }
 bool Connection::is_congested() const { return channel_.backlog() > congested_at; }
 
 void Connection::push(std::string line) {

@@ -19,7 +19,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   [[nodiscard]] Socket socket() const { return kind_; }
   void greet() { greeted_ = true; }
 
-  void send(std::string line);
+  void send(std::string line, Fd attached = {});
   /// Sends what the client did not ask for line by line. One that falls 16 MiB behind is dropped.
   void push(std::string line);
   /// Whether a run's output should wait, until `when_drained` calls back.

@@ -184,7 +184,9 @@ std::string describe_sandbox(const Policy& policy, const Abilities& abilities, c
   sentences.push_back(describe_actions(policy.commands));
   sentences.push_back(std::string("A program may report a refusal as any I/O error; the [sbx] lines after "
                                   "its output say what was refused") +
-                      (abilities.sees_every_refusal ? "." : ", as far as that could be seen."));
+                      (abilities.sees_every_refusal && policy.observe != Observe::writes
+                           ? "."
+                           : ", as far as that could be seen."));
   sentences.push_back(describe_leaving(policy));
   sentences.push_back(describe_asking(policy, session));
   std::erase(sentences, "");

@@ -111,8 +111,12 @@ void write_notice(RunResult& result, const NoticeFacts& facts) {
   if (failed && result.verdict == Verdict::clean && !facts.tried_own_sandbox)
     lines.emplace_back("The sandbox refused nothing in this run.");
   if (failed && !denied && result.confined && result.verdict == Verdict::unknown &&
-      result.outcome == Outcome::exited)
-    lines.push_back("No refusal was seen, but the back end " + result.backend + " does not see them all.");
+      result.outcome == Outcome::exited) {
+    lines.push_back("No refusal was seen, but " +
+                    (facts.reads_unwatched
+                         ? R"(reads are not watched while the policy's observe is "writes".)"
+                         : "the back end " + result.backend + " does not see them all."));
+  }
   if (denied || (failed && result.confined && result.outcome != Outcome::failed_to_start))
     lines.push_back(describe_profile(result, facts.writable));
   if (denied && facts.only_walked) {

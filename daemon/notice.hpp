@@ -15,6 +15,7 @@ struct NoticeFacts {
   std::vector<std::string> withheld_variables;
   bool only_walked = false;  ///< Nothing was refused but reads that a walk over a tree went on past.
   bool tried_own_sandbox = false;
+  bool reads_unwatched = false;
 };
 
 /// Fills in the result's `notice` and `noteworthy`. The notice is for a model, and has under 20 lines.

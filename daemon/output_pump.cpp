@@ -13,13 +13,33 @@ constexpr std::size_t chunk_size = 65536;
 }  // namespace
 
 OutputPump::OutputPump(EventLoop& loop, Fd pipe, Sink sink)
-    : pipe_(std::in_place, loop, std::move(pipe)), sink_(std::move(sink)) {
+    : loop_(loop), pipe_(std::in_place, loop, std::move(pipe)), sink_(std::move(sink)) {
   wait();
 }
 
 void OutputPump::resume() {
   paused_ = false;
   wait();
+}
+
+void OutputPump::close() {
+  pipe_.reset();
+  lent_.close();
+}
+
+Fd OutputPump::lend() {
+  if (!pipe_) return {};
+  Fd borrowed = duplicate(pipe_->fd());
+  lent_ = duplicate(pipe_->fd());
+  pipe_.reset();
+  waiting_ = false;
+  return borrowed;
+}
+
+void OutputPump::take_back() {
+  if (!lent_) return;
+  pipe_.emplace(loop_, std::move(lent_));
+  resume();
 }
 
 void OutputPump::wait() {

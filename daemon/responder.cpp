@@ -10,12 +10,12 @@ namespace sbx {
 Responder::Responder(std::weak_ptr<Connection> connection, const json::value& id)
     : connection_(std::move(connection)), id_(std::make_shared<const json::value>(id)) {}
 
-void Responder::send(std::string line) const {
-  if (const auto client = connection()) client->send(std::move(line));
+void Responder::send(std::string line, Fd attached) const {
+  if (const auto client = connection()) client->send(std::move(line), std::move(attached));
 }
 
-void Responder::reply(json::object result) const {
-  if (!id_->is_null()) send(result_line(*id_, std::move(result)));
+void Responder::reply(json::object result, Fd attached) const {
+  if (!id_->is_null()) send(result_line(*id_, std::move(result)), std::move(attached));
 }
 
 void Responder::fail(const std::exception_ptr& failure) const {

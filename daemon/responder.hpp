@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "platform/posix/fd.hpp"
 #include "protocol/json.hpp"
 
 namespace sbx {
@@ -16,7 +17,8 @@ class Responder {
  public:
   Responder(std::weak_ptr<Connection> connection, const json::value& id);
 
-  void reply(json::object result) const;
+  /// A descriptor travels with the reply's first byte.
+  void reply(json::object result, Fd attached = {}) const;
   /// Answers with the named error that fits what was thrown.
   void fail(const std::exception_ptr& failure) const;
   /// Does a step of the work, and fails the request if that throws.
@@ -29,7 +31,7 @@ class Responder {
   [[nodiscard]] std::shared_ptr<Connection> connection() const { return connection_.lock(); }
 
  private:
-  void send(std::string line) const;
+  void send(std::string line, Fd attached = {}) const;
 
   std::weak_ptr<Connection> connection_;
   std::shared_ptr<const json::value> id_;

@@ -186,12 +186,6 @@ void Run::keep_time() {
                           !actions_.waits_for_a_person());
 }
 
-void Run::close_output(Stream stream) {
-  // To a program, a terminal that nobody looks at any more has hung up.
-  if (terminal_) return signal(SIGHUP);
-  if (attempt_) attempt_->close_output(stream);
-}
-
 void Run::signal(int number) {
   if (stage_ == Stage::admitting && asks_to_stop(number)) {
     ending_ = Withheld{number};
@@ -213,22 +207,6 @@ void Run::end(Outcome cause) {
   inquiry_.withdraw_all(Withdrawal::cancelled);
   if (stage_ != Stage::admitting) return leave_if_done();
   std::holds_alternative<Withheld>(ending_) ? finish() : withhold(SIGTERM);
-}
-
-bool Run::pass_output(Stream stream, std::string_view bytes) {
-  if (stage_ == Stage::running) record_.overhear(stream, bytes);
-  if (shaped_ && stage_ < Stage::finishing) return shaped_->add(bytes);
-  const auto client = record_.client();
-  if (!client || shaped_) {
-    job_->add_output(stream, bytes);
-    return true;
-  }
-  record_.output(stream, bytes);
-  if (!client->is_congested()) return true;
-  client->when_drained([weak = weak_from_this()] {
-    if (const auto run = weak.lock()) run->attempt_->resume_output();
-  });
-  return false;
 }
 
 void Run::on_refusal(const report::Refused& refused) {
@@ -261,8 +239,7 @@ void Run::await_proxy(const Ending& ending, int round) {
 void Run::on_ending(const Ending& ending) {
   ending_ = ending;
   record_limits_hit();
-  if (!errand_.is_outside && !session_->backend().abilities().sees_every_refusal)
-    record_.guess_refusals(policy());
+  if (record_.has_to_guess()) record_.guess_refusals(policy());
   const auto* exited = std::get_if<report::Exited>(&ending);
   if (exited == nullptr || exited->left_running == 0) inquiry_.withdraw_all(Withdrawal::run_ended);
   const bool failed =
@@ -372,6 +349,8 @@ void Run::publish_result() {
 void Run::leave_if_done() {
   if (!job_->result() || admission_.is_consulting()) return;
   admission_.record_opinion();
+  // The last words of what it left running belong in its log.
+  if (attempt_ && attempt_->has_lent_output() && record_.left_running() && !cause_) return;
   if ((attempt_ && !attempt_->is_gone()) || std::exchange(leaving_, true)) return;
   // Later, because the call that led here may still be using the run.
   broker_.loop.post([self = shared_from_this()] {

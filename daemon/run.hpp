@@ -58,6 +58,13 @@ class Run : public std::enable_shared_from_this<Run> {
   /// Throws `invalid-params` if it has no terminal.
   void resize(TerminalSize size, bool redraw);
   void close_output(Stream stream);
+  /// Lets its client read that pipe itself, until it is taken back or the client goes. None where the daemon
+  /// needs the bytes.
+  Fd lend_output(Stream stream, const std::shared_ptr<Connection>& client);
+  [[nodiscard]] bool has_lent_to(const std::shared_ptr<Connection>& client) const {
+    return on_borrower_close_ && borrower_.lock() == client;
+  }
+  void take_back_output();
   void signal(int number);
   /// Ends the whole tree. Of several causes, the first is the outcome.
   void end(Outcome cause);
@@ -105,6 +112,8 @@ class Run : public std::enable_shared_from_this<Run> {
   std::optional<ResultFile> result_file_;
   std::optional<RunTerminal> terminal_;
   std::shared_ptr<Action> on_client_close_;
+  std::weak_ptr<Connection> borrower_;
+  std::shared_ptr<Action> on_borrower_close_;
   std::unique_ptr<InputFeed> input_;
   TimeLimit time_limit_;
   Inquiry inquiry_;

@@ -41,6 +41,10 @@ RunRecord::RunRecord(Broker& broker, const Session& session, std::string id, con
       command_(mask_secrets(errand.discreet).text),
       client_(client) {}
 
+bool RunRecord::has_to_guess() const {
+  return !errand_.is_outside && (reads_unwatched_ || !session_.backend().abilities().sees_every_refusal);
+}
+
 bool RunRecord::ignores(const Violation& violation) const {
   return relevance_of(violation, errand_.text, session_.policy().ignored) != Relevance::always;
 }
@@ -55,6 +59,8 @@ void RunRecord::tell_client(std::string_view method, json::object params) {
 void RunRecord::begin_attempt(std::vector<std::string> withheld_variables) {
   ++attempts_;
   tail_ = {};
+  reads_unwatched_ =
+      session_.policy().observe == Observe::writes && session_.backend().abilities().sees_every_refusal;
   withheld_variables_ = std::move(withheld_variables);
 }
 
@@ -122,6 +128,7 @@ Violation RunRecord::refused(Violation violation, Approval approval) {
 void RunRecord::guess_refusals(const Policy& policy) {
   if (std::ranges::count(violations_.listed(true), Kind::file, &Violation::kind) != 0) return;
   for (Violation& guess : sbx::guess_refusals(tail_.text(), errand_.directory(), policy, host_disk())) {
+    if (reads_unwatched_ && guess.operation != name_of(Access::read)) continue;
     if (const std::string futility = futility_of(session_, guess); !futility.empty())
       guess.rule.append("; ").append(futility);
     refused(std::move(guess), Approval::not_asked);
@@ -273,7 +280,7 @@ Verdict RunRecord::verdict_on(const RunResult& result, const Ending& ending) con
   if (std::ranges::any_of(result.violations, is_proven) || result.unlisted_violations != 0)
     return Verdict::denied;
   const bool watched = result.confined && session_.backend().abilities().sees_every_refusal &&
-                       !std::holds_alternative<Lost>(ending);
+                       !reads_unwatched_ && !std::holds_alternative<Lost>(ending);
   return watched ? Verdict::clean : Verdict::unknown;
 }
 
@@ -325,6 +332,7 @@ void RunRecord::finish(const Ending& ending, std::optional<Outcome> cause, std::
   if (result.exit_code != 0) append(facts.remarks, network_failures_);
   facts.only_walked = result.outcome == Outcome::exited && only_walked();
   facts.tried_own_sandbox = tried_own_sandbox(result);
+  facts.reads_unwatched = reads_unwatched_;
   append(facts.remarks, remarks_);
   append(facts.remarks, remarks_on_retry(result));
   append(facts.remarks, remarks_on_session());

@@ -38,6 +38,8 @@ class RunRecord {
   /// Once it has finished.
   [[nodiscard]] const RunResult& result() const { return result_; }
   [[nodiscard]] bool left_running() const { return left_running_; }
+  /// Whether the present attempt may be refused something unseen, so that its output must tell.
+  [[nodiscard]] bool has_to_guess() const;
   [[nodiscard]] bool ignores(const Violation& violation) const;
   /// See `only_walks`.
   [[nodiscard]] bool only_walked() const;
@@ -101,6 +103,7 @@ class RunRecord {
   std::optional<Violation> asked_about_;
   Decider decider_ = Decider::person;
   int attempts_ = 0;
+  bool reads_unwatched_ = false;
   bool retry_given_up_ = false;
   bool finished_ = false;
   bool left_running_ = false;

@@ -22,7 +22,8 @@ std::string new_identity() {
 }
 
 std::string confine_line(const Policy& policy) {
-  return order_line(order::Confine{{policy.files, policy.network, policy.undo_scope}});
+  return order_line(order::Confine{
+      {policy.files, policy.network, policy.undo_scope, policy.observe.value_or(Observe::all)}});
 }
 
 }  // namespace

@@ -28,7 +28,8 @@ std::string line_of(const order::Confine& confine) {
   return notification_line("confine", {{"version", supervision_version},
                                        {"files", encode_rules(confine.confinement.files)},
                                        {"network", to_json(confine.confinement.network)},
-                                       {"undo", encode_rules(confine.confinement.undo_scope)}});
+                                       {"undo", encode_rules(confine.confinement.undo_scope)},
+                                       {"observe", name_of(confine.confinement.observe)}});
 }
 
 order::Confine read_confine(const Fields& fields) {
@@ -36,7 +37,8 @@ order::Confine read_confine(const Fields& fields) {
     throw RpcError(Fault::unsupported_protocol, "sbx was upgraded under its daemon; run: sbxctl shutdown");
   }
   return {{read_rules(fields, "files"), read_network_rules(fields.object("network")),
-           read_rules(fields, "undo")}};
+           read_rules(fields, "undo"),
+           fields.has("observe") ? fields.choice<Observe>("observe") : Observe::all}};
 }
 
 std::string line_of(const order::Launch& launch) {

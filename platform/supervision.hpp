@@ -9,6 +9,7 @@
 #include "policy/environment.hpp"
 #include "policy/file_rules.hpp"
 #include "policy/network_rules.hpp"
+#include "policy/observe.hpp"
 #include "protocol/undo_journal.hpp"
 #include "protocol/violation.hpp"
 
@@ -19,7 +20,8 @@ namespace sbx {
 struct Confinement {
   FileRules files;
   NetworkRules network{};
-  FileRules undo_scope{};  ///< Changes are kept where these would allow writing.
+  FileRules undo_scope{};          ///< Changes are kept where these would allow writing.
+  Observe observe = Observe::all;  ///< Only that of the first order counts.
 };
 
 /// Where and how much to keep, so that the run can be undone.
@@ -91,7 +93,7 @@ struct Abandoned {
 };
 /// The rules of one more order to confine, after the first, are in force.
 struct Confined {
-  bool fully = true;  ///< False if the command has sockets which those rules would not have given it.
+  bool fully = true;  ///< False if the command keeps something that those rules would not have given it.
 };
 /// A command connects to an address beyond this machine. The call is held until its release.
 struct Dial {

@@ -129,6 +129,7 @@ Policy narrowed(Policy policy, const Policy& narrowing) {
   append(policy.warnings, narrowing.warnings);
   policy.approvals.take(narrowing.approvals);
   policy.limits.take(narrowing.limits);
+  if (narrowing.observe) policy.observe = narrowing.observe;
   return policy;
 }
 

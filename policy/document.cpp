@@ -224,6 +224,7 @@ constexpr auto keys = std::to_array<Key>({
     {"approvals.timeout", read_timeout},
     {"approvals.reviewer",
      [](const JsonNode& node, Document& into) { into.approvals.reviewer = node.as_strings(); }},
+    {"observe", [](const JsonNode& node, Document& into) { into.observe = node.as_choice<Observe>(); }},
     {"ignoreViolations", read_ignored<false>},
     {"title", [](const JsonNode& node, Document& into) { into.title = node.as_string(); }, true},
     {"rank", [](const JsonNode& node, Document& into) { into.rank = node.as_choice<Rank>(); }, true},

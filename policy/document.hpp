@@ -11,6 +11,7 @@
 #include "policy/environment.hpp"
 #include "policy/file_rule.hpp"
 #include "policy/network_rules.hpp"
+#include "policy/observe.hpp"
 #include "policy/run_limits.hpp"
 #include "policy/undo_rules.hpp"
 
@@ -77,6 +78,7 @@ struct Document {
   ApprovalRules approvals;
   UndoRules undo;
   RunLimits limits;
+  std::optional<Observe> observe;
 
   // Only built-in documents set these.
   std::vector<std::string> includes;

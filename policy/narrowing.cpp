@@ -94,6 +94,7 @@ void sift_others(Document& document, Sieve& sieve) {
     sieve.note("env.set", std::string(name).append("=").append(value));
   for (const IgnoreRule& rule : std::exchange(document.ignored, {}))
     sieve.note("ignoreViolations", rule.command + " " + rule.target);
+  sieve.drop_if(document.observe == Observe::writes, document.observe, "observe", "writes");
   ApprovalRules& approvals = document.approvals;
   sieve.drop_if(approvals.mode == ApprovalMode::interactive, approvals.mode, "approvals.mode", "interactive");
   sieve.drop_if(true, approvals.reviewer, "approvals.reviewer",

@@ -234,6 +234,7 @@ void merge_settings(Policy& policy, const Document& document) {
   policy.commands.take(document.commands);
   policy.undo.take(document.undo);
   policy.limits.take(document.limits);
+  if (document.observe) policy.observe = document.observe;
 }
 
 void place_declared_commands(Policy& policy, const Setting& setting) {

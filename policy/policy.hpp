@@ -45,6 +45,7 @@ struct Policy {
   UndoRules undo;
   FileRules undo_scope;
   RunLimits limits;
+  std::optional<Observe> observe;  ///< Empty where no layer has set it.
   std::vector<std::string> warnings;
   /// The variables that paths were made from, with an empty value for an unset one.
   Environment inputs;

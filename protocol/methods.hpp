@@ -12,7 +12,7 @@ constexpr int protocol_version = 1;
 inline constexpr std::array capabilities{
     "run",    "input",    "sessions", "check",          "events",   "approvals", "grants", "child-sessions",
     "ledger", "network",  "commands", "output-shaping", "describe", "terminals", "jobs",   "actions",
-    "undo",   "backends", "limits",   "overview"};
+    "undo",   "backends", "limits",   "overview",       "borrowing"};
 
 /// `broker.sock` is the agents' and `admin.sock` the user's, who may call everything.
 enum class Socket : std::uint8_t { broker, admin };
@@ -40,6 +40,8 @@ inline constexpr auto methods = std::to_array<Method>({
      "terminal background resultFile"},
     {"run.input", Socket::broker, "run data end"},
     {"run.closeOutput", Socket::broker, "run stream"},
+    {"run.borrowOutput", Socket::broker, "run stream"},
+    {"run.returnOutput", Socket::broker, "run"},
     {"run.signal", Socket::broker, "run signal"},
     {"run.cancel", Socket::broker, "run"},
     {"run.resize", Socket::broker, "run rows columns redraw"},

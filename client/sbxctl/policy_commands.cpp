@@ -82,6 +82,7 @@ void print_policy(const Fields& policy) {
     if (policy.has("limits") && policy.object("limits").has(key))
       rows.push_back({"limits." + key, std::to_string(policy.object("limits").integer(key))});
   }
+  if (policy.has("observe")) rows.push_back({"observe", policy.text("observe")});
   for (const std::string key : {"allow", "deny", "set", "default"}) {
     for (const std::string& value : policy.object("env").texts(key)) rows.push_back({"env." + key, value});
   }

@@ -71,6 +71,7 @@ std::optional<RunResult> Relay::finish() {
     for (;; wait()) {
       if (detached_) return std::nullopt;
       while (const auto message = client_.buffered()) {
+        if (borrowed_.take(*message)) continue;
         auto event = run_.interpret(*message);
         if (auto result = event ? handle(std::move(*event)) : std::nullopt) return result;
       }
@@ -78,6 +79,7 @@ std::optional<RunResult> Relay::finish() {
   } catch (const RpcError& error) {
     if (error.fault() != Fault::disconnected) throw;
   }
+  borrowed_.drain();
   RunResult lost;
   lost.run = run_.id();
   lost.session = run_.session();
@@ -90,9 +92,14 @@ std::optional<RunResult> Relay::finish() {
 
 std::optional<RunResult> Relay::handle(RunEvent event) {
   if (auto* output = std::get_if<Output>(&event)) {
-    held_bytes_ += output->bytes.size();
-    held_.push_back(std::move(*output));
+    if (output->stream == Stream::output && !terminal_) borrowed_.count(output->bytes.size());
+    show(std::move(*output));
   }
+  // What the command wrote before one of these is shown before it.
+  const bool retrying = std::holds_alternative<Retrying>(event);
+  if (retrying || std::holds_alternative<RunResult>(event) || std::holds_alternative<Waiting>(event))
+    borrowed_.drain();
+  if (retrying) borrowed_.close();
   if (std::holds_alternative<RunResult>(event)) stop_asking();
   release_output();
   if (std::holds_alternative<InputTaken>(event)) wants_input_ = !input_ended_;
@@ -101,7 +108,7 @@ std::optional<RunResult> Relay::handle(RunEvent event) {
     say("Waiting for the user's answer to question " + waiting->question + ": " + waiting->operation + " " +
         printable(waiting->target, 400));
   }
-  if (std::holds_alternative<Retrying>(event)) say("That is allowed now, so the command runs again.");
+  if (retrying) say("That is allowed now, so the command runs again.");
   auto* result = std::get_if<RunResult>(&event);
   if (result == nullptr) return std::nullopt;
   give_back_input(result->input_consumed);
@@ -110,6 +117,12 @@ std::optional<RunResult> Relay::handle(RunEvent event) {
 
 void Relay::stop_asking() {
   if (approver_ != nullptr) std::exchange(approver_, nullptr)->detach();
+}
+
+void Relay::show(Output output) {
+  held_bytes_ += output.bytes.size();
+  held_.push_back(std::move(output));
+  release_output();
 }
 
 /// While a question is on the terminal, the command can neither paint over it nor be handed the key.
@@ -125,13 +138,15 @@ void Relay::wait() {
   if (detached_) return;
   std::vector<pollfd> sources{{held_bytes_ < most_held ? client_.fd() : -1, POLLIN, 0},
                               {signals_.fd(), POLLIN, 0},
-                              {(wants_input_ || detach_key_) && !is_asking() ? STDIN_FILENO : -1, POLLIN, 0}};
+                              {(wants_input_ || detach_key_) && !is_asking() ? STDIN_FILENO : -1, POLLIN, 0},
+                              is_asking() ? pollfd{-1, 0, 0} : borrowed_.source()};
   if (approver_ != nullptr) append(sources, approver_->sources());
   if (await_events(sources, -1) < 0) return;
   if (sources[1].revents != 0) forward_signals();
   if (sources[2].revents != 0) forward_input();
+  if (sources[3].revents != 0) borrowed_.pass_on();
   if (sources[0].revents != 0) client_.fill();
-  if (approver_ != nullptr && !approver_->serve({sources.begin() + 3, sources.end()})) stop_asking();
+  if (approver_ != nullptr && !approver_->serve({sources.begin() + 4, sources.end()})) stop_asking();
 }
 
 void Relay::forward_signals() {
@@ -210,6 +225,8 @@ void Relay::write_output(const Output& output) {
     }
     if (!rest.empty()) forward_signals();
   }
+  // The command gets SIGPIPE only once nobody holds the pipe.
+  if (closed && output.stream == Stream::output) borrowed_.close();
 }
 
 }  // namespace sbx::ctl

@@ -5,6 +5,7 @@
 
 #include "client/remote_run.hpp"
 #include "client/sbxctl/approver.hpp"
+#include "client/sbxctl/borrowed_output.hpp"
 #include "client/sbxctl/user_terminal.hpp"
 #include "platform/posix/signal_pipe.hpp"
 
@@ -38,6 +39,7 @@ class Relay {
   [[nodiscard]] bool is_asking() const { return approver_ != nullptr && approver_->is_asking(); }
   void say(const std::string& lines) const;
   void stop_asking();
+  void show(Output output);
   void release_output();
   void forward_signals();
   void forward_input();
@@ -50,6 +52,8 @@ class Relay {
   bool wants_input_;
   SignalPipe signals_;
   RemoteRun run_;
+  BorrowedOutput borrowed_{client_, run_.id(),
+                           [this](std::string bytes) { show({Stream::output, std::move(bytes)}); }};
   std::optional<UserTerminal> terminal_;
   std::optional<char> detach_key_;
   bool detached_ = false;

@@ -16,6 +16,8 @@ constexpr auto handlers = std::to_array<Row>({
     {"run.start", handle::start_run},
     {"run.input", handle::run_input},
     {"run.closeOutput", handle::close_output},
+    {"run.borrowOutput", handle::borrow_output},
+    {"run.returnOutput", handle::return_output},
     {"run.signal", handle::signal_run},
     {"run.cancel", handle::cancel_run},
     {"run.resize", handle::resize_run},

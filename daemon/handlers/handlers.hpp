@@ -19,7 +19,7 @@ Handler* handler_for(std::string_view method);
 
 namespace handle {
 Handler hello, subscribe, status, shutdown;
-Handler start_run, run_input, close_output, signal_run, cancel_run;
+Handler start_run, run_input, close_output, borrow_output, return_output, signal_run, cancel_run;
 Handler resize_run, list_runs, show_run, read_logs, wait_for_run;
 Handler open_session, list_sessions, show_session, describe, close_session;
 Handler show_policy, validate_policy, check_policy;

@@ -120,6 +120,7 @@ json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded
   json::object& limits = shown["limits"].emplace_object();
   if (policy.limits.megabytes) limits["memoryMegabytes"] = *policy.limits.megabytes;
   if (policy.limits.processes) limits["processes"] = *policy.limits.processes;
+  shown["observe"] = name_of(policy.observe.value_or(Observe::all));
   shown["env"] = {{"allow", encode_bytes(policy.environment.allow)},
                   {"deny", encode_bytes(policy.environment.deny)},
                   {"set", encode_environment(policy.environment.set)},

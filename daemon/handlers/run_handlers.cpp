@@ -51,6 +51,21 @@ void close_output(Broker& broker, const Fields& params, const Responder& respond
   responder.reply({});
 }
 
+void borrow_output(Broker& broker, const Fields& params, const Responder& responder) {
+  Fd pipe = own_run(broker, params, responder)
+                ->lend_output(params.choice<Stream>("stream"), responder.connection());
+  const bool lent = static_cast<bool>(pipe);
+  responder.reply({{"lent", lent}}, std::move(pipe));
+}
+
+void return_output(Broker& broker, const Fields& params, const Responder& responder) {
+  const auto run = broker.runs.require(params.text("run"));
+  if (!run->has_lent_to(responder.connection()))
+    throw RpcError(Fault::forbidden, "this client has borrowed nothing of " + run->id());
+  run->take_back_output();
+  responder.reply({});
+}
+
 void signal_run(Broker& broker, const Fields& params, const Responder& responder) {
   const auto run = broker.runs.require(params.text("run"));
   (run->has_returned() && run->is_active() ? run : own_run(broker, params, responder))

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "platform/posix/files.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/posix/system_error.hpp"
 
 namespace sbx {
@@ -25,7 +26,7 @@ std::shared_ptr<ByteStore> take_pipe() {
     // A connection that failed has left its bytes behind.
     if (pipe && bytes_waiting(pipe->read.get()) == 0) return pipe;
     pipe = std::make_shared<ByteStore>(ByteStore{make_pipe()});
-    ::fcntl(pipe->write.get(), F_SETPIPE_SZ, burst);
+    try_enlarge_pipe(pipe->write.get(), burst);
     return pipe;
   }
   return std::make_shared<ByteStore>(ByteStore{make_pipe()});

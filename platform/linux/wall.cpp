@@ -39,13 +39,15 @@ Fd make_ruleset(int version) {
 }
 
 /// The rights for one entry that is covered whole.
-std::uint64_t rights_for(const FileStatus& status, const FileRules::Place& place) {
+std::uint64_t rights_for(const FileStatus& status, const FileRules::Place& place, Observe observe) {
+  const std::uint64_t unserved = observe == Observe::writes ? LANDLOCK_ACCESS_FS_READ_FILE : 0;
   if (S_ISDIR(status.st_mode)) return tree_rights;
-  if (S_ISREG(status.st_mode)) return (status.st_mode & 0111U) != 0 ? file_rights : 0;
+  if (S_ISREG(status.st_mode)) return (status.st_mode & 0111U) != 0 ? file_rights : unserved;
   // The gate must see each open of ptmx, a new terminal, to know it as the run's.
+  if (S_ISLNK(status.st_mode) || status.st_rdev == makedev(5, 2)) return 0;
   const Decision write = place.decide(Access::write);
-  const bool usual = write.allowed && write.rule->rank == Rank::essential && status.st_rdev != makedev(5, 2);
-  return S_ISCHR(status.st_mode) && usual ? device_rights : 0;
+  const bool usual = write.allowed && write.rule->rank == Rank::essential;
+  return S_ISCHR(status.st_mode) && usual ? device_rights : unserved;
 }
 
 }  // namespace
@@ -55,8 +57,17 @@ int landlock_version() {
       std::max(::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION), 0L));
 }
 
-Wall::Wall(const FileRules& rules) : version_(landlock_version()), ruleset_(make_ruleset(version_)) {
+Wall::Wall(const FileRules& rules, Observe observe)
+    : version_(landlock_version()), observe_(observe), ruleset_(make_ruleset(version_)) {
   visit(AT_FDCWD, "/", "/", rules.at("/"));
+  // A command may always reopen its own terminal.
+  if (stands_alone() && ::isatty(STDIN_FILENO) == 1) allow(STDIN_FILENO, LANDLOCK_ACCESS_FS_READ_FILE);
+}
+
+void Wall::allow(int fd, std::uint64_t rights) const {
+  const landlock_path_beneath_attr rule{rights, fd};
+  check(::syscall(SYS_landlock_add_rule, ruleset_.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
+        "landlock_add_rule");
 }
 
 void Wall::visit(int parent, const std::string& name, const std::string& path,
@@ -77,11 +88,10 @@ void Wall::visit(int parent, const std::string& name, const std::string& path,
   if (listed || (S_ISREG(status.st_mode) && (status.st_mode & 0111U) == 0))
     relied_on_.emplace_back(path, status);
   if (listed) return visit_entries(entry.get(), path, place);
-  const landlock_path_beneath_attr rule{rights_for(status, place), entry.get()};
-  if (rule.allowed_access == 0 || (!readable && !S_ISDIR(status.st_mode))) return;
-  check(::syscall(SYS_landlock_add_rule, ruleset_.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
-        "landlock_add_rule");
-  roots_.emplace(path, Root{status.st_dev, status.st_ino, rule.allowed_access == device_rights});
+  const std::uint64_t rights = rights_for(status, place, observe_);
+  if (rights == 0 || (!readable && !S_ISDIR(status.st_mode))) return;
+  allow(entry.get(), rights);
+  roots_.emplace(path, Root{status.st_dev, status.st_ino, rights});
   // Devices need their right to write even inside a tree that is covered.
   if (too_wide && is_within("/dev", path)) visit_entries(entry.get(), path, place);
 }
@@ -100,10 +110,10 @@ void Wall::visit_entries(int directory, const std::string& path, const FileRules
   for (const std::string& name : names) visit(directory, name, child_path(path, name), place.child(name));
 }
 
-bool Wall::is_current() const {
+std::string Wall::outdated_by() const {
   // File times lag by up to one tick of the kernel's clock.
   constexpr std::chrono::milliseconds tick{20};
-  return std::ranges::all_of(relied_on_, [&](const auto& entry) {
+  const auto outdated = std::ranges::find_if_not(relied_on_, [&](const auto& entry) {
     const FileStatus& then = entry.second;
     FileStatus now{};
     if (::lstat(entry.first.c_str(), &now) != 0 || !same_file(now, then) || now.st_mode != then.st_mode)
@@ -112,6 +122,7 @@ bool Wall::is_current() const {
         std::chrono::seconds(now.st_ctim.tv_sec) + std::chrono::nanoseconds(now.st_ctim.tv_nsec);
     return !S_ISDIR(now.st_mode) || changed + tick < built_.time_since_epoch();
   });
+  return outdated == relied_on_.end() ? "" : outdated->first;
 }
 
 void Wall::raise() const {
@@ -126,18 +137,20 @@ bool Wall::is_in_place(const std::string& path, const Root& root) {
   return ::lstat(path.c_str(), &status) == 0 && status.st_dev == root.device && status.st_ino == root.inode;
 }
 
-bool Wall::covers(std::string_view real_path) const {
+bool Wall::covers(std::string_view real_path, bool to_execute) const {
   std::string_view rest = real_path;
   for (std::string_view prefix = "/";; prefix = real_path.substr(0, real_path.size() - rest.size())) {
-    if (const auto root = roots_.find(prefix); root != roots_.end())
-      return is_in_place(root->first, root->second);
+    if (const auto root = roots_.find(prefix); root != roots_.end()) {
+      const bool may_execute = (root->second.rights & LANDLOCK_ACCESS_FS_EXECUTE) != 0;
+      return (may_execute || !to_execute) && is_in_place(root->first, root->second);
+    }
     if (take_component(rest).empty()) return false;
   }
 }
 
 bool Wall::opens_device(std::string_view real_path) const {
   const auto root = roots_.find(real_path);
-  return root != roots_.end() && root->second.writable;
+  return root != roots_.end() && root->second.rights == device_rights;
 }
 
 bool Wall::is_exact_for(const FileRules& rules) const {

@@ -20,10 +20,19 @@ namespace sbx {
 /// Flags that open a directory only for calls that start at it, which needs no right to list it.
 extern const int search_only;
 
+/// Flags for `recvmsg` that make a descriptor close on exec, where there are any.
+extern const int receive_privately;
+
 timespec modified_at(const FileStatus& status);
 timespec changed_at(const FileStatus& status);
 /// Gives an empty file another's content by sharing its blocks. False where that cannot be done.
 bool try_share_blocks(int from, int to);
+
+/// Moves up to `limit` bytes from one pipe to another without copying them or waiting, and returns what
+/// `read` would. It fails, with another error than EAGAIN, where that cannot be done.
+ssize_t move_between_pipes(int from, int to, std::size_t limit);
+/// Lets a pipe hold at least so many bytes, if the system and the user's allowance permit.
+void try_enlarge_pipe(int pipe, int bytes);
 
 /// Like `poll`, for POLLIN and POLLOUT. Use it for any descriptor that may be a device, such as a terminal.
 int await_events(std::span<pollfd> sources, int milliseconds);

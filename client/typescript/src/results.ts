@@ -163,6 +163,7 @@ export interface Policy extends PolicySummary {
   actions: { name: string; run: Text[]; usage: string; ask: boolean }[];
   undo: { enabled: boolean; maxMegabytes: number; maxDays: number; exclude: Text[]; snapshots: boolean };
   limits: { memoryMegabytes?: number; processes?: number };
+  observe?: "all" | "writes";
   env: { allow: Text[]; deny: Text[]; set: Text[]; default: Text[] };
   approvals: { mode: "interactive" | "non-interactive"; timeout: number; reviewer: Text[] };
   ignoreViolations: { command: string; target: string; unlessFailed: boolean }[];

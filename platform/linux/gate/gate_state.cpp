@@ -7,6 +7,7 @@
 #include "platform/linux/warden_descriptors.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/system_error.hpp"
+#include "policy/amendment.hpp"
 
 namespace sbx {
 namespace {
@@ -52,11 +53,13 @@ std::shared_ptr<const Judgement> GateState::judgement() const {
 bool GateState::confine(const Confinement& confinement) {
   auto next = std::make_shared<const Judgement>(
       Judgement{confinement, wall.is_exact_for(confinement.files), judgement()->generation + 1});
+  const bool still_reads = wall.stands_alone() && !next->wall_is_exact &&
+                           takes_away(judgement()->confinement.files, confinement.files);
   const std::scoped_lock changes(change_mutex_);
   const std::scoped_lock lock(judgement_mutex_);
   judgement_ = std::move(next);
   const NetworkRules& network = confinement.network;
-  return (!used_open_network || network.mode == NetworkMode::open) &&
+  return !still_reads && (!used_open_network || network.mode == NetworkMode::open) &&
          (!went_direct || network.allows_everything());
 }
 

@@ -33,7 +33,7 @@ class GateState {
 
   [[nodiscard]] std::shared_ptr<const Judgement> judgement() const;
   /// Returns once no change that was judged under the old rules is still under way.
-  /// False if the run has sockets that the new rules would not have given it.
+  /// False if the run has sockets that the new rules would not have given it, or unwatched reads.
   bool confine(const Confinement& confinement);
 
   /// Whether the process or thread descends from this warden.

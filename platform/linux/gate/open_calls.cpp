@@ -158,7 +158,7 @@ void check_program(Call& call, const Pinned& file) {
   if (!S_ISREG(file.status.st_mode) || (file.status.st_mode & 0111U) == 0)
     throw SystemError(EACCES, "execve");
   check_file(call, file, Access::read);
-  if (file.path.empty() || call.state().wall.covers(file.path)) return;
+  if (file.path.empty() || call.state().wall.covers(file.path, true)) return;
   throw Refusal({Kind::file, "read", file.path,
                  "a program in a place that is newer than this run; it works in the next run"});
 }

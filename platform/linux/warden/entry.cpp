@@ -1,13 +1,18 @@
 #include "platform/linux/warden/entry.hpp"
 
+#include <fcntl.h>
+#include <linux/audit.h>
 #include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <algorithm>
 #include <array>
+#include <cstddef>
 #include "platform/linux/warden_descriptors.hpp"
 #include "platform/posix/system_error.hpp"
+#include "policy/lists.hpp"
 
 namespace sbx {
 namespace {
@@ -19,6 +24,25 @@ std::vector<sock_filter> read_filter() {
   if (::pread(warden_fd::filter, program.data(), program.size() * sizeof(sock_filter), 0) != size)
     throw SystemError(EIO, "filter");
   return program;
+}
+
+/// Instructions to go before the filter. They let an open that only reads a file pass to the wall. Opening
+/// a directory is still trapped, because the wall cannot let one on the way to a denied path be listed.
+std::array<sock_filter, 7> pass_reads(std::uint32_t call, std::size_t flags_argument) {
+#ifdef __x86_64__
+  constexpr std::uint32_t native = AUDIT_ARCH_X86_64;
+#else
+  constexpr std::uint32_t native = AUDIT_ARCH_AARCH64;
+#endif
+  constexpr std::uint16_t load = BPF_LD | BPF_W | BPF_ABS;
+  const auto flags = static_cast<std::uint32_t>(offsetof(seccomp_data, args) + (8 * flags_argument));
+  return {{{load, 0, 0, offsetof(seccomp_data, arch)},
+           {BPF_JMP | BPF_JEQ, 0, 5, native},
+           {load, 0, 0, offsetof(seccomp_data, nr)},
+           {BPF_JMP | BPF_JEQ, 0, 3, call},
+           {load, 0, 0, flags},
+           {BPF_JMP | BPF_JSET, 1, 0, O_ACCMODE | O_CREAT | O_TRUNC | O_TMPFILE | O_DIRECTORY},
+           {BPF_RET, 0, 0, SECCOMP_RET_ALLOW}}};
 }
 
 /// Returns the listener for the trapped calls.
@@ -53,7 +77,15 @@ void drop_privileges() {
 Fd enter_confinement(const Wall& wall) {
   check(::prctl(PR_SET_DUMPABLE, 1), "PR_SET_DUMPABLE");
   wall.raise();
-  return install_filter(read_filter());
+  std::vector<sock_filter> filter;
+  if (wall.stands_alone()) {
+    std::ranges::copy(pass_reads(SYS_openat, 2), std::back_inserter(filter));
+#ifdef SYS_open
+    std::ranges::copy(pass_reads(SYS_open, 1), std::back_inserter(filter));
+#endif
+  }
+  append(filter, read_filter());
+  return install_filter(std::move(filter));
 }
 
 }  // namespace sbx

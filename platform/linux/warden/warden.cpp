@@ -27,7 +27,15 @@ class Warden final : public Restraint {
   }
   /// A held thread handles no signal.
   void stop_holding() override { held_.stop_holding(); }
-  void settle(report::Exited& exited) override { exited.undo = state_.keeper.seal(exited.left_running != 0); }
+  void settle(report::Exited& exited) override {
+    exited.undo = state_.keeper.seal(exited.left_running != 0);
+    if (exited.wait_status == 0 || !state_.wall.stands_alone()) return;
+    if (const std::string changed = state_.wall.outdated_by(); !changed.empty()) {
+      exited.remarks.push_back(changed +
+                               R"( changed around this run. While the policy's observe is "writes", )"
+                               "what is new there can be read only from the next run on.");
+    }
+  }
 
  private:
   HeldCalls held_;
@@ -39,11 +47,13 @@ class PreparedWarden final : public Preparation {
  public:
   explicit PreparedWarden(Confinement confinement)
       : confinement_(std::move(confinement)),
-        wall_(confinement_.files),
+        wall_(confinement_.files, confinement_.observe),
         first_([this](FirstProcess::Ties) { return enter_confinement(wall_); }) {}
   ~PreparedWarden() override { first_.discard(); }
 
-  bool is_current(bool fresh) override { return first_.is_waiting() && (fresh || wall_.is_current()); }
+  bool is_current(bool fresh) override {
+    return first_.is_waiting() && (fresh || wall_.outdated_by().empty());
+  }
 
   void supervise(DaemonLink& link, const order::Launch& launch) override {
     Reaper reaper(link, first_);

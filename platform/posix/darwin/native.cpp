@@ -33,6 +33,16 @@ const int search_only = O_SEARCH;
 timespec modified_at(const FileStatus& status) { return status.st_mtimespec; }
 timespec changed_at(const FileStatus& status) { return status.st_ctimespec; }
 
+const int receive_privately = 0;
+
+ssize_t move_between_pipes(int, int, std::size_t) {
+  errno = ENOSYS;
+  return -1;
+}
+
+/// Pipes here grow by themselves, to a size that cannot be set.
+void try_enlarge_pipe(int, int) {}
+
 /// APFS clones only into a file that does not exist yet.
 bool try_share_blocks(int, int) { return false; }
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 
 #include <array>
 
@@ -15,6 +16,8 @@ namespace sbx {
 
 const int search_only = O_PATH | O_DIRECTORY;
 
+const int receive_privately = MSG_CMSG_CLOEXEC;
+
 timespec modified_at(const FileStatus& status) { return status.st_mtim; }
 timespec changed_at(const FileStatus& status) { return status.st_ctim; }
 bool try_share_blocks(int from, int to) { return ::ioctl(to, FICLONE, from) == 0; }
@@ -23,6 +26,14 @@ Pipe make_pipe() {
   std::array<int, 2> ends{};
   check(::pipe2(ends.data(), O_CLOEXEC), "pipe");
   return {Fd(ends[0]), Fd(ends[1])};
+}
+
+ssize_t move_between_pipes(int from, int to, std::size_t limit) {
+  return ::splice(from, nullptr, to, nullptr, limit, SPLICE_F_NONBLOCK);
+}
+
+void try_enlarge_pipe(int pipe, int bytes) {
+  if (::fcntl(pipe, F_GETPIPE_SZ) < bytes) ::fcntl(pipe, F_SETPIPE_SZ, bytes);
 }
 
 int await_events(std::span<pollfd> sources, int milliseconds) {
