@@ -156,6 +156,7 @@ Attempt::Observer Run::observer() {
 void Run::launch() {
   LaunchPlan plan = plan_launch(broker_.site, errand_, *session_);
   record_.begin_attempt(std::move(plan.withheld_variables));
+  plan.order.no_input = !errand_.request.has_input && !terminal_;
   provide_for_undo(plan.order);
   provide_limits(plan.order);
   take_attempt();

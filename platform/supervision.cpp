@@ -42,13 +42,11 @@ order::Confine read_confine(const Fields& fields) {
 }
 
 std::string line_of(const order::Launch& launch) {
-  json::object params{{"words", encode_bytes(launch.words)},
-                      {"env", encode_environment(launch.environment)},
-                      {"cwd", encode_bytes(launch.directory)},
-                      {"umask", launch.umask},
-                      {"merge", launch.merge_output},
-                      {"unconfined", !launch.confined},
-                      {"terminal", launch.terminal}};
+  json::object params{
+      {"words", encode_bytes(launch.words)},   {"env", encode_environment(launch.environment)},
+      {"cwd", encode_bytes(launch.directory)}, {"umask", launch.umask},
+      {"merge", launch.merge_output},          {"unconfined", !launch.confined},
+      {"terminal", launch.terminal},           {"no-input", launch.no_input}};
   if (const auto& undo = launch.undo)
     params["undo"] = {{"folder", encode_bytes(undo->folder)},
                       {"header", journal::line_of(undo->header)},
@@ -64,6 +62,7 @@ order::Launch read_launch(const Fields& fields) {
                        fields.text("cwd"),     static_cast<unsigned>(fields.integer("umask")),
                        fields.flag("merge"),   !fields.flag("unconfined"),
                        fields.flag("terminal")};
+  launch.no_input = fields.flag("no-input");
   launch.group = fields.optional_text("group").value_or("");
   if (!fields.has("undo")) return launch;
   const Fields undo = fields.object("undo");

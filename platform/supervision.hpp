@@ -65,7 +65,8 @@ struct Launch {
   bool confined = true;   ///< If not, no order to confine may have come, and none may follow.
   bool terminal = false;  ///< Its streams are a terminal, which is to be its controlling one.
   std::optional<UndoOrder> undo{};
-  std::string group{};  ///< The control group in which the command must run, if it has limits.
+  std::string group{};    ///< The control group in which the command must run, if it has limits.
+  bool no_input = false;  ///< Then it gets /dev/null: programs such as `rg` take any pipe for their input.
 };
 /// For the first process's group, or once its end has been reported for all that it left.
 struct Signal {

@@ -1,6 +1,8 @@
 #include "platform/linux/procfs.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 
 #include "platform/posix/files.hpp"
 #include "policy/path.hpp"
@@ -12,6 +14,17 @@ std::string proc_path(pid_t id, std::string_view entry) {
 }
 
 std::string own_fd_path(int fd) { return "/proc/self/fd/" + std::to_string(fd); }
+
+int own_descriptors() {
+  // Never closed, since the gate's threads run to the end.
+  static const int folder = open_file("/proc/self/fd", O_PATH).release();
+  return folder;
+}
+
+bool is_procfs(int fd) {
+  struct statfs facts{};
+  return ::fstatfs(fd, &facts) == 0 && facts.f_type == PROC_SUPER_MAGIC;
+}
 
 std::optional<ProcessFacts> process_facts(pid_t id) {
   const std::string text = try_read_file(proc_path(id, "stat")).value_or("");

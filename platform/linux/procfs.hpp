@@ -27,6 +27,9 @@ std::vector<ProcessFacts> all_processes();
 std::string proc_path(pid_t id, std::string_view entry);
 /// The path through which this process reaches one of its own descriptors.
 std::string own_fd_path(int fd);
+/// The folder of those paths, held open. A process that has called this must not use it after a fork.
+int own_descriptors();
+bool is_procfs(int fd);
 /// The number after `name` and a colon, in a text such as /proc/PID/status.
 std::optional<std::uint64_t> proc_field(std::string_view text, std::string_view name, int base = 10);
 

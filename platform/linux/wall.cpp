@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 #include <linux/landlock.h>
+#include <linux/openat2.h>
 #include <sys/syscall.h>
 
 #include <sys/sysmacros.h>
 #include <algorithm>
 #include <set>
 
+#include "platform/linux/procfs.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
@@ -91,7 +93,10 @@ void Wall::visit(int parent, const std::string& name, const std::string& path,
   const std::uint64_t rights = rights_for(status, place, observe_);
   if (rights == 0 || (!readable && !S_ISDIR(status.st_mode))) return;
   allow(entry.get(), rights);
-  roots_.emplace(path, Root{status.st_dev, status.st_ino, rights});
+  Root& root = roots_[path];
+  root.device = status.st_dev;
+  root.inode = status.st_ino;
+  root.rights = rights;
   // Devices need their right to write even inside a tree that is covered.
   if (too_wide && is_within("/dev", path)) visit_entries(entry.get(), path, place);
 }
@@ -137,15 +142,40 @@ bool Wall::is_in_place(const std::string& path, const Root& root) {
   return ::lstat(path.c_str(), &status) == 0 && status.st_dev == root.device && status.st_ino == root.inode;
 }
 
-bool Wall::covers(std::string_view real_path, bool to_execute) const {
-  std::string_view rest = real_path;
-  for (std::string_view prefix = "/";; prefix = real_path.substr(0, real_path.size() - rest.size())) {
-    if (const auto root = roots_.find(prefix); root != roots_.end()) {
-      const bool may_execute = (root->second.rights & LANDLOCK_ACCESS_FS_EXECUTE) != 0;
-      return (may_execute || !to_execute) && is_in_place(root->first, root->second);
-    }
-    if (take_component(rest).empty()) return false;
+const Wall::Roots::value_type* Wall::root_above(std::string_view path) const {
+  std::string_view rest = path;
+  for (std::string_view prefix = "/";; prefix = path.substr(0, path.size() - rest.size())) {
+    if (const auto root = roots_.find(prefix); root != roots_.end()) return &*root;
+    if (take_component(rest).empty()) return nullptr;
   }
+}
+
+bool Wall::covers(std::string_view real_path, bool to_execute) const {
+  const auto* root = root_above(real_path);
+  return root != nullptr && (!to_execute || (root->second.rights & LANDLOCK_ACCESS_FS_EXECUTE) != 0) &&
+         is_in_place(root->first, root->second);
+}
+
+Fd Wall::open_tree(const std::string& path, const Root& root) {
+  constexpr int half_the_usual_limit = 512;
+  Fd tree(::open(path.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  FileStatus status{};
+  const bool serves = tree && tree.get() < half_the_usual_limit && ::fstat(tree.get(), &status) == 0 &&
+                      status.st_dev == root.device && status.st_ino == root.inode && !is_procfs(tree.get());
+  return serves ? std::move(tree) : Fd();
+}
+
+bool Wall::surely_covers(std::string_view path) const {
+  const auto* root = root_above(path);
+  if (root == nullptr) return false;
+  std::call_once(root->second.opened, [&] { root->second.tree = open_tree(root->first, root->second); });
+  if (!root->second.tree) return false;
+  // Asked for a directory, the kernel walks all the way to a file but makes no descriptor.
+  constexpr open_how how{O_PATH | O_DIRECTORY | O_CLOEXEC, 0,
+                         RESOLVE_NO_SYMLINKS | RESOLVE_BENEATH | RESOLVE_NO_XDEV};
+  const std::string below = "./" + std::string(path.substr(root->first.size()));
+  const Fd directory(::syscall(SYS_openat2, root->second.tree.get(), below.c_str(), &how, sizeof how));
+  return (directory || errno == ENOTDIR || errno == ENOENT) && is_in_place(root->first, root->second);
 }
 
 bool Wall::opens_device(std::string_view real_path) const {

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <map>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,9 @@ class Wall {
   [[nodiscard]] std::string outdated_by() const;
   /// Whether the wall lets a process read this path now, or execute it.
   [[nodiscard]] bool covers(std::string_view real_path, bool to_execute = false) const;
+  /// For any absolute path: true if it leads, without a link or a mount, only to what the wall covers now,
+  /// or to nothing.
+  [[nodiscard]] bool surely_covers(std::string_view path) const;
   /// Whether it lets a process open this device for writing.
   [[nodiscard]] bool opens_device(std::string_view real_path) const;
   /// Whether the wall lets through no read that the rules it was built from refuse.
@@ -44,20 +48,28 @@ class Wall {
 
  private:
   struct Root {
-    dev_t device;
-    ino_t inode;
-    std::uint64_t rights;
+    dev_t device = 0;
+    ino_t inode = 0;
+    std::uint64_t rights = 0;
+    /// Opened at its first use, since that keeps it from being unmounted.
+    mutable std::once_flag opened;
+    mutable Fd tree;
   };
+  using Roots = std::map<std::string, Root, std::less<>>;
 
   void visit(int parent, const std::string& name, const std::string& path, const FileRules::Place& place);
   void visit_entries(int directory, const std::string& path, const FileRules::Place& place);
+  /// Null if there is none.
+  [[nodiscard]] const Roots::value_type* root_above(std::string_view path) const;
   void allow(int fd, std::uint64_t rights) const;
+  /// None for a file, for /proc, and when many are open.
+  static Fd open_tree(const std::string& path, const Root& root);
   static bool is_in_place(const std::string& path, const Root& root);
 
   int version_;
   Observe observe_;
   Fd ruleset_;
-  std::map<std::string, Root, std::less<>> roots_;
+  Roots roots_;
   bool exact_ = true;
   std::chrono::system_clock::time_point built_ = std::chrono::system_clock::now();
   /// The directories that were listed, and the files that were passed over, as they were then.

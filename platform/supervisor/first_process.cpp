@@ -1,12 +1,13 @@
 #include "platform/supervisor/first_process.hpp"
 
+#include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
-
 #include <sys/wait.h>
+
 #include <csignal>
 #include <cstring>
 
-#include <sys/ioctl.h>
 #include "platform/control_groups.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/native.hpp"
@@ -49,6 +50,8 @@ order::Launch await_launch(int orders) {
   check(::chdir(launch.directory.c_str()), entering);
   ::umask(static_cast<mode_t>(launch.umask));
   if (launch.terminal) check(::ioctl(STDIN_FILENO, TIOCSCTTY, 0), "cannot take the terminal");
+  if (const Fd nothing(launch.no_input ? ::open("/dev/null", O_RDONLY | O_CLOEXEC) : -1); nothing)
+    check(::dup2(nothing.get(), STDIN_FILENO), "dup2");
   if (launch.merge_output) check(::dup2(STDOUT_FILENO, STDERR_FILENO), "dup2");
   return launch;
 }

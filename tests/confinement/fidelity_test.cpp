@@ -69,6 +69,14 @@ TEST_CASE("megabytes of any bytes pass through input and output unchanged", "[pr
   CHECK(ran.status == 0);
 }
 
+TEST_CASE("a command without input has /dev/null, so that rg searches its directory", "[promise-3]") {
+  Sandbox box;
+  const std::string tell =
+      "sbxctl run $BACKEND -c 'test -p /dev/stdin && echo pipe; test -c /dev/stdin && echo null'";
+  CHECK(box.bare(tell + " < /dev/null").out == "null\n");
+  CHECK(box.bare(": | " + tell).out == "pipe\n");
+}
+
 TEST_CASE("input and output flow while the command runs, and the streams stay apart", "[promise-3]") {
   Sandbox box;
   Child command = box.start_run(R"(while read line; do echo "out $line"; echo "err $line" >&2; done)");

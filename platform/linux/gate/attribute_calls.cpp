@@ -18,8 +18,10 @@ Pinned pin_subject(Call& call, Subject subject) {
   if (!subject.by_descriptor) return pin_at(call, std::move(subject.name), subject.flags);
   // The mode of the link in /proc shows how the descriptor was opened.
   FileStatus link{};
-  const std::string path = proc_path(call.thread(), "fd/" + std::to_string(subject.name.directory));
-  if (::lstat(path.c_str(), &link) != 0 || (link.st_mode & (S_IRUSR | S_IWUSR)) == 0)
+  const auto look = [&, entry = "fd/" + std::to_string(subject.name.directory)](const ThreadFolder& folder) {
+    return ::fstatat(folder.fd.get(), entry.c_str(), &link, AT_SYMLINK_NOFOLLOW);
+  };
+  if (call.in_proc(look) != 0 || (link.st_mode & (S_IRUSR | S_IWUSR)) == 0)
     throw SystemError(EBADF, "descriptor");
   return pin_descriptor(call, subject.name.directory);
 }
@@ -65,7 +67,8 @@ Reply change_owner(Call& call, Subject subject, unsigned first) {
 Reply change_times(Call& call, Subject subject, const Times& times) {
   if (times && (*times)[0].tv_nsec == UTIME_OMIT && (*times)[1].tv_nsec == UTIME_OMIT) return Reply::value(0);
   const auto perform = [&](const Pinned& file) {
-    return ::utimensat(AT_FDCWD, file.handle().c_str(), times ? times->data() : nullptr, 0);
+    return ::utimensat(own_descriptors(), std::to_string(file.fd.get()).c_str(),
+                       times ? times->data() : nullptr, 0);
   };
   if (times) return change(call, std::move(subject), perform);
   // Whoever may write a file may set its times to now, and the kernel's error for others is EACCES.

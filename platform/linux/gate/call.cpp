@@ -115,6 +115,11 @@ void Call::write(std::uint64_t address, const void* data, std::size_t size) cons
 
 std::string Call::status() const { return try_read_file(proc_path(thread(), "status")).value_or(""); }
 
+long Call::in_proc(const std::function<long(ThreadFolder&)>& look) const {
+  const long result = look(*state_.thread_folders.of(thread(), false));
+  return result >= 0 ? result : look(*state_.thread_folders.of(thread(), true));
+}
+
 pid_t Call::process() const {
   // Signal 0 to a thread whose id is also its process's costs far less than reading /proc.
   if (::tgkill(thread(), thread(), 0) == 0) return thread();
@@ -151,8 +156,19 @@ int Call::give(int fd, bool close_on_exec) const {
 }
 
 void Call::adopt_umask() const {
-  const auto changed = state_.umask_changed ? proc_field(status(), "Umask", 8) : std::nullopt;
-  ::umask(static_cast<mode_t>(changed.value_or(state_.first_umask)));
+  constexpr unsigned bits = 9;
+  const std::uint64_t calls = state_.umask_calls;
+  const auto look = [&](ThreadFolder& folder) -> long {
+    if (const std::uint64_t known = folder.umask; known >> bits == calls)
+      return ::faccessat(folder.fd.get(), "status", F_OK, 0) == 0 ? static_cast<long>(known & 0777U) : -1;
+    const Fd file(::openat(folder.fd.get(), "status", O_RDONLY | O_CLOEXEC));
+    const std::string text = file ? read_all(file.get()) : "";
+    const auto mask = proc_field(text, "Umask", 8);
+    // Another thread's call may have been counted, and not have taken effect yet.
+    if (mask && proc_field(text, "Threads") == 1U) folder.umask = (calls << bits) | *mask;
+    return mask ? static_cast<long>(*mask) : -1;
+  };
+  ::umask(calls == 0 ? state_.first_umask : static_cast<mode_t>(check(in_proc(look), "umask")));
 }
 
 bool Call::is_waiting() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fcntl.h>
 #include <linux/seccomp.h>
 
 #include <cstdint>
@@ -86,6 +87,10 @@ class Call {
   [[nodiscard]] pid_t thread() const { return static_cast<pid_t>(notification_.pid); }
   [[nodiscard]] pid_t process() const;
   [[nodiscard]] std::string program() const;
+  /// Returns what `look` returns for the caller's folder in /proc, which is negative if it fails.
+  long in_proc(const std::function<long(ThreadFolder&)>& look) const;
+  /// The name there of one of its descriptors, or of its working directory for AT_FDCWD.
+  static std::string proc_entry(int fd) { return fd == AT_FDCWD ? "cwd" : "fd/" + std::to_string(fd); }
   /// The caller's own open file behind one of its descriptors.
   [[nodiscard]] Fd duplicate(int fd) const;
   /// Whether this host allows `duplicate`. A container's default filter does not.

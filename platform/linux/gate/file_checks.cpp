@@ -1,9 +1,7 @@
 #include "platform/linux/gate/file_checks.hpp"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/sysmacros.h>
-#include <sys/vfs.h>
 
 #include <algorithm>
 #include <array>
@@ -40,11 +38,7 @@ void require_permission(const std::string& handle, int permission) {
 
 int permission_for(Access access) { return access == Access::read ? R_OK : W_OK; }
 
-bool is_procfs(const Pinned& file) {
-  struct statfs facts{};
-  return major(file.status.st_dev) == 0 && ::fstatfs(file.fd.get(), &facts) == 0 &&
-         facts.f_type == PROC_SUPER_MAGIC;
-}
+bool is_procfs(const Pinned& file) { return major(file.status.st_dev) == 0 && sbx::is_procfs(file.fd.get()); }
 
 /// Returns true if that settles it in favour of the caller.
 bool check_process_file(Call& call, const Pinned& file, Access access) {

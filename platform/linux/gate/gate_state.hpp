@@ -9,6 +9,7 @@
 #include "platform/linux/gate/kept_sockets.hpp"
 #include "platform/linux/gate/proxy_door.hpp"
 #include "platform/linux/gate/terminals.hpp"
+#include "platform/linux/gate/thread_folders.hpp"
 #include "platform/linux/undo/keeper.hpp"
 #include "platform/linux/wall.hpp"
 #include "platform/supervision.hpp"
@@ -47,7 +48,9 @@ class GateState {
   KeptSockets sockets;
   Keeper keeper;
   const unsigned first_umask;
-  std::atomic<bool> umask_changed = false;
+  /// Counted from the first that has set another value.
+  std::atomic<std::uint64_t> umask_calls = 0;
+  ThreadFolders thread_folders;
   const Dialler dial;
   ProxyDoor door;
   /// What the gate cannot take back: a server on the machine's own network, and a socket that does not

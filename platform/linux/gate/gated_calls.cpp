@@ -147,8 +147,7 @@ const auto table = std::to_array<GatedCall>({
     {CALL(setsockopt), set_socket_option, is(2, IP_OPTIONS)},
     {CALL(setsockopt), set_socket_option, is(2, IPV6_RTHDR)},
     {CALL(setsockopt), set_socket_option, is(2, IPV6_2292PKTOPTIONS)},
-    
-{CALL(sendmsg), refuse_fast_open, with(2, MSG_FASTOPEN)},
+    {CALL(sendmsg), refuse_fast_open, with(2, MSG_FASTOPEN)},
     {CALL(sendmmsg), refuse_fast_open, with(3, MSG_FASTOPEN)},
 
     // Other processes
@@ -205,8 +204,7 @@ const auto table = std::to_array<GatedCall>({
     {CALL(keyctl), refuse_unseen},  {CALL(add_key), refuse_unseen},         {CALL(request_key), refuse_unseen},
     {CALL(quotactl), refuse_unseen}, {CALL(fanotify_init), refuse_unseen},
 
-    
-// Root's
+    // Root's
     {CALL(clone), privileged, with(0, CLONE_NEWNS)},    {CALL(unshare), privileged, with(0, CLONE_NEWNS)},
     {CALL(clone), privileged, with(0, CLONE_NEWNET)},   {CALL(unshare), privileged, with(0, CLONE_NEWNET)},
     {CALL(clone), privileged, with(0, CLONE_NEWPID)},   {CALL(unshare), privileged, with(0, CLONE_NEWPID)},

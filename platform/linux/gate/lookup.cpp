@@ -1,11 +1,9 @@
 #include "platform/linux/gate/lookup.hpp"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/vfs.h>
 
 #include "platform/linux/procfs.hpp"
 #include "policy/path.hpp"
@@ -14,6 +12,7 @@ namespace sbx {
 namespace {
 
 constexpr int max_links = 40;
+constexpr std::string_view deleted = " (deleted)";
 
 bool is_memory_file(const FileStatus& status) {
   static const dev_t device = status_of(Fd(::memfd_create("sbx", MFD_CLOEXEC)).get()).st_dev;
@@ -45,8 +44,7 @@ std::string long_directory_path(int directory) {
 
 /// Nothing for a file, not a directory, whose path is too long to be told.
 std::optional<std::string> kernel_path(int fd, const FileStatus& status) {
-  constexpr std::string_view deleted = " (deleted)";
-  auto path = read_link(AT_FDCWD, own_fd_path(fd));
+  auto path = read_link(own_descriptors(), std::to_string(fd));
   if (!path && errno != ENAMETOOLONG) throw SystemError(errno, "readlink");
   if (!path) return S_ISDIR(status.st_mode) ? std::optional(long_directory_path(fd)) : std::nullopt;
   if (!path->starts_with('/')) return "";
@@ -58,14 +56,10 @@ std::optional<std::string> kernel_path(int fd, const FileStatus& status) {
   return path;
 }
 
-bool is_procfs(int fd) {
-  struct statfs facts{};
-  return ::fstatfs(fd, &facts) == 0 && facts.f_type == PROC_SUPER_MAGIC;
-}
-
 Fd open_callers(const Call& call, int fd) {
-  const std::string entry = fd == AT_FDCWD ? "cwd" : "fd/" + std::to_string(fd);
-  Fd pinned(::open(proc_path(call.thread(), entry).c_str(), O_PATH | O_CLOEXEC));
+  Fd pinned(call.in_proc([entry = Call::proc_entry(fd)](const ThreadFolder& folder) {
+    return ::openat(folder.fd.get(), entry.c_str(), O_PATH | O_CLOEXEC);
+  }));
   if (!pinned) throw SystemError(errno == ENOENT ? EBADF : errno, "descriptor");
   return pinned;
 }
@@ -200,6 +194,18 @@ Entry Lookup::entry() {
   Pinned directory = file(Follow::yes);
   std::string path = child_path(directory.path, name);
   return {std::move(directory.fd), std::move(name), trailing_slash, std::move(path)};
+}
+
+bool surely_within_wall(Call& call, const Name& name) {
+  if (name.text.empty() || !call.judgement().wall_is_exact) return false;
+  if (name.text.starts_with('/')) return call.state().wall.surely_covers(name.text);
+  std::optional<std::string> base;
+  call.in_proc([&](const ThreadFolder& folder) {
+    base = read_link(folder.fd.get(), Call::proc_entry(name.directory));
+    return base ? 0 : -1;
+  });
+  return base && base->starts_with('/') && !base->ends_with(deleted) &&
+         call.state().wall.surely_covers(child_path(*base, name.text));
 }
 
 Pinned pin_own(Fd fd) {

@@ -126,6 +126,8 @@ Reply open_or_create(Call& call, const Name& name, const Opening& opening) {
 Reply open_as(Call& call, const Name& name, const Opening& opening) {
   if (opening.has(O_TMPFILE)) return open_nameless(call, name, opening);
   if (opening.has(O_CREAT)) return open_or_create(call, name, opening);
+  if (!opening.flags_in_memory && !opening.writes() && surely_within_wall(call, name))
+    return Reply::proceed();
   const auto file =
       Lookup(call, name, opening.restrictions).find(opening.has(O_NOFOLLOW) ? Follow::no : Follow::yes);
   return file ? open_existing(call, *file, opening) : Reply::error(ENOENT);

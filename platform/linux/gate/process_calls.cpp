@@ -165,7 +165,8 @@ Reply restart_after_child_signal(Call& call) {
 }
 
 Reply note_umask(Call& call) {
-  if ((call.mode(0) & 0777U) != call.state().first_umask) call.state().umask_changed = true;
+  GateState& state = call.state();
+  if (state.umask_calls != 0 || (call.mode(0) & 0777U) != state.first_umask) ++state.umask_calls;
   return Reply::proceed();
 }
 

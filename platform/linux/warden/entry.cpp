@@ -27,7 +27,8 @@ std::vector<sock_filter> read_filter() {
 }
 
 /// Instructions to go before the filter. They let an open that only reads a file pass to the wall. Opening
-/// a directory is still trapped, because the wall cannot let one on the way to a denied path be listed.
+/// a directory (O_TMPFILE has that bit) is still trapped, because the wall cannot let one on the way to a
+/// denied path be listed.
 std::array<sock_filter, 7> pass_reads(std::uint32_t call, std::size_t flags_argument) {
 #ifdef __x86_64__
   constexpr std::uint32_t native = AUDIT_ARCH_X86_64;
@@ -41,7 +42,7 @@ std::array<sock_filter, 7> pass_reads(std::uint32_t call, std::size_t flags_argu
            {load, 0, 0, offsetof(seccomp_data, nr)},
            {BPF_JMP | BPF_JEQ, 0, 3, call},
            {load, 0, 0, flags},
-           {BPF_JMP | BPF_JSET, 1, 0, O_ACCMODE | O_CREAT | O_TRUNC | O_TMPFILE | O_DIRECTORY},
+           {BPF_JMP | BPF_JSET, 1, 0, O_ACCMODE | O_CREAT | O_TRUNC | O_TMPFILE},
            {BPF_RET, 0, 0, SECCOMP_RET_ALLOW}}};
 }
 
