@@ -5,6 +5,7 @@
 #include <string>
 
 #include "client/client.hpp"
+#include "client/mcp/named_session.hpp"
 #include "client/mcp/offer.hpp"
 #include "protocol/session_request.hpp"
 
@@ -47,9 +48,11 @@ class ServedSession {
   void settle_in(const std::string& workspace);
   void follow(const std::string& name);
   void take_event(const Fields& event);
+  void note_terms();
   void note_policy(const std::string& identity);
 
   SessionRequest request_;
+  NamedSession named_;
   std::string name_;
   std::optional<Client> events_;
   Offer offer_;

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "tests/support/approver.hpp"
 #include "tests/support/jobs.hpp"
 
 namespace sbx::test {
@@ -218,6 +219,74 @@ TEST_CASE("MCP: the session's options come from the command line, and it needs n
   box.prepare("mv " + box.socket_path("aside") + " " + box.socket_path("admin"));
   CHECK(listed["changes"][0]["path"].text() == box.workspace + "/a");
   CHECK(box.ctl({"mcp", "--policy", "/dev/stdin"}).status == 2);
+}
+
+TEST_CASE("MCP: a named session comes back as confined as it was") {
+  Sandbox box;
+  const bool by_profile = GENERATE(false, true);
+  const bool by_crash = GENERATE(false, true);
+  const Words options =
+      by_profile ? Words{"--profile", "read-only"} : box.policy(R"({"filesystem": {"denyWrite": ["a"]}})");
+  Host host(box, open_session(box, "app", options));
+  const std::string touch = R"({"command":"touch a"})";
+  for (int life = 0; life < 3; ++life) {
+    CHECK(host.call("run", touch)["verdict"].text() == "denied");
+    by_crash ? kill_daemon(box) : box.prepare("sbxctl session close app");
+  }
+  // Another caller is first, and gives no options.
+  open_session(box, "app");
+  CHECK_THAT(host.complaint("run", touch), mentions("without") && mentions(options.back()));
+  CHECK_FALSE(exists(box.workspace + "/a"));
+  CHECK(Host(box, {"--session", "app"}).call("run", touch)["verdict"].text() == "clean");
+  box.prepare("sbxctl session close app");
+  CHECK(host.call("run", touch)["verdict"].text() == "denied");
+}
+
+TEST_CASE("MCP: a named session comes back with the profile that the user switched to") {
+  Sandbox box;
+  Host host(box, Words{"--session", "app"} + GENERATE(Words{}, Words{"--profile", "workspace"}));
+  const std::string touch = R"({"command":"touch a"})";
+  host.ask(request("subscriptions/listen", meta() + R"(,"notifications":{"toolsListChanged":true})", 7));
+  CHECK(host.call("run", touch)["verdict"].text() == "clean");
+  box.prepare("sbxctl session profile read-only --session app");
+  CHECK_THAT(host.server.read_line(), mentions("list_changed"));
+  host.server.write_line(cancellation(7));
+  kill_daemon(box);
+  CHECK(host.call("run", touch)["verdict"].text() == "denied");
+}
+
+TEST_CASE("MCP: a named session whose policy the server cannot know stays closed") {
+  Sandbox box;
+  const std::string policy = box.policy(R"({"filesystem": {"denyWrite": ["a"]}})").back();
+  const std::string opening =
+      GENERATE(false, true)
+          ? "sbxctl session open top; sbxctl session open app --parent top --policy " + policy
+          : "cat " + policy + " | sbxctl session open app --policy /dev/stdin";
+  box.prepare(opening);
+  Host host(box, {"--session", "app"});
+  const std::string touch = R"({"command":"touch a b"})";
+  CHECK(host.call("run", touch)["verdict"].text() == "denied");
+  kill_daemon(box);
+  box.prepare("rm b");
+  CHECK_THAT(host.complaint("run", touch), mentions("open it as it was"));
+  CHECK(administer(box, {"session", "list"})["sessions"].size() == 0);
+  box.prepare(opening);
+  CHECK(host.call("run", touch)["verdict"].text() == "denied");
+  CHECK(box.bare("ls").out == "b\n");
+}
+
+TEST_CASE("MCP: the server's own child session comes back once its parent has") {
+  Sandbox box;
+  open_session(box, "top", {"--profile", "read-only"});
+  Host host(box, {"--session", "app", "--parent", "top"});
+  const std::string touch = R"({"command":"touch a"})";
+  CHECK(host.call("run", touch)["verdict"].text() == "denied");
+  kill_daemon(box);
+  CHECK_THAT(host.complaint("run", touch), mentions("no session top"));
+  open_session(box, "top");
+  CHECK_THAT(host.complaint("run", touch), mentions("another profile"));
+  box.prepare("sbxctl session profile read-only --session top");
+  CHECK(host.call("run", touch)["verdict"].text() == "denied");
 }
 
 TEST_CASE("MCP: a broken policy fails each call until it is mended") {
