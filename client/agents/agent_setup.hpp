@@ -6,6 +6,9 @@
 
 namespace sbx::ctl {
 
+/// The hook's default `--timeout`. Claude Code gives up on a hook after 600, and then lets the call go ahead.
+constexpr double claude_hook_seconds = 570;
+
 /// A text is nothing where the file is missing.
 struct FileChange {
   std::string path;

@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <boost/json/parse.hpp>
+#include <cstdlib>
 
 #include "client/agents/agent_setup.hpp"
 #include "client/agents/claude_files.hpp"
 #include "client/authoring/json_text.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/json_node.hpp"
+#include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 
@@ -17,14 +19,18 @@ constexpr std::string_view hook_words = " hook claude";
 constexpr std::string_view blocking = " || exit 2";
 constexpr std::string_view empty_settings = "{\n}\n";
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+/// How many steps lead from the root to a group, and to one of its hooks.
+constexpr std::size_t group_level = 3;
+constexpr std::size_t entry_level = 5;
 
 std::string matcher() { return "Bash|Monitor|PowerShell|" + file_tool_names(); }
 
 /// One of our hooks in the settings.
 struct Hook {
   std::vector<std::size_t> way;  ///< From the root: the place of each entry among its container's.
-  std::string matcher;
-  std::string command;
+  JsonNode group;
+  JsonNode entry;
+  std::string start;    ///< Its command up to the program's end.
   std::string options;  ///< What the user has added, with a blank before it.
 };
 
@@ -62,8 +68,9 @@ std::vector<Hook> find_hooks(const JsonNode& root) {
       if (const auto options = options_of(command))
         found.push_back({{place_in(root, *events), place_in(*events, *groups), place_in(*groups, group),
                           place_in(group, hooks), place_in(hooks, hook)},
-                         text_of(group, "matcher"),
-                         command,
+                         group,
+                         hook,
+                         command.substr(0, command.find(hook_words)),
                          *options});
     }
   }
@@ -72,21 +79,20 @@ std::vector<Hook> find_hooks(const JsonNode& root) {
 
 /// Also takes the containers that held nothing else.
 std::string without(const std::string& settings, const Hook& hook) {
-  constexpr std::size_t group_level = 3;  // A group's matcher is nothing without its hooks.
   const JsonText text(settings);
   std::size_t container = text.root();
   std::pair doomed{container, hook.way.front()};
   for (std::size_t level = 0; level < hook.way.size(); ++level) {
     const std::vector<JsonText::Entry> entries = text.entries(container);
+    // A group's matcher is nothing without its hooks.
     if (entries.size() > 1 && level != group_level) doomed = {container, hook.way[level]};
     container = entries.at(hook.way[level]).value;
   }
   return text.without(doomed.first, doomed.second);
 }
 
-std::string with_hook(const std::string& settings, const std::string& command) {
-  const auto hook = JsonText::member(
-      "", "{}", {{R"("type": "command")"}, {R"("command": )" + json_string(command)}, {R"("timeout": 600)"}});
+std::string with_hook(const std::string& settings, const JsonText::Entries& members) {
+  const auto hook = JsonText::member("", "{}", members);
   const auto group = JsonText::member(
       "", "{}", {{R"("matcher": )" + json_string(matcher())}, JsonText::member("hooks", "[]", {hook})});
   const auto event = JsonText::member("PreToolUse", "[]", {group});
@@ -97,17 +103,104 @@ std::string with_hook(const std::string& settings, const std::string& command) {
   return groups ? text.with(*groups, group) : text.with(*events, event);
 }
 
+/// What comes before the program in the hook's command, such as `NAME=VALUE `.
+std::string prefix_of(const Hook& hook) {
+  const std::string& start = hook.start;
+  std::size_t program = 0;
+  std::string awaited;  // The closing quotes and brackets, the innermost last.
+  for (std::size_t at = 0; at < start.size(); ++at) {
+    const char letter = start[at];
+    if (awaited.ends_with(letter)) {
+      awaited.pop_back();
+    } else if (awaited.ends_with('\'')) {
+      continue;
+    } else if (letter == '\\') {
+      ++at;
+    } else if (start.compare(at, 2, "$(") == 0) {
+      awaited += ')';
+    } else if (letter == '"' || letter == '`' || (letter == '\'' && !awaited.ends_with('"'))) {
+      awaited += letter;
+    } else if (awaited.empty() && contains(std::string_view(" \t\n;&|"), letter)) {
+      program = at + 1;
+    }
+  }
+  if (!awaited.empty()) hook.entry.fail("calls sbxctl inside quotes; call it directly, then run this again");
+  return start.substr(0, program);
+}
+
+std::size_t container_at(const JsonText& text, const Hook& hook, std::size_t level) {
+  std::size_t container = text.root();
+  for (std::size_t step = 0; step < level; ++step)
+    container = text.entries(container).at(hook.way[step]).value;
+  return container;
+}
+
+/// Sets one string of the hook's group or entry.
+std::string with_string(const std::string& settings, const Hook& hook, std::size_t level,
+                        const std::string& key, const std::string& value) {
+  const JsonNode& object = level == group_level ? hook.group : hook.entry;
+  const JsonNode* old = object.find(key);
+  const JsonText text(settings);
+  const std::size_t container = container_at(text, hook, level);
+  if (old == nullptr) return text.with(container, {json_string(key) + ": " + json_string(value)});
+  return old->string == value ? settings
+                              : text.replaced(container, place_in(object, *old), json_string(value));
+}
+
+/// Has the hook called for all of our tools. A matcher that the user's own hooks share stays theirs.
+std::string with_matcher(const std::string& settings, const Hook& hook) {
+  const std::string present = text_of(hook.group, "matcher");
+  const auto tools = split(present, '|');
+  const auto is_matched = [&](const std::string& tool) { return contains(tools, tool); };
+  if (present.empty() || present == "*" || std::ranges::all_of(split(matcher(), '|'), is_matched))
+    return settings;
+  if (hook.group.require("hooks").children.size() == 1)
+    return with_string(settings, hook, group_level, "matcher", matcher());
+  const JsonText text(settings);
+  JsonText::Entries members;
+  for (const JsonText::Entry& member : text.entries(container_at(text, hook, entry_level)))
+    members.push_back({settings.substr(member.begin, member.end - member.begin)});
+  return with_hook(without(settings, hook), members);
+}
+
 std::string changed(std::string settings, const std::string& file, const SetupRequest& request) {
   const auto ours = [&] { return find_hooks(parse_json_file(settings, file)); };
-  std::vector<Hook> hooks = ours();
-  const std::string command = shell_word(request.sbxctl)
-                                  .append(hook_words)
-                                  .append(hooks.empty() ? "" : hooks[0].options)
-                                  .append(blocking);
-  if (!request.removes && hooks.size() == 1 && hooks[0].command == command && hooks[0].matcher == matcher())
-    return settings;
-  for (; !hooks.empty(); hooks = ours()) settings = without(settings, hooks.front());
-  return request.removes ? settings : with_hook(settings, command);
+  while (ours().size() > (request.removes ? 0U : 1U)) settings = without(settings, ours().back());
+  if (request.removes) return settings;
+  const auto command = [&](const std::string& prefix, const std::string& options) {
+    return prefix + shell_word(request.sbxctl).append(hook_words).append(options).append(blocking);
+  };
+  if (ours().empty())
+    return with_hook(
+        settings,
+        {{R"("type": "command")"}, {R"("command": )" + json_string(command("", ""))}, {R"("timeout": 600)"}});
+  const Hook old = ours().front();
+  settings = with_string(settings, old, entry_level, "command", command(prefix_of(old), old.options));
+  settings = with_string(settings, ours().front(), entry_level, "type", "command");
+  return with_matcher(settings, ours().front());
+}
+
+/// How long the hook may wait before it blocks the call.
+double patience_of(const Hook& hook) {
+  constexpr std::string_view option = " --timeout";
+  const std::size_t at = hook.options.find(option);
+  if (at == std::string::npos) return claude_hook_seconds;
+  const std::size_t number = hook.options.find_first_not_of(" ='\"", at + option.size());
+  return number == std::string::npos ? claude_hook_seconds : std::strtod(&hook.options[number], nullptr);
+}
+
+/// The user's keys in our entry that let a call go past it.
+std::vector<std::string> obstacles_in(const Hook& hook) {
+  std::vector<std::string> obstacles;
+  for (const JsonNode& key : hook.entry.children) {
+    if (key.key == "timeout" && key.number <= patience_of(hook))
+      obstacles.push_back(key.place() +
+                          ": after this timeout a call goes ahead unchecked; raise it, or give " +
+                          "the hook a lower --timeout");
+    if (key.key == "if" || (key.key.starts_with("async") && key.boolean))
+      obstacles.push_back(key.place() + ": " + key.key + " lets calls go past the hook; remove it");
+  }
+  return obstacles;
 }
 
 std::vector<std::string> obstacles_in(std::string_view settings, const std::string& file) {
@@ -121,7 +214,7 @@ std::vector<std::string> obstacles_in(std::string_view settings, const std::stri
   const JsonNode* disabled = root.find("disableAllHooks");
   if (disabled != nullptr && disabled->boolean)
     return {disabled->place() + ": disableAllHooks turns the hook off; remove it"};
-  return {};
+  return obstacles_in(find_hooks(root).at(0));
 }
 
 }  // namespace

@@ -88,6 +88,11 @@ std::string JsonText::with(std::size_t container, const Lines& entry) const {
                   : std::string(text_).insert(container + 1, block);
 }
 
+std::string JsonText::replaced(std::size_t container, std::size_t index, std::string_view value) const {
+  const Entry entry = entries(container).at(index);
+  return std::string(text_).replace(entry.value, entry.end - entry.value, value);
+}
+
 std::string JsonText::without(std::size_t container, std::size_t index) const {
   const std::vector<Entry> all = entries(container);
   const Entry& entry = all.at(index);

@@ -34,6 +34,8 @@ class JsonText {
   [[nodiscard]] Insertion insert(std::size_t container, const Entries& entries) const;
   /// The text with a new first entry, indented as the file is. `without` gives the old text back exactly.
   [[nodiscard]] std::string with(std::size_t container, const Lines& entry) const;
+  /// The text with another value in that entry.
+  [[nodiscard]] std::string replaced(std::size_t container, std::size_t index, std::string_view value) const;
   /// The text without that entry and its comma. The comments around it stay.
   [[nodiscard]] std::string without(std::size_t container, std::size_t index) const;
 

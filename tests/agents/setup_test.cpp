@@ -61,11 +61,55 @@ TEST_CASE("setup renews an old hook with its options and leaves its neighbours")
   Sandbox box;
   const std::string file = file_of(box, "claude");
   const std::string start = R"({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"command": "mine"})";
-  write_file(file, start + R"(,{"command": "/old/sbxctl hook claude --profile strict"}]}]}})");
+  write_file(file, start + R"(,{"command": "/old/sbxctl hook claude --profile strict", "a": [1]}]}]}})");
   box.prepare("sbxctl setup claude --yes");
   CHECK_THAT(read_file(file), mentions("hook claude --profile strict || exit 2") && !mentions("/old/"));
+  const Json groups = Json(read_file(file))["hooks"]["PreToolUse"];
+  CHECK(groups[0]["hooks"][0]["a"].dump() == "[1]");
+  CHECK(groups[1]["matcher"].text() == "Bash");
   box.prepare("sbxctl setup claude --remove --yes");
   CHECK(read_file(file) == start + "]}]}}");
+}
+
+std::string settings_with(const std::string& command, const std::string& keys,
+                          const std::string& matcher = "*") {
+  return R"({"hooks": {"PreToolUse": [{"hooks": []}, {"mine": 1, "matcher": ")" + matcher +
+         R"(", "hooks": [{"type": "command", "command": )" + to_wire(command) + keys + "}]}]}}";
+}
+
+TEST_CASE("setup renews Claude Code's hook in place") {
+  Sandbox box;
+  const std::string file = file_of(box, "claude");
+  box.prepare("sbxctl setup claude --yes");
+  const Json fresh = Json(read_file(file))["hooks"]["PreToolUse"][0];
+  const std::string program = split(fresh["hooks"][0]["command"].text(), ' ').front();
+  const std::string keys = R"(, "timeout": 3600, "statusMessage": "x")";
+  const std::string rest = " hook claude --timeout 3500 || exit 2";
+  for (const std::string prefix : {"", "A=b ", R"x(env A='b "c' D="$(echo "e's f")" G=h\ i )x", "true;"}) {
+    for (const char* old : {"sbxctl", R"('/o l'\''d/sbxctl')", R"("$HOME/o ld/sbxctl")"}) {
+      write_file(file, settings_with(std::string(prefix).append(old).append(rest), keys, "Bash"));
+      box.prepare("sbxctl setup claude --yes");
+      CHECK(read_file(file) ==
+            settings_with(std::string(prefix).append(program).append(rest), keys, fresh["matcher"].text()));
+      CHECK_THAT(box.ctl({"setup", "claude"}).out, mentions("set up already"));
+    }
+  }
+  write_file(file, settings_with("sh -c 'sbxctl hook claude'", ""));
+  CHECK_THAT(box.ctl({"setup", "claude", "--yes"}).err, mentions("inside quotes"));
+  CHECK(read_file(file) == settings_with("sh -c 'sbxctl hook claude'", ""));
+}
+
+TEST_CASE("setup keeps a key that lets calls go past the hook and says so") {
+  const auto [options, keys, status] =
+      GENERATE(table<std::string, std::string, int>({{"", R"(, "timeout": 30)", 1},
+                                                     {" --timeout 25", R"(, "timeout": 30)", 0},
+                                                     {"", R"(, "async": true)", 1},
+                                                     {"", R"(, "async": false)", 0},
+                                                     {"", R"(, "if": "Bash")", 1}}));
+  Sandbox box;
+  write_file(file_of(box, "claude"), settings_with("sbxctl hook claude" + options, keys));
+  CHECK(box.ctl({"setup", "claude", "--yes"}).status == status);
+  CHECK_THAT(read_file(file_of(box, "claude")), mentions(keys));
 }
 
 TEST_CASE("setup gives Codex the server and turns its shell off and takes both back to the byte") {
