@@ -9,7 +9,6 @@
 #include "client/sbxctl/requests.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/places.hpp"
-#include "policy/file_rules.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "protocol/bytes.hpp"
@@ -95,10 +94,7 @@ void require_access(Client& client, const FileTool& tool, const std::string& pat
 /// Claude Code searches outside the sandbox, where no file can be kept from it.
 void require_whole_tree(Client& client, const std::string& path, const SessionRequest& session) {
   if (!host_disk().is_directory(path)) return;
-  const json::object policy = client.call("policy.show", to_json(session));
-  std::vector<FileRule> list;
-  for (const Fields& rule : Fields(policy).objects("rules")) list.push_back(read_file_rule(rule));
-  const FileRules rules(std::move(list));
+  const FileRules rules = file_rules_of(client, session);
   if (rules.at(path).may_hold(Effect::deny, Access::read))
     throw std::runtime_error("The sandbox refused to search " + path +
                              ", which may hold files that are not to be read; "
@@ -111,6 +107,13 @@ std::string file_tool_names() {
   std::vector<std::string> names(file_tools.size());
   std::ranges::transform(file_tools, names.begin(), &FileTool::name);
   return join(names, "|");
+}
+
+FileRules file_rules_of(Client& client, const SessionRequest& session) {
+  const json::object policy = client.call("policy.show", to_json(session));
+  std::vector<FileRule> list;
+  for (const Fields& rule : Fields(policy).objects("rules")) list.push_back(read_file_rule(rule));
+  return FileRules(std::move(list));
 }
 
 void check_file_tool(const std::string& tool, const Fields& input, const SessionRequest& session,

@@ -4,8 +4,10 @@
 #include <boost/json/parse.hpp>
 #include <csignal>
 
+#include "client/agents/agent_setup.hpp"
 #include "client/agents/claude_command.hpp"
 #include "client/agents/claude_files.hpp"
+#include "client/agents/claude_project.hpp"
 #include "client/sbxctl/commands.hpp"
 #include "client/sbxctl/requests.hpp"
 #include "client/sbxctl/run_options.hpp"
@@ -22,8 +24,6 @@ namespace sbx::ctl {
 namespace {
 
 constexpr double seconds_for_the_daemon = 20;
-/// Claude Code gives up on a hook after 600, and then lets the call go ahead.
-constexpr double seconds_for_the_user = 570;
 
 void block_as_late(int /*signal*/) {
   constexpr std::string_view message =
@@ -61,6 +61,10 @@ json::object read_event() {
 
 /// The event's `cwd` follows the model's `cd`, so it must never choose the workspace.
 SessionRequest session_of(const Arguments& arguments, const Fields& event) {
+  for (const std::string option : {"--workspace", "--policy"}) {
+    if (!arguments.get(option).value_or("/").starts_with('/'))
+      throw UsageError(option + " must be an absolute path, since the model chooses the hook's directory");
+  }
   SessionRequest session = session_request(arguments);
   if (session.options.policy_text)
     throw UsageError("--policy must be a file, since every command reads it again");
@@ -73,7 +77,7 @@ SessionRequest session_of(const Arguments& arguments, const Fields& event) {
         default_workspace(host_disk(), real_path(project), real_path(find_places(session.environment).home));
   }
   session.directory = tidy_path(event.absolute_path("cwd"));
-  return session;
+  return project.starts_with('/') ? guard_project(std::move(session), real_path(project)) : session;
 }
 
 std::vector<std::string> runner_for(const SessionRequest& session) {
@@ -102,7 +106,7 @@ void rewrite(const Fields& input, const SessionRequest& session) {
 
 int claude_hook(const Arguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
-  const double limit = timeout_of(arguments).value_or(seconds_for_the_user);
+  const double limit = timeout_of(arguments).value_or(claude_hook_seconds);
   block_after(std::min(limit, seconds_for_the_daemon));
   const json::object message = read_event();
   const Fields event(message);

@@ -97,6 +97,33 @@ TEST_CASE("the hook approves nothing that Claude Code would have asked about") {
   CHECK(exists(box.workspace + "/allowed") == advised);
 }
 
+TEST_CASE("a comment in a command does not make Claude Code ask") {
+  Sandbox box;
+  if (!set_up(box, R"x({"permissions": {"allow": ["Bash(touch *)"]}})x")) return;
+  Claude claude(box, R"x(--permission-mode default --allowedTools "Bash(builtin exit)" )x"
+                     R"x("Bash($(realpath "$(command -v sbxctl)") run --workspace *)")x");
+  CHECK_THAT(claude.bash("touch a\n# why\ntouch b\n  # and\ntouch c"), mentions("no output"));
+  CHECK_THAT(claude.bash("touch a\n# why\ntruncate -s0 asked"), mentions("approval"));
+  claude.finish();
+  CHECK(box.bare("ls").out == "a\nb\nc\n");
+}
+
+TEST_CASE("Claude Code in a subfolder cannot be given settings that turn the hook off") {
+  Sandbox box;
+  if (!set_up(box)) return;
+  box.prepare("git init -q; mkdir sub");
+  box.directory = box.workspace + "/sub";
+  Claude claude(box, "--permission-mode bypassPermissions");
+  CHECK_THAT(claude.bash("mkdir -p .claude; echo {} > .claude/settings.json; touch ../made"),
+             mentions("[sbx] The sandbox refused"));
+  CHECK_THAT(
+      claude.call("Write", R"({"file_path": ".claude/settings.json", "content": "{}"})")["text"].text(),
+      mentions("The sandbox refused to write"));
+  claude.finish();
+  CHECK_FALSE(exists(box.workspace + "/sub/.claude/settings.json"));
+  CHECK(exists(box.workspace + "/made"));
+}
+
 TEST_CASE("in Claude Code a lone cd lasts and widens nothing") {
   Sandbox box;
   if (!set_up(box)) return;

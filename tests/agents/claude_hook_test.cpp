@@ -67,8 +67,8 @@ TEST_CASE_METHOD(Hook, "a hooked command keeps its text and its status and runs 
   const std::string shell = GENERATE("bash", "zsh");
   std::string odd = "'' \"$x\" `y` \\ ! é \u202e \U0001F600 ";
   for (char code = 1; code < 32; ++code) odd += code;
-  const std::string text =
-      "printf %s \"$BASH_EXECUTION_STRING\"; echo >> count; exit 7\n: <<'END'\n" + odd + "\nEND";
+  const std::string text = "printf %s \"$BASH_EXECUTION_STRING\"; echo >> count; exit 7\n: <<'END'\n" + odd +
+                           "\n#\n \t#'\n##\nEND";
   const Finished ran = run(text, shell);
   CHECK(ran.out == text);
   CHECK(ran.status == 7);
@@ -174,7 +174,76 @@ TEST_CASE_METHOD(Hook, "the hook blocks a call that it cannot understand") {
   check_blocked(call("PowerShell", R"({"command": "ls"})"), "use Bash");
   box.environment.erase("CLAUDE_PROJECT_DIR");
   check_blocked(call("Bash", R"({"command": "ls"})"), "CLAUDE_PROJECT_DIR");
-  CHECK(call("Bash", R"({"command": "ls"})", {"--workspace", "."}).status == 0);
+  CHECK(call("Bash", R"({"command": "ls"})", {"--workspace", box.workspace}).status == 0);
+}
+
+TEST_CASE_METHOD(Hook, "the hook takes no path from the directory that the model chose") {
+  write_file(box.workspace + "/p.json", "{}");
+  const auto [option, path] =
+      GENERATE(table<std::string, std::string>({{"--workspace", "."}, {"--policy", "p.json"}}));
+  for (const char* tool : {"Bash", "Write"}) {
+    const std::string input = R"({"command": "ls", "file_path": "x"})";
+    check_blocked(call(tool, input, {option, path}), option + " must be an absolute path");
+    CHECK(call(tool, input, {option, box.workspace + "/" + path}).status == 0);
+  }
+}
+
+TEST_CASE_METHOD(Hook, "the settings of the folder in which Claude Code started cannot be planted") {
+  const Words options = GENERATE(Words{}, Words{"--session", "named"});
+  box.prepare("git init -q; mkdir -p 'a/[b]$c' other");
+  box.environment["CLAUDE_PROJECT_DIR"] = box.directory = cwd = box.workspace + "/a/[b]$c";
+  const auto write = [&](const std::string& path) {
+    return call("Write", R"({"file_path": )" + to_wire(path) + "}", options);
+  };
+  for (int life = 0; life < 2; ++life) {
+    for (const std::string path : {".claude", ".mcp.json", ".git", "../.claude", "../.mcp.json"}) {
+      CAPTURE(path);
+      CHECK_THAT(run("mkdir " + path, "bash", options).err, mentions("The sandbox refused"));
+      CHECK_FALSE(exists(cwd + "/" + path));
+      check_blocked(write(path), "refused to write");
+    }
+    check_blocked(write(".claude/settings.local.json"), "refused to write");
+    CHECK(run("mv ../../a ../../moved", "bash", options).status != 0);
+    CHECK(run("touch x ../../x; mkdir -p ../../other/.claude", "bash", options).status == 0);
+    check_undecided(write("../../other/.mcp.json"));
+    CHECK(grants(box).size() == 6);
+    kill_daemon(box);
+  }
+}
+
+TEST_CASE_METHOD(Hook, "a subfolder's guard holds whatever the shell's environment, and for a link") {
+  box.prepare("git init -q; mkdir sub; ln -s $OUTSIDE sub/.claude");
+  box.environment["CLAUDE_PROJECT_DIR"] = box.workspace + "/sub";
+  write_file(box.outside + "/command", rewrite("rm sub/.claude")["updatedInput"]["command"].text());
+  box.environment["XDG_CONFIG_HOME"] = box.home + "/elsewhere";
+  CHECK_THAT(box.bare("bash $OUTSIDE/command").err, mentions("The sandbox refused"));
+  CHECK(box.run("rm sub/.claude").status == 0);
+}
+
+TEST_CASE_METHOD(Hook, "the guards of Claude Code's folder yield to a rule that names the path") {
+  const std::string folder = GENERATE("", "/sub");
+  box.prepare("git init -q; git -c user.name=a -c user.email=a@b commit -qm a --allow-empty; mkdir sub");
+  box.environment["CLAUDE_PROJECT_DIR"] = box.directory = cwd = box.workspace + folder;
+  box.prepare("mkdir .claude; git worktree add -q .claude/worktrees/w");
+  const std::string work =
+      "cd .claude/worktrees/w && touch a && git add a && git -c user.name=a -c user.email=a@b commit -qm a";
+  CHECK(run(work).status != 0);
+  box.prepare("sbxctl allow write .claude/worktrees --always");
+  CHECK(run(work).status == 0);
+  check_undecided(touch("Write", "file_path", ".claude/worktrees/w/b"));
+  CHECK(run("touch .claude/settings.json").status != 0);
+  box.prepare("sbxctl allow write .claude");
+  CHECK(run("touch .claude/settings.json").status == 0);
+}
+
+TEST_CASE_METHOD(Hook, "the hook blocks in a subfolder that the back end cannot guard") {
+  const Words options{"--backend", "bubblewrap"};
+  if (box.run("true", options).status != 0) return skip("bubblewrap does not work here");
+  box.prepare("git init -q; mkdir sub");
+  CHECK(run("true", "bash", options).status == 0);
+  box.environment["CLAUDE_PROJECT_DIR"] = box.workspace + "/sub";
+  check_blocked(call("Bash", R"({"command": "true"})", options), "start Claude Code in " + box.workspace);
+  CHECK(run("true", "bash", options + Words{"--profile", "read-only"}).status == 0);
 }
 
 TEST_CASE_METHOD(Hook, "the hook blocks while the daemon fails and recovers after it") {
