@@ -11,17 +11,10 @@ namespace {
 
 constexpr std::size_t nowhere = std::string_view::npos;
 
-/// Not `shell_word`: Claude Code asks about every command that holds a `$'...'`. It also does if a
-/// quoted line begins with `#`, so that one gets quotes of its own. An empty `''` would be a quote to zsh
-/// under `RC_QUOTES`.
+/// Not `shell_word`: Claude Code asks about every command that holds a `$'...'`.
 std::string in_quotes(std::string_view text) {
   std::string word = "'";
-  bool begins_line = false;
-  for (const char letter : text) {
-    const bool stands_apart = letter == '\'' || (letter == '#' && begins_line);
-    word += stands_apart ? std::string{'\'', '"', letter, '"', '\''} : std::string(1, letter);
-    begins_line = letter == '\n' || (begins_line && (letter == ' ' || letter == '\t'));
-  }
+  for (const char letter : text) word += letter == '\'' ? std::string(R"('"'"')") : std::string(1, letter);
   return word + "'";
 }
 

@@ -97,15 +97,15 @@ TEST_CASE("the hook approves nothing that Claude Code would have asked about") {
   CHECK(exists(box.workspace + "/allowed") == advised);
 }
 
-TEST_CASE("a comment in a command does not make Claude Code ask") {
+TEST_CASE("Claude Code asks about a hooked command with a comment on a later line") {
   Sandbox box;
   if (!set_up(box, R"x({"permissions": {"allow": ["Bash(touch *)"]}})x")) return;
   Claude claude(box, R"x(--permission-mode default --allowedTools "Bash(builtin exit)" )x"
                      R"x("Bash($(realpath "$(command -v sbxctl)") run --workspace *)")x");
-  CHECK_THAT(claude.bash("touch a\n# why\ntouch b\n  # and\ntouch c"), mentions("no output"));
-  CHECK_THAT(claude.bash("touch a\n# why\ntruncate -s0 asked"), mentions("approval"));
+  CHECK_THAT(claude.bash("# why\ntouch a # and\ntouch b"), mentions("no output"));
+  CHECK_THAT(claude.bash("touch c\n# why\ntouch d"), mentions("A line starting with #"));
   claude.finish();
-  CHECK(box.bare("ls").out == "a\nb\nc\n");
+  CHECK(box.bare("ls").out == "a\nb\n");
 }
 
 TEST_CASE("Claude Code in a subfolder cannot be given settings that turn the hook off") {
@@ -115,7 +115,7 @@ TEST_CASE("Claude Code in a subfolder cannot be given settings that turn the hoo
   box.directory = box.workspace + "/sub";
   Claude claude(box, "--permission-mode bypassPermissions");
   CHECK_THAT(claude.bash("mkdir -p .claude; echo {} > .claude/settings.json; touch ../made"),
-             mentions("[sbx] The sandbox refused"));
+             mentions("the sandbox refused"));
   CHECK_THAT(
       claude.call("Write", R"({"file_path": ".claude/settings.json", "content": "{}"})")["text"].text(),
       mentions("The sandbox refused to write"));

@@ -67,8 +67,8 @@ TEST_CASE_METHOD(Hook, "a hooked command keeps its text and its status and runs 
   const std::string shell = GENERATE("bash", "zsh");
   std::string odd = "'' \"$x\" `y` \\ ! é \u202e \U0001F600 ";
   for (char code = 1; code < 32; ++code) odd += code;
-  const std::string text = "printf %s \"$BASH_EXECUTION_STRING\"; echo >> count; exit 7\n: <<'END'\n" + odd +
-                           "\n#\n \t#'\n##\nEND";
+  const std::string text =
+      "printf %s \"$BASH_EXECUTION_STRING\"; echo >> count; exit 7\n: <<'END'\n" + odd + "\nEND";
   const Finished ran = run(text, shell);
   CHECK(ran.out == text);
   CHECK(ran.status == 7);
@@ -203,7 +203,12 @@ TEST_CASE_METHOD(Hook, "the settings of the folder in which Claude Code started 
       check_blocked(write(path), "refused to write");
     }
     check_blocked(write(".claude/settings.local.json"), "refused to write");
-    CHECK(run("mv ../../a ../../moved", "bash", options).status != 0);
+    const std::string by_detour =
+        "mv ../../a ../../moved && mkdir .claude && cd ../.. && { mv moved a || ln -s moved a; }";
+    CHECK_THAT(run(by_detour, "bash", options).err, mentions("The sandbox refused"));
+    box.directory = box.workspace;
+    box.prepare("test ! -e a && rmdir moved/*/.claude && mv moved a");
+    box.directory = cwd;
     CHECK(run("touch x ../../x; mkdir -p ../../other/.claude", "bash", options).status == 0);
     check_undecided(write("../../other/.mcp.json"));
     CHECK(grants(box).size() == 6);
