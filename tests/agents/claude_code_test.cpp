@@ -97,6 +97,33 @@ TEST_CASE("the hook approves nothing that Claude Code would have asked about") {
   CHECK(exists(box.workspace + "/allowed") == advised);
 }
 
+TEST_CASE("Claude Code asks about a hooked command with a comment on a later line") {
+  Sandbox box;
+  if (!set_up(box, R"x({"permissions": {"allow": ["Bash(touch *)"]}})x")) return;
+  Claude claude(box, R"x(--permission-mode default --allowedTools "Bash(builtin exit)" )x"
+                     R"x("Bash($(realpath "$(command -v sbxctl)") run --workspace *)")x");
+  CHECK_THAT(claude.bash("# why\ntouch a # and\ntouch b"), mentions("no output"));
+  CHECK_THAT(claude.bash("touch c\n# why\ntouch d"), mentions("A line starting with #"));
+  claude.finish();
+  CHECK(box.bare("ls").out == "a\nb\n");
+}
+
+TEST_CASE("Claude Code in a subfolder cannot be given settings that turn the hook off") {
+  Sandbox box;
+  if (!set_up(box)) return;
+  box.prepare("git init -q; mkdir sub");
+  box.directory = box.workspace + "/sub";
+  Claude claude(box, "--permission-mode bypassPermissions");
+  CHECK_THAT(claude.bash("mkdir -p .claude; echo {} > .claude/settings.json; touch ../made"),
+             mentions("the sandbox refused"));
+  CHECK_THAT(
+      claude.call("Write", R"({"file_path": ".claude/settings.json", "content": "{}"})")["text"].text(),
+      mentions("The sandbox refused to write"));
+  claude.finish();
+  CHECK_FALSE(exists(box.workspace + "/sub/.claude/settings.json"));
+  CHECK(exists(box.workspace + "/made"));
+}
+
 TEST_CASE("in Claude Code a lone cd lasts and widens nothing") {
   Sandbox box;
   if (!set_up(box)) return;
