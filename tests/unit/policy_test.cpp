@@ -162,6 +162,24 @@ TEST_CASE_METHOD(FakeAccount, "a login is guarded where a variable has moved it"
   CHECK(rights(files, "/home/u/app/agent/config.toml") == "r--");
 }
 
+TEST_CASE_METHOD(FakeAccount, "the keys of pi's custom providers are guarded", "[policy]") {
+  setting.environment = {{"PI_CODING_AGENT_DIR", "/mnt/pi"}};
+  const FileRules files = resolve().files;
+  const std::string folder = GENERATE("/home/u/.pi/agent", "/mnt/pi");
+  CHECK(rights(files, folder + "/models.json") == "---");
+  CHECK(rights(files, folder + "/settings.json") == "r--");
+}
+
+TEST_CASE_METHOD(FakeAccount, "Node's caches of code in shared temporary directories are guarded",
+                 "[policy]") {
+  setting.environment = {{"TMPDIR", "/var/tmp/mine/"}};
+  const FileRules files = resolve().files;
+  const std::string folder = GENERATE("/tmp", "/var/tmp/mine");
+  CHECK(rights(files, folder + "/jiti/a.mjs") == "r--");
+  CHECK(rights(files, folder + "/node-compile-cache/v22/a") == "r--");
+  CHECK(rights(files, folder + "/other/jiti/a.mjs") == "rwd");
+}
+
 TEST_CASE_METHOD(FakeAccount, "dot-dot after a wildcard is an error", "[policy]") {
   CHECK(policy_error_of([&] { with(R"("denyRead": ["*/../x"])"); }) ==
         Holding{"user.json:1: `..` cannot follow a wildcard"});
