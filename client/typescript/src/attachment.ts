@@ -76,7 +76,8 @@ export class Approver {
     const { signal } = this.#detached;
     if (await this.#stillAnswers()) return;
     const [connection] = await this.#pool.begin(
-      "approver.attach", { session: this.#options.session }, signal, (opened) => new Inbox(opened),
+      "approver.attach", { session: this.#options.session }, signal,
+      { listen: (opened) => new Inbox(opened) },
     );
     connection.keepNodeAlive(this.#options.keepAlive ?? false);
     this.#connection = connection;

@@ -33,6 +33,13 @@ const clientChecks: is.Checks<ClientOptions> = {
   },
 };
 
+export interface Steps {
+  /** A call that must succeed first. It shares the connection, so both reach the same daemon. */
+  precondition?: { method: string; params: object } | undefined;
+  /** Gets the call's notifications. */
+  listen?: (connection: Connection) => Listener;
+}
+
 const mostIdle = 4;
 const startMilliseconds = 15_000;
 
@@ -58,20 +65,21 @@ export class Pool {
     return this.#options.env ?? process.env;
   }
 
-  async call<Result>(method: string, params: object, signal?: AbortSignal): Promise<Result> {
-    const [connection, result] = await this.begin<Result>(method, params, signal);
+  async call<Result>(method: string, params: object, signal?: AbortSignal, steps?: Steps): Promise<Result> {
+    const [connection, result] = await this.begin<Result>(method, params, signal, steps);
     this.release(connection);
     return result;
   }
 
   /** Makes a call whose notifications go to the listener. The caller releases the connection. */
   async begin<Result>(
-    method: string, params: object, signal?: AbortSignal, listen?: (connection: Connection) => Listener,
+    method: string, params: object, signal?: AbortSignal, { precondition, listen }: Steps = {},
   ): Promise<[Connection, Result]> {
     for (let retries = mostIdle + 1; ; retries--) {
       const connection = await this.#acquire(signal);
       connection.listener = listen?.(connection);
       try {
+        if (precondition) await connection.call(precondition.method, precondition.params, signal);
         return [connection, await connection.call<Result>(method, params, signal)];
       } catch (error) {
         const didNothing = error instanceof NotSent || hasCode(error, "shutting-down");

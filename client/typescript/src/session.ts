@@ -9,7 +9,7 @@ import { workplaces } from "./daemon.ts";
 import { SbxError, hasCode } from "./errors.ts";
 import { Inbox } from "./inbox.ts";
 import { Job } from "./job.ts";
-import { type CallOptions, type Pool, callChecks } from "./pool.ts";
+import { type CallOptions, type Pool, type Steps, callChecks } from "./pool.ts";
 import type {
   Decision, Description, JobInfo, Operation, Policy, PolicySummary, RequestResult, SessionInfo,
 } from "./results.ts";
@@ -37,13 +37,15 @@ export interface SessionOptions extends CommonOptions {
   backend?: string | undefined;
   /** The name of an open session. `Session.child` also opens the parent again when need be. */
   parent?: string | undefined;
+  /** Never opens it. While no session of that `name` is open, calls fail with `unknown-session`. */
+  existing?: boolean | undefined;
 }
 
 const childChecks: is.Checks<ChildOptions> = {
   name: is.text, policyFile: is.bytes, policyText: is.bytes, cwd: is.bytes, env: is.environment,
 };
 const sessionChecks: is.Checks<SessionOptions> = {
-  ...childChecks, workspace: is.bytes, profile: is.text, backend: is.text, parent: is.text,
+  ...childChecks, workspace: is.bytes, profile: is.text, backend: is.text, parent: is.text, existing: is.flag,
 };
 
 /** `..` is left for the daemon, which knows what it means after a link. */
@@ -73,6 +75,7 @@ export class Session {
   /** @internal */
   constructor(pool: Pool, options: SessionOptions, parent?: Session) {
     is.checkOptions("a session", options, sessionChecks);
+    if (options.existing) is.checkValue("name", options.name, is.text);
     const fromHere = (path?: Bytes): Text | undefined =>
       path === undefined ? undefined : absolute(path, () => process.cwd());
     const workspace = fromHere(options.workspace);
@@ -87,7 +90,8 @@ export class Session {
   async open(options: CallOptions = {}): Promise<SessionInfo> {
     is.checkOptions("open", options, callChecks);
     await this.#parent?.open(options);
-    this.#opened = await this.#pool.call<SessionInfo>("session.open", this.#params(), options.signal);
+    const method = this.#options.existing ? "session.show" : "session.open";
+    this.#opened = await this.#pool.call<SessionInfo>(method, this.#params(), options.signal);
     return this.#opened;
   }
 
@@ -115,7 +119,8 @@ export class Session {
     const command = { ...commandParams(options), stdin, shape: options.shape };
     return this.whileOpen(async (params) => {
       const [connection, { run }] = await this.#pool.begin<{ run: string }>(
-        "run.start", { ...params, ...command }, options.signal, (opened) => new Inbox(opened),
+        "run.start", { ...params, ...command }, options.signal,
+        { ...this.#steps(), listen: (opened) => new Inbox(opened) },
       );
       return new Run(this.#pool, run, connection, { ...options });
     }, options);
@@ -127,8 +132,9 @@ export class Session {
     const { resultFile: file } = options;
     const resultFile = file === undefined ? undefined : absolute(file, () => this.#cwd);
     const command = { ...commandParams(options), background: true, resultFile };
-    const { run } = await this.whileOpen(
-      (params) => this.#pool.call<{ run: string }>("run.start", { ...params, ...command }), options,
+    const { run } = await this.whileOpen<{ run: string }>(
+      (params) => this.#pool.call("run.start", { ...params, ...command }, undefined, this.#steps()),
+      options,
     );
     return new Job(this.#pool, run);
   }
@@ -201,7 +207,15 @@ export class Session {
   async #call<Result>(method: string, more: object, options: CallOptions): Promise<Result> {
     is.checkOptions("this call", options, callChecks);
     const { signal } = options;
-    return this.whileOpen((params) => this.#pool.call(method, { ...params, ...more }, signal), { signal });
+    return this.whileOpen(
+      (params) => this.#pool.call(method, { ...params, ...more }, signal, this.#steps()), { signal },
+    );
+  }
+
+  /** The daemon opens whatever session a run names, and with a bare name that has the default policy. */
+  #steps(): Steps {
+    const { existing, name } = this.#options;
+    return existing ? { precondition: { method: "session.show", params: { session: name } } } : {};
   }
 
   #isClosed(): boolean {

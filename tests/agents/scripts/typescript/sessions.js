@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync } from "node:fs";
 import { test } from "node:test";
 
-import { Admin, Client, fails, outside } from "./scene.js";
+import { Admin, Client, fails, killDaemon, outside } from "./scene.js";
 
 const client = new Client();
 
@@ -66,6 +66,7 @@ test("a wrong option is an error that says what to send, and nothing runs", asyn
     [() => session.child({ name: "a", profile: "workspace" }), /no option "profile"/],
     [() => session.child({}), /"name"/],
     [() => client.session({ policy: "a" }), /policyFile/],
+    [() => client.session({ existing: true }), /"name"/],
     [() => client.job("r1").kill("SIGNONE"), /SIGINT/],
     [() => new Client({ daemon: "sbxd" }), /absolute/],
     [() => new Admin().allow(session, "write", outside, { for: 5 }), /seconds/],
@@ -76,4 +77,23 @@ test("a wrong option is an error that says what to send, and nothing runs", asyn
   assert.ok(!existsSync("ran"));
   await session.run({ shell, timeout: undefined });
   assert.ok(existsSync("ran"));
+});
+
+test("a session that must exist is not opened by a call under a new daemon", async () => {
+  const opener = client.session({ name: "kept", profile: "read-only" });
+  const session = client.session({ name: "kept", existing: true });
+  await opener.open();
+  assert.equal((await session.run({ shell: "true" })).profile, "read-only");
+  killDaemon();
+  const calls = [
+    () => session.run({ shell: "touch wider" }),
+    () => session.startJob({ shell: "touch wider" }),
+    () => session.request("write", "wider", "why"),
+    () => session.describe(),
+    () => session.open(),
+  ];
+  for (const call of calls) await fails(call, "unknown-session");
+  assert.deepEqual(await client.sessions(), []);
+  await opener.open();
+  assert.equal((await session.run({ shell: "touch wider" })).verdict, "denied");
 });
