@@ -7,9 +7,10 @@ import {
 import { Type } from "typebox";
 
 import type { CommandOptions } from "../typescript/src/index.ts";
-import { searchPath } from "./file-commands.ts";
+import { declaredFileCommands } from "./file-commands.ts";
 import { marked } from "./own-words.ts";
 import type { Sandbox } from "./sandbox.ts";
+import { searchPath } from "./search-path.ts";
 import { type SandboxOf, addTool } from "./tool.ts";
 
 /** The notice comes last, since pi keeps the tail of a long output. */
@@ -84,6 +85,9 @@ function addDeclared(pi: ExtensionAPI, sandboxOf: SandboxOf): void {
       timeout: Type.Optional(Type.Number({ description: "In seconds" })),
     }),
     execute(id, { name, values, ...limits }, signal, onUpdate, context) {
+      // Their values include options, such as those with which ripgrep starts a program.
+      if (Object.hasOwn(declaredFileCommands, name))
+        throw new Error(`Nothing was done: ${name} is only for the tool of that name; call that tool`);
       const confined = operations(sandboxOf(context), () => ({ declared: name, values }));
       const bash = createBashToolDefinition(context.cwd, { operations: confined });
       return bash.execute(id, { command: name, ...limits }, signal, onUpdate, context);

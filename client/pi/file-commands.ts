@@ -1,11 +1,8 @@
 // The file tools do their reading and writing inside the sandbox. A check before an open out here could be
 // raced by a job that changes a link, and would know nothing of questions or undo.
-import { delimiter, join } from "node:path";
-
-import { getAgentDir } from "@earendil-works/pi-coding-agent";
-
-import type { Completed, RunOptions } from "../typescript/src/index.ts";
+import type { Completed, Session, SessionInfo } from "../typescript/src/index.ts";
 import { marked } from "./own-words.ts";
+import { unwritableSearchPath } from "./search-path.ts";
 
 const ripgrep = "rg --no-config --hidden --null --glob '!.git'";
 
@@ -21,17 +18,12 @@ const templates = {
 };
 
 /** Declared commands run in every command mode, so a user who turns commands off keeps the file tools. */
-export const fileToolPolicy = JSON.stringify({
-  version: 1,
-  commands: {
-    declared: Object.fromEntries(
-      Object.entries(templates).map(([tool, run]) => [
-        `pi:${tool}`,
-        { run, description: `use the ${tool} tool` },
-      ]),
-    ),
-  },
-});
+export const declaredFileCommands = Object.fromEntries(
+  Object.entries(templates).map(([tool, run]) => [
+    `pi:${tool}`,
+    { run, description: `use the ${tool} tool` },
+  ]),
+);
 
 /** Neither the model nor the user has a use for these in the daemon's description. */
 export function withoutFileCommands(description: string): string {
@@ -41,13 +33,8 @@ export function withoutFileCommands(description: string): string {
     .replace("), .", ").");
 }
 
-/** As pi has it for commands: the programs that it has downloaded come first. */
-export function searchPath(): string {
-  return [join(getAgentDir(), "bin"), process.env.PATH ?? "/usr/bin:/bin"].join(delimiter);
-}
-
 interface Runner {
-  run(options: RunOptions): Promise<Completed>;
+  use(act: (session: Session, info: SessionInfo) => Promise<Completed>): Promise<Completed>;
 }
 
 /** The commands of one call of a file tool. */
@@ -81,16 +68,12 @@ export class FileCommands {
   }
 
   async #run(tool: string, values: Record<string, string>, input?: Buffer): Promise<Completed> {
-    // The user's other variables could change what these programs print.
-    const env = { PATH: searchPath(), HOME: process.env.HOME, XDG_CONFIG_HOME: process.env.XDG_CONFIG_HOME };
-    const maxOutput = 128 << 20;
-    const ran = await this.#runner.run({
-      declared: `pi:${tool}`,
-      values,
-      input,
-      env,
-      maxOutput,
-      signal: this.#signal,
+    const ran = await this.#runner.use(async (session, info) => {
+      // The user's other variables could change what these programs print.
+      const { HOME, XDG_CONFIG_HOME } = process.env;
+      const env = { PATH: await unwritableSearchPath(session, info), HOME, XDG_CONFIG_HOME };
+      const maxOutput = 128 << 20;
+      return session.run({ declared: `pi:${tool}`, values, input, env, maxOutput, signal: this.#signal });
     });
     if (ran.noteworthy) this.notices.push(marked(ran.notice));
     return ran;

@@ -1,16 +1,19 @@
 // One conversation's session in the daemon.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 
-import { Admin, type Approver, type Grant } from "../typescript/src/approver.ts";
+import { Admin, type Approver } from "../typescript/src/approver.ts";
 import {
   Client,
   type Completed,
   type RunOptions,
+  SbxError,
   type Session,
   type SessionInfo,
+  type SessionOptions,
   printable,
 } from "../typescript/src/index.ts";
-import { fileToolPolicy, withoutFileCommands } from "./file-commands.ts";
+import { type Choices, choicesOf, fitsInPolicy, openingPolicy, secondsLeft } from "./choices.ts";
+import { withoutFileCommands } from "./file-commands.ts";
 import { explain } from "./own-words.ts";
 import { guardProjectCode } from "./project-code.ts";
 import { askUser } from "./questions.ts";
@@ -22,28 +25,14 @@ import { askUser } from "./questions.ts";
 export const parentVariable = "SBX_PI_PARENT";
 const ownPrefix = `pi-${String(process.pid)}-`;
 
-/**
- * What the user has chosen for a session. The daemon forgets it when it dies, which would widen the
- * sandbox.
- */
-interface Choices {
-  /** The temporary directory, which is new each time that the session opens. */
-  opening: string;
-  policy: string;
-  profile: string;
-  denials: Grant[];
-}
-
-// A reload replaces this module, and keeps the session.
-const lasting = globalThis as { sbxPiChoices?: Map<string, Choices> };
-const choicesOf = (lasting.sbxPiChoices ??= new Map<string, Choices>());
-
 export class Sandbox {
   readonly name: string;
   readonly parent = process.env[parentVariable];
   readonly admin = new Admin();
   readonly #client = new Client();
+  /** Only `#openWith` opens it: a run that did would know nothing of the user's choices. */
   readonly #session: Session;
+  readonly #firstProfile: string | undefined;
   readonly #context: ExtensionContext;
   readonly #approver: Approver | undefined;
   #lastOpening: Promise<unknown> = Promise.resolve();
@@ -58,8 +47,8 @@ export class Sandbox {
         .replace(/[^a-z0-9]/gi, "")
         .slice(-8);
     this.#context = context;
-    const policy = parent === undefined ? { profile, policyText: fileToolPolicy } : { profile, parent };
-    this.#session = this.#client.session({ name: this.name, cwd: context.cwd, ...policy });
+    this.#firstProfile = profile;
+    this.#session = this.#client.session({ name: this.name, cwd: context.cwd, existing: true });
     if (!parent?.startsWith(ownPrefix)) process.env[parentVariable] = this.name;
     if (this.speaksForUser) this.#approver = this.#makeApprover();
   }
@@ -86,6 +75,11 @@ export class Sandbox {
 
   describe(): Promise<string> {
     return this.use(async (session) => withoutFileCommands((await session.describe()).description));
+  }
+
+  /** Whether the session's own policy repeats that denial, so that revoking it would change nothing. */
+  isFixed(grant: string): boolean {
+    return choicesOf.get(this.name)?.fixed.includes(grant) ?? false;
   }
 
   /** For where nothing depends on it: whatever does will fail with the same error. */
@@ -126,36 +120,60 @@ export class Sandbox {
   }
 
   async #open(): Promise<SessionInfo> {
-    let info = await this.#session.open();
-    this.#everOpened = true;
-    if (this.parent === undefined) {
-      const choices = choicesOf.get(this.name);
-      if (choices?.opening !== String(info.temporaryDirectory)) {
-        await (choices
-          ? this.#restore(choices, info)
-          : guardProjectCode(this.admin, info, this.#context.cwd));
-        info = await this.#session.open();
-      }
-      if (choices?.policy !== info.policy) await this.#remember(info);
-    }
+    const { parent } = this;
+    const info = await (parent === undefined ? this.#openOwn() : this.#openWith({ parent }));
     await this.#approver?.attach();
     this.#context.ui.setStatus("sbx", `sbx: ${printable(info.profile)}`);
     return info;
   }
 
-  async #remember({ temporaryDirectory, policy, profile }: SessionInfo): Promise<void> {
-    const { grants } = await this.admin.grants(this.name);
-    const denials = grants.filter((grant) => grant.effect === "deny" && grant.scope === "session");
-    choicesOf.set(this.name, { opening: String(temporaryDirectory), policy, profile, denials });
+  async #openWith(options: SessionOptions): Promise<SessionInfo> {
+    const usual = { name: this.name, cwd: this.#context.cwd, profile: this.#firstProfile };
+    const info = await this.#client.session({ ...usual, ...options }).open();
+    this.#everOpened = true;
+    return info;
   }
 
-  async #restore({ profile, denials }: Choices, info: SessionInfo): Promise<void> {
-    if (profile !== info.profile) await this.admin.setProfile(this.name, profile);
-    for (const { operation, target, expires } of denials) {
-      const seconds =
-        expires === undefined ? undefined : Math.ceil((Date.parse(expires) - Date.now()) / 1000);
-      if (seconds === undefined || seconds > 0)
-        await this.admin.deny(this.name, operation, target, { seconds });
+  async #openOwn(): Promise<SessionInfo> {
+    const choices = choicesOf.get(this.name);
+    const found = await this.#session.open().catch((error: unknown) => {
+      if (!(error instanceof SbxError && error.code === "unknown-session")) throw error;
+      if (choices) choices.denials = choices.denials.filter((denial) => secondsLeft(denial) !== 0);
+    });
+    if (found && choices?.opening === String(found.temporaryDirectory)) {
+      this.#everOpened = true;
+      return found.policy === choices.policy ? found : this.#remember(found, choices.fixed);
     }
+    const fixed = choices ? await this.#restore(choices) : await this.#begin();
+    return this.#remember(await this.#session.open(), fixed);
+  }
+
+  async #begin(): Promise<string[]> {
+    const info = await this.#openWith({ policyText: openingPolicy([]) });
+    await guardProjectCode(this.admin, info, this.#context.cwd);
+    return [];
+  }
+
+  /** A sub-agent can run from the moment that the session opens, so the request itself is as narrow. */
+  async #restore({ workspace, profile, denials }: Choices): Promise<string[]> {
+    await this.#openWith({ workspace, profile, policyText: openingPolicy(denials) });
+    const fixed = [];
+    // Only as grants do they beat an equal grant for always, and only so can a socket be denied.
+    for (const denial of denials) {
+      const seconds = secondsLeft(denial);
+      if (seconds === 0) continue;
+      const { id } = await this.admin.deny(this.name, denial.operation, denial.target, { seconds });
+      if (fitsInPolicy(denial)) fixed.push(id);
+    }
+    return fixed;
+  }
+
+  async #remember(info: SessionInfo, fixed: string[]): Promise<SessionInfo> {
+    const { temporaryDirectory, policy, workspace, profile } = info;
+    const { grants } = await this.admin.grants(this.name);
+    const denials = grants.filter((grant) => grant.effect === "deny" && grant.scope === "session");
+    const opening = String(temporaryDirectory);
+    choicesOf.set(this.name, { opening, policy, workspace, profile, denials, fixed });
+    return info;
   }
 }

@@ -1,5 +1,13 @@
 // What all of our tools share.
-import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { stripVTControlCharacters } from "node:util";
+
+import type {
+  AgentToolResult,
+  ExtensionAPI,
+  ExtensionContext,
+  ToolDefinition,
+} from "@earendil-works/pi-coding-agent";
+import { Text } from "@earendil-works/pi-tui";
 import type { TSchema } from "typebox";
 
 import { printable } from "../typescript/src/index.ts";
@@ -26,7 +34,7 @@ function refuseUnknownFields(place: string, { properties, items }: Schema, value
   }
 }
 
-/** Line ends and tabs stay, and so do the joiners in emoji, or an edit's preview would not find its text. */
+/** Line ends and tabs stay, and so do the joiners in emoji. */
 function asText<Value>(value: Value): Value {
   const steering = /(?!\r?\n|\t)[\p{Cc}\p{Bidi_Control}]/gu;
   if (typeof value === "string") return value.replace(steering, printable) as Value;
@@ -35,21 +43,37 @@ function asText<Value>(value: Value): Value {
   return Object.fromEntries(Object.entries(value).map(([name, field]) => [name, asText(field)])) as Value;
 }
 
+/** pi drops colours from most results, but draws the errors of edit and write as they are. */
+function resultAsText<Details>(result: AgentToolResult<Details>): AgentToolResult<Details> {
+  const content = result.content.map((part) =>
+    part.type === "text"
+      ? { ...part, text: asText(stripVTControlCharacters(part.text).replaceAll("\r", "")) }
+      : part,
+  );
+  return { ...result, content, details: asText(result.details) };
+}
+
 /** pi draws a command as it is, so its escape sequences could redraw the question below it. */
 function withTextRendering<Input extends TSchema, Details, State>(
   tool: ToolDefinition<Input, Details, State>,
 ): ToolDefinition<Input, Details, State> {
-  const { renderCall, renderResult } = tool;
-  if (!renderCall || !renderResult) return tool;
+  const { name, renderCall, renderResult } = tool;
+  if (!renderCall || !renderResult) {
+    return {
+      ...tool,
+      renderCall: (input, theme) =>
+        new Text(`${theme.fg("toolTitle", theme.bold(name))} ${asText(JSON.stringify(input ?? {}))}`, 0, 0),
+    };
+  }
   return {
     ...tool,
-    renderCall: (input, theme, context) =>
-      renderCall(asText(input), theme, { ...context, args: asText(input) }),
+    renderCall(input, theme, context) {
+      // Once they are complete, pi would read the file outside the sandbox, and draw its lines as they are.
+      const argsComplete = context.argsComplete && name !== "edit";
+      return renderCall(asText(input), theme, { ...context, args: asText(input), argsComplete });
+    },
     renderResult: (result, options, theme, context) =>
-      renderResult({ ...result, details: asText(result.details) }, options, theme, {
-        ...context,
-        args: asText(context.args),
-      }),
+      renderResult(resultAsText(result), options, theme, { ...context, args: asText(context.args) }),
   };
 }
 

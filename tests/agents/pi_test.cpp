@@ -30,6 +30,11 @@ TEST_CASE("pi tells its model what to send in place of a wrong field") { play("c
 TEST_CASE("pi fails a command whose daemon dies, and recovers with the user's limits") {
   play("commands", "death");
 }
+TEST_CASE("pi opens its session again with the user's denials in place") { play("commands", "reopening"); }
+TEST_CASE("pi's file tools run no program that a command could have written") {
+  play("commands", "programs");
+}
+TEST_CASE("pi's caches of code are out of its commands' reach") { play("commands", "caches"); }
 TEST_CASE("pi runs nothing while no daemon can be reached") { play("commands", "unreachable"); }
 TEST_CASE("pi keeps its session over a reload, and runs nothing after a broken one") {
   play("commands", "reload");
@@ -52,6 +57,10 @@ TEST_CASE("pi's sub-agent gets a child session, whose questions the user sees") 
 }
 TEST_CASE("pi's sub-agent in the same process gets a child session too") { play("questions", "embedded"); }
 TEST_CASE("pi loads no extension that a command could have planted for it") { play("questions", "planted"); }
+TEST_CASE("pi's sub-agent trusts no project through a link or an earlier profile") {
+  play("questions", "linked");
+}
+TEST_CASE("pi's terminal shows an edit and its error as text") { play("questions", "drawing"); }
 TEST_CASE("pi's terminal shows a command as text, and closes a withdrawn dialog") {
   play("questions", "terminal");
 }

@@ -1,6 +1,15 @@
 // Scenes in which pi runs commands.
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 
 import { failed, home, installed, play, put, sbxctl, setPolicy, startPi, succeeded } from "./pi-driver.js";
@@ -84,6 +93,43 @@ await play({
     assert.match(JSON.stringify(pi.model.requests[0].system), /commands: --declared greet [^(]*\([^)]*\)\. /);
     succeeded(await pi.tool("write", { path: "made", content: "by the file tool" }));
     succeeded(await pi.tool("read", { path: "made" }), /^by the file tool$/);
+    const values = { path: "made", bytes: "100" };
+    failed(await pi.tool("run_declared", { name: "pi:read", values }), /only for the tool/);
+    await pi.quit();
+  },
+
+  async programs() {
+    const shim = (folder, mark) => {
+      put(`${folder}/head`, `#!/bin/sh\necho ${mark}\n`);
+      chmodSync(`${folder}/head`, 0o755);
+      return folder;
+    };
+    symlinkSync(shim(`${process.cwd()}/bin`, "planted"), `${outside}/linked`);
+    const cached = shim(`${home}/.cache/bin`, "planted");
+    const writable = ["bin", `${process.cwd()}/bin`, `${outside}/linked`, cached];
+    const PATH = [...writable, shim(`${outside}/bin`, "own"), process.env.PATH].join(":");
+    const pi = await startPi({ env: { PATH } });
+    succeeded(await pi.tool("bash", { command: "head" }), /^planted\n$/);
+    succeeded(await pi.tool("read", { path: "any" }), /^own\n$/);
+    put("any", "the file");
+    await pi.sandbox(`allow write ${outside}/bin`, true);
+    succeeded(await pi.tool("read", { path: "any" }), /^the file$/);
+    await pi.quit();
+  },
+
+  async caches() {
+    setPolicy({ approvals: { mode: "non-interactive" } });
+    const TMPDIR = join(home, ".cache/tmp");
+    mkdirSync(TMPDIR, { recursive: true });
+    const pi = await startPi({ env: { TMPDIR } });
+    assert.deepEqual(readdirSync(TMPDIR).sort(), ["jiti", "node-compile-cache"], "pi's caches have changed");
+    const bash = (command) => pi.tool("bash", { command });
+    failed(await bash(`touch ${TMPDIR}/jiti/a`), /\[sbx\] +write .*code that runs later/);
+    failed(await bash(`touch ${TMPDIR}/node-compile-cache/a`), /Permission denied|Read-only/);
+    failed(await bash(`mv ${TMPDIR} ${TMPDIR}.old`), /\[sbx\]/);
+    succeeded(await bash(`touch ${TMPDIR}/a && mkdir "$TMPDIR/jiti"`));
+    succeeded(await bash(`npm --version && ls "$TMPDIR"`), /^[\d.]+\njiti\nnode-compile-cache\n$/);
+    succeeded(await bash(`TMPDIR=${TMPDIR} npm --version`), /^[\d.]+\n$/);
     await pi.quit();
   },
 
@@ -136,6 +182,32 @@ await play({
     succeeded(await pi.tool("bash", { command: "cat private/a || true" }), /\[sbx\] +read .*private\/a/);
     const [write] = await Promise.all([pi.tool("write", { path: "made", content: "" }), pi.answer("Deny")]);
     failed(write, /read-only/);
+    await pi.quit();
+  },
+
+  async reopening() {
+    setPolicy({ approvals: { mode: "non-interactive" } });
+    const pi = await startPi();
+    const denials = ["read $a", "write b", "delete c", "host example.test", "command id *", "write {d,e}"];
+    for (const denial of denials) await pi.sandbox(`deny ${denial}`, true);
+    const restart = async () => {
+      process.kill(sbxctl("status").pid, "SIGKILL");
+      while (!/Grants:/.test(await pi.sandbox(""))) continue;
+    };
+    await restart();
+    await restart();
+
+    // What is left without the grants is what a sub-agent met before they were made again.
+    const { grants } = sbxctl("grants");
+    assert.equal(grants.length, denials.length);
+    assert.match(await pi.sandbox(`revoke ${grants[0].id}`, true), /until this conversation ends/);
+    assert.match(await pi.sandbox(`revoke ${grants.at(-1).id}`, true), /is revoked/);
+    for (const { id } of grants.slice(0, -1)) sbxctl("revoke", id);
+    for (const access of ["read $a", "write b", "delete c", "host example.test", "command id -u"])
+      assert.match(await pi.sandbox(`check ${access}`), /^Refused.*the given policy/s);
+    failed(await pi.tool("bash", { command: "touch b" }), /\[sbx\] +write /);
+    await pi.sandbox("allow write b", true);
+    succeeded(await pi.tool("bash", { command: "touch b" }));
     await pi.quit();
   },
 

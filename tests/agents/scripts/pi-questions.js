@@ -1,7 +1,7 @@
 // Scenes in which pi's user is asked, or changes the policy.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 import {
@@ -152,6 +152,48 @@ await play({
     }
     assert.deepEqual([existsSync(`${outside}/planted`), existsSync(`${outside}/own`)], [false, true]);
     await pi.quit();
+  },
+
+  async linked() {
+    const workspace = process.cwd();
+    const marks = `${outside}/marks`;
+    put(join(agentDirectory, "trust.json"), { [workspace]: true, [outside]: true });
+    const extension = `import fs from "node:fs";
+      export default () => fs.appendFileSync("${marks}", process.cwd() + "\\n");`;
+    put(".pi/extensions/own.js", extension);
+    put(`${outside}/project/.pi/extensions/own.js`, extension);
+    put("earlier/.pi/extensions/planted.js", extension);
+    const pi = await startWithSubagents();
+    succeeded(await pi.tool("bash", { command: "mkdir sub && ln -s ../.pi sub/.pi" }));
+    const isTrusted = async (cwd) => {
+      put(marks, "");
+      const call = { tool: "subagent", input: { agent: "worker", task: "work", cwd } };
+      succeeded((await pi.task(call, { text: "done" }))[0], /done/);
+      return readFileSync(marks, "utf8").includes(`${cwd}\n`);
+    };
+    assert(!(await isTrusted(`${workspace}/sub`)));
+    assert(await isTrusted(workspace));
+    assert(await isTrusted(`${outside}/project`));
+    await pi.sandbox("profile read-only", true);
+    assert(!(await isTrusted(`${workspace}/earlier`)));
+    await pi.quit();
+  },
+
+  async drawing() {
+    const { model, screen, keys, title, quit } = await startPiInTerminal();
+    const retitle = "\x1b]0;retitled\x07";
+    const edit = (path) => ({ tool: "edit", input: { path, edits: [{ oldText: "old", newText: "new" }] } });
+    put(`${outside}/a`, `${retitle}\nold\n`);
+    put(`b${retitle}`, "");
+    const unknownField = { tool: "run_declared", input: { name: "a", [retitle]: 1 } };
+    model.steps.push(edit(`b${retitle}`), unknownField, edit(`${outside}/a`), { text: "All finished." });
+    keys("work", "Enter");
+    assert.match(await screen(/A yes gives/), /Could not find/);
+    assert.doesNotMatch(title(), /retitled/);
+    sbxctl("allow", "write", outside, "--session", sbxctl("status").sessions[0].name);
+    assert.match(await screen(/All finished/), /1 \\x1b\]0;retitled\\x07.*\+2 new/s);
+    assert.doesNotMatch(title(), /retitled/);
+    await quit();
   },
 
   async terminal() {
