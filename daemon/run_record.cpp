@@ -126,9 +126,11 @@ Violation RunRecord::refused(Violation violation, Approval approval) {
 }
 
 void RunRecord::guess_refusals(const Policy& policy) {
-  if (std::ranges::count(violations_.listed(true), Kind::file, &Violation::kind) != 0) return;
+  const std::vector<Violation> seen = violations_.listed(true);
+  if (!reads_unwatched_ && std::ranges::count(seen, Kind::file, &Violation::kind) != 0) return;
   for (Violation& guess : sbx::guess_refusals(tail_.text(), errand_.directory(), policy, host_disk())) {
-    if (reads_unwatched_ && guess.operation != name_of(Access::read)) continue;
+    const bool is_new = std::ranges::count(seen, guess.target, &Violation::target) == 0;
+    if (reads_unwatched_ && (!is_new || guess.operation != name_of(Access::read))) continue;
     if (const std::string futility = futility_of(session_, guess); !futility.empty())
       guess.rule.append("; ").append(futility);
     refused(std::move(guess), Approval::not_asked);

@@ -7,7 +7,7 @@
 
 namespace sbx {
 
-/// Which opens are watched. It changes what is reported, and never allows more.
+/// Which opens are watched. It changes what is reported, and widens no rule.
 enum class Observe : std::uint8_t { all, writes };
 
 template <>

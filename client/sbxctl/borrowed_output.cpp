@@ -34,7 +34,7 @@ bool BorrowedOutput::take(const Message& message) {
     client_.send("run.returnOutput", {{"run", run_}});
     return true;
   }
-  can_move_ = S_ISFIFO(status_of(STDOUT_FILENO).st_mode);
+  can_move_ = can_move_ && S_ISFIFO(status_of(STDOUT_FILENO).st_mode);
   try_enlarge_pipe(pipe_.get(), pipe_size);
   if (can_move_) try_enlarge_pipe(STDOUT_FILENO, pipe_size);
   return true;
@@ -46,10 +46,7 @@ pollfd BorrowedOutput::source() const {
 
 void BorrowedOutput::pass_on() {
   if (!pipe_) return;
-  if (!can_move_) {
-    copy(pipe_size);
-    return;
-  }
+  if (!can_move_) return writer_(read(pipe_size));
   const ssize_t size = move_between_pipes(pipe_.get(), STDOUT_FILENO, pipe_size);
   // Copying meets any other error again, and knows what to do about it.
   can_move_ = size >= 0 || errno == EAGAIN || errno == EINTR;
@@ -58,20 +55,30 @@ void BorrowedOutput::pass_on() {
   if (size == 0) pipe_.close();
 }
 
-std::size_t BorrowedOutput::copy(std::size_t limit) {
+void BorrowedOutput::stop_moving() { can_move_ = awaits_room_ = false; }
+
+std::string BorrowedOutput::read(std::size_t limit) {
   static std::array<char, 65536> chunk;
   const ssize_t size = ::read(pipe_.get(), chunk.data(), std::min(limit, chunk.size()));
   if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) pipe_.close();
-  if (size <= 0) return 0;
-  writer_({chunk.data(), static_cast<std::size_t>(size)});
-  return static_cast<std::size_t>(size);
+  return {chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
 }
 
-void BorrowedOutput::drain() {
-  for (std::size_t left = pipe_ ? bytes_waiting(pipe_.get()) : 0; pipe_ && left > 0;) {
-    const std::size_t passed = copy(left);
-    left = passed == 0 ? 0 : left - passed;
+void BorrowedOutput::drain(bool last) {
+  if (!pipe_) return;
+  std::string bytes;
+  for (const std::size_t waiting = bytes_waiting(pipe_.get()); bytes.size() < waiting;) {
+    const std::string more = read(waiting - bytes.size());
+    if (more.empty()) break;
+    bytes += more;
   }
+  if (last) give_back();
+  writer_(std::move(bytes));
+}
+
+void BorrowedOutput::give_back() {
+  close();
+  client_.send("run.returnOutput", {{"run", run_}});
 }
 
 void BorrowedOutput::close() {

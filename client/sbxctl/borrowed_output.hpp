@@ -26,14 +26,17 @@ class BorrowedOutput {
   /// What to wait for before `pass_on`.
   [[nodiscard]] pollfd source() const;
   void pass_on();
-  /// Passes on what is in the pipe now. It does not wait for writers that are left.
-  void drain();
+  /// From now on all goes through the writer.
+  void stop_moving();
+  /// Passes on what is in the pipe now. It does not wait for writers that are left. At the `last`, it first
+  /// gives the pipe back, so that those need not wait for our reader.
+  void drain(bool last);
   /// Lets the pipe go. That of another attempt can be borrowed afresh.
   void close();
 
  private:
-  /// Returns how many bytes it passed on.
-  std::size_t copy(std::size_t limit);
+  std::string read(std::size_t limit);
+  void give_back();
 
   Client& client_;
   std::string run_;
@@ -41,7 +44,7 @@ class BorrowedOutput {
   Fd pipe_;
   std::size_t counted_ = 0;
   std::int64_t request_ = -1;
-  bool can_move_ = false;
+  bool can_move_ = true;
   bool awaits_room_ = false;
 };
 

@@ -79,7 +79,7 @@ std::optional<RunResult> Relay::finish() {
   } catch (const RpcError& error) {
     if (error.fault() != Fault::disconnected) throw;
   }
-  borrowed_.drain();
+  borrowed_.drain(false);
   RunResult lost;
   lost.run = run_.id();
   lost.session = run_.session();
@@ -97,9 +97,8 @@ std::optional<RunResult> Relay::handle(RunEvent event) {
   }
   // What the command wrote before one of these is shown before it.
   const bool retrying = std::holds_alternative<Retrying>(event);
-  if (retrying || std::holds_alternative<RunResult>(event) || std::holds_alternative<Waiting>(event))
-    borrowed_.drain();
-  if (retrying) borrowed_.close();
+  const bool last = retrying || std::holds_alternative<RunResult>(event);
+  if (last || std::holds_alternative<Waiting>(event)) borrowed_.drain(last);
   if (std::holds_alternative<RunResult>(event)) stop_asking();
   release_output();
   if (std::holds_alternative<InputTaken>(event)) wants_input_ = !input_ended_;
@@ -108,7 +107,10 @@ std::optional<RunResult> Relay::handle(RunEvent event) {
     say("Waiting for the user's answer to question " + waiting->question + ": " + waiting->operation + " " +
         printable(waiting->target, 400));
   }
-  if (retrying) say("That is allowed now, so the command runs again.");
+  if (retrying) {
+    borrowed_.close();
+    say("That is allowed now, so the command runs again.");
+  }
   auto* result = std::get_if<RunResult>(&event);
   if (result == nullptr) return std::nullopt;
   give_back_input(result->input_consumed);
@@ -160,6 +162,8 @@ void Relay::forward_signals() {
     detached_ = detach_key_.has_value();
     if (detached_) return;
     if (!was_sent(signal)) sent_.push_back(signal);
+    // Only `write_output` gives up on a reader that has stalled.
+    if (asks_to_stop(signal)) borrowed_.stop_moving();
     run_.signal(signal);
   }
 }

@@ -57,6 +57,30 @@ TEST_CASE("what a run has left behind writes to its log once the borrower has go
       [&] { return box.ctl({"logs", ran.result["run"].text()}).out.ends_with("100000\nlast\n"); }));
 }
 
+/// Starts `script`, with a reader that takes nothing more once the pipe is borrowed.
+Child start_with_stalling_reader(Sandbox& box, const std::string& script) {
+  box.prepare("mkfifo out");
+  write_file(box.workspace + "/script", flood_until_borrowed + "echo stall; " + script);
+  return box.start_bare(
+      "exec 3<> out; sbxctl run bash script > out 3<&- & echo $!; grep -qx stall <&3; echo stalled; wait $!");
+}
+
+TEST_CASE("a stalled reader of borrowed output does not keep a signal from ending the run") {
+  Sandbox box;
+  Child run = start_with_stalling_reader(box, "trap 'seq 500000; exit 1' TERM; yes & touch ready; wait");
+  const std::string client = run.read_line();
+  CHECK(run.read_line() == "stalled");
+  REQUIRE(eventually([&] { return exists(box.workspace + "/ready"); }));
+  box.prepare("kill " + client);
+  CHECK(run.finish().status != 0);
+}
+
+TEST_CASE("a stalled reader of borrowed output does not hold up what the run has left behind") {
+  Sandbox box;
+  const Child run = start_with_stalling_reader(box, "(seq 900000; touch done) &");
+  CHECK(eventually([&] { return exists(box.workspace + "/done"); }));
+}
+
 TEST_CASE("a second attempt's output follows all of the first's") {
   Sandbox box;
   box.prepare("echo inside > secret");

@@ -38,6 +38,8 @@ TEST_CASE_METHOD(WatchingWrites, "an unwatched read is refused all the same, and
   CHECK(ran.result["violations"][0]["evidence"].text() == "output");
   CHECK_THAT(box.run("cat ~/.ssh/id_rsa 2> /dev/null", session).result["notice"].text(),
              mentions("reads are not watched"));
+  CHECK(box.run("echo > ~/new; cat ~/.ssh/id_rsa", session).refusals() ==
+        Words{"write " + box.home + "/new", "read " + box.home + "/.ssh/id_rsa"});
   administer(box, Words{"allow", "read", box.home + "/.ssh/id_rsa"} + session);
   CHECK(box.run("cat ~/.ssh/id_rsa", session).out == "key\n");
 }
@@ -63,10 +65,10 @@ TEST_CASE_METHOD(WatchingWrites, "taking a read away ends a command whose reads 
   const Words session = open();
   Child run = box.start_run("echo ready; while read; do cat ~/notes/one; done", session);
   CHECK(run.read_line() == "ready");
-  CHECK(administer(box, Words{"deny", "write", "data"} + session)["endedRuns"].size() == 0);
-  // An editor's save must not make a grant fatal.
+  // An editor's save must not make other changes fatal.
   box.prepare("echo saved > ~/draft; mv ~/draft ~/plain");
   CHECK(administer(box, Words{"allow", "write", box.outside} + session)["endedRuns"].size() == 0);
+  CHECK(administer(box, Words{"deny", "write", "data"} + session)["endedRuns"].size() == 0);
   run.write_line("");
   CHECK(run.read_line() == "note");
   CHECK(administer(box, Words{"deny", "read", box.home + "/notes"} + session)["endedRuns"].size() == 1);

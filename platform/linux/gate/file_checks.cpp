@@ -17,12 +17,42 @@ using Place = FileRules::Place;
 
 /// What any user may read about any process. An open that the gate performs skips Landlock's check on
 /// tracing, so this must be a list of what is safe.
-constexpr auto public_process_entries = std::to_array<std::string_view>(
-    {"",          "stat",       "status",     "statm",          "cmdline",   "comm",          "cgroup",
-     "cpuset",    "limits",     "task",       "children",       "wchan",     "sched",         "schedstat",
-     "oom_score", "oom_adj",    "loginuid",   "sessionid",      "mounts",    "mountinfo",     "uid_map",
-     "gid_map",   "attr",       "net",        "autogroup",      "setgroups", "oom_score_adj", "ns",
-     "io",        "projid_map", "mountstats", "coredump_filter"});
+constexpr auto public_process_entries = std::to_array<std::string_view>({"",
+                                                                         "stat",
+                                                                         "status",
+                                                                         "statm",
+                                                                         "cmdline",
+                                                                         "comm",
+                                                                         "cgroup",
+                                                                         "cpuset",
+                                                                         "limits",
+                                                                         "task",
+                                                                         "children",
+                                                                         "wchan",
+                                                                         "sched",
+                                                                         "schedstat",
+                                                                         "oom_score",
+                                                                         "oom_adj",
+                                                                         "loginuid",
+                                                                         "sessionid",
+                                                                         "mounts",
+                                                                         "mountinfo",
+                                                                         "uid_map",
+                                                                         "gid_map",
+                                                                         "attr",
+                                                                         "net",
+                                                                         "autogroup",
+                                                                         "setgroups",
+                                                                         "oom_score_adj",
+                                                                         "ns",
+                                                                         "io",
+                                                                         "projid_map",
+                                                                         "mountstats",
+                                                                         "coredump_filter",
+                                                                         "arch_status",
+                                                                         "ksm_stat",
+                                                                         "ksm_merging_pages",
+                                                                         "timens_offsets"});
 /// What runtimes and debuggers set about their own processes.
 constexpr auto own_process_settings =
     std::to_array<std::string_view>({"coredump_filter", "oom_score_adj", "comm", "clear_refs", "mem"});

@@ -28,6 +28,12 @@ bool any_ancestor(pid_t id, Test test) {
   return false;
 }
 
+FileRules on_reading(const FileRules& rules) {
+  std::vector<FileRule> list = rules.list();
+  std::erase_if(list, [](const FileRule& rule) { return !rule.concerns(Access::read); });
+  return FileRules(std::move(list));
+}
+
 }  // namespace
 
 GateState::GateState(const Confinement& confinement, Wall built, const order::Launch& launch, Dialler dialler)
@@ -53,8 +59,9 @@ std::shared_ptr<const Judgement> GateState::judgement() const {
 bool GateState::confine(const Confinement& confinement) {
   auto next = std::make_shared<const Judgement>(
       Judgement{confinement, wall.is_exact_for(confinement.files), judgement()->generation + 1});
-  const bool still_reads = wall.stands_alone() && !next->wall_is_exact &&
-                           takes_away(judgement()->confinement.files, confinement.files);
+  const bool still_reads =
+      wall.stands_alone() && !next->wall_is_exact &&
+      takes_away(on_reading(first_judgement_->confinement.files), on_reading(confinement.files));
   const std::scoped_lock changes(change_mutex_);
   const std::scoped_lock lock(judgement_mutex_);
   judgement_ = std::move(next);

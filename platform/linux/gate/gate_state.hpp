@@ -64,6 +64,7 @@ class GateState {
   Fd tree_lock_;
   mutable std::mutex judgement_mutex_;
   std::shared_ptr<const Judgement> judgement_;
+  std::shared_ptr<const Judgement> first_judgement_ = judgement_;  ///< Under which the wall was built.
 };
 
 /// Held from the look-up of a name to the change. A rename changes what other names mean, so it excludes
