@@ -24,24 +24,23 @@ struct Figure {
 /// Gets a daemon of its own that has served one run. Throws if it could not measure.
 using Measure = std::vector<Figure>(const Stage&);
 
-struct Benchmark {
-  std::string_view name;
-  Measure* measure;
-};
-
-Measure start_up, first_run, bubblewrap_start_up, compile, idle_memory, output, approval, ledger_cost,
-    ledger_search;
+Measure start_up, first_run, bubblewrap_start_up, idle_memory, output, approval, ledger_cost, ledger_search;
 Measure download, new_connection, open_connections;
 Measure decision, workspace_size, judging, shaping;
 Measure typescript;
 Measure key_echo, idle_jobs;
 Measure mcp_call;
 Measure undo_build, undo_removal;
+Measure rules_growth, sessions_growth, runs_growth, threads_growth, ledger_growth;
+Measure beside_peers;
+
+struct Work;
+enum class Field : std::uint8_t { sbx_alone, with_peers };
+/// One row of `beside_peers`.
+std::vector<Figure> one_work(const Stage& stage, const Work& work, Field field);
+std::vector<Figure> endurance(const Stage& stage, int runs);
 
 constexpr Standing standing_of(bool met) { return met ? Standing::met : Standing::missed; }
-
-/// A field of /proc/PID/status, in millions of bytes.
-double megabytes(pid_t process, const std::string& field);
 
 /// As in `1.25 ms`.
 std::string quantity(double value, int decimals, std::string_view unit);

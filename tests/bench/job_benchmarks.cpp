@@ -4,13 +4,9 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
-#include <ctime>
-#include <filesystem>
-#include <sstream>
 #include <thread>
 
 #include "platform/posix/files.hpp"
@@ -18,6 +14,7 @@
 #include "platform/posix/system_error.hpp"
 #include "policy/text.hpp"
 #include "tests/bench/benchmark.hpp"
+#include "tests/bench/cost.hpp"
 #include "tests/bench/timing.hpp"
 
 namespace sbx::bench {
@@ -65,35 +62,6 @@ std::string start_job(const Stage& stage, const Words& words) {
   const std::string run = read_all(printed.read.get());
   if (wait_for(child) != 0) throw std::runtime_error("a job did not start");
   return std::string(trim(run));
-}
-
-struct Cost {
-  double megabytes = 0;
-  double milliseconds = 0;
-};
-
-/// Of the daemon and its children, which are the wardens. A warden lets nobody read its proportional set
-/// size, so that is reckoned: the pages of files count once for all wardens.
-Cost cost_of(pid_t daemon) {
-  const std::string folder = "/proc/" + std::to_string(daemon);
-  std::vector<pid_t> processes{daemon};
-  for (const auto& thread : std::filesystem::directory_iterator(folder + "/task")) {
-    std::istringstream children(try_read_file(thread.path() / "children").value_or(""));
-    for (pid_t child = 0; children >> child;) processes.push_back(child);
-  }
-  Cost cost{.megabytes = megabytes(daemon, "RssFile")};
-  double shared = 0;
-  for (const pid_t process : processes) {
-    cost.megabytes += megabytes(process, "RssAnon") + megabytes(process, "RssShmem");
-    if (process != daemon) shared = std::max(shared, megabytes(process, "RssFile"));
-    clockid_t clock{};
-    timespec used{};
-    if (::clock_getcpuclockid(process, &clock) != 0 || ::clock_gettime(clock, &used) != 0)
-      throw std::runtime_error("cannot read the CPU time of process " + std::to_string(process));
-    cost.milliseconds += (static_cast<double>(used.tv_sec) * 1e3) + (static_cast<double>(used.tv_nsec) / 1e6);
-  }
-  cost.megabytes += shared;
-  return cost;
 }
 
 }  // namespace

@@ -1,15 +1,10 @@
 // What the ledger adds to a run, and how fast a full one is searched.
 
-#include <fcntl.h>
-
-#include <filesystem>
-
-#include "client/remote_run.hpp"
 #include "daemon/ledger/store.hpp"
-#include "platform/posix/files.hpp"
-#include "policy/path.hpp"
+#include "platform/posix/places.hpp"
 #include "policy/text.hpp"
 #include "tests/bench/benchmark.hpp"
+#include "tests/bench/growth.hpp"
 #include "tests/bench/timing.hpp"
 
 namespace sbx::bench {
@@ -31,46 +26,31 @@ constexpr const char* details_of_a_refusal =
     R"({"kind":"file","operation":"write","target":"/home/u/.notes/a.db","rule":"outside the writable roots",)"
     R"("program":"touch","approval":"no-approver","decidedBy":"rule"})";
 
-std::string home_of(const Stage& stage) { return parent_path(stage.workspace()); }
-
-/// A daemon with runtime and state directories of its own.
-Client start_daemon(const Stage& stage, const std::string& name, bool with_ledger) {
-  const std::string root = child_path(parent_path(home_of(stage)), name);
-  std::filesystem::create_directory(root);
-  Environment environment = stage.environment();
-  environment["SBX_RUNTIME_DIR"] = root + "/run";
-  environment["XDG_STATE_HOME"] = root + "/state";
-  make_private_directory(root + "/state/sbx");
-  if (!with_ledger)
-    write_all(open_file(root + "/state/sbx/ledger.db", O_WRONLY | O_CREAT, 0600).get(), "no database");
-  Client client = Client::connect(Socket::admin, environment, parent_path(stage.sbxctl({}).front()));
-  const json::object status = client.call("daemon.status");
-  if (Fields(status).text("ledgerProblem").empty() != with_ledger)
-    throw std::runtime_error("the daemon's ledger is not as it was set up");
-  return client;
+void fill_ledger(const Environment& environment, std::int64_t entries) {
+  sqlite::Database database(find_places(environment).state + "/ledger.db");
+  database.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; DELETE FROM entries");
+  database.prepare(fill).with({entries, wall_time_now(), details_of_a_refusal, details_of_a_run}).run();
 }
 
-void run_true(const Stage& stage, Client& client, int times) {
-  RunRequest request;
-  request.session.directory = stage.workspace();
-  request.session.environment = stage.environment();
-  request.command = Words{"true"};
-  for (; times > 0; --times) {
-    RemoteRun run(client, request);
-    RunEvent event = run.next();
-    while (!std::holds_alternative<RunResult>(event)) event = run.next();
-    if (std::get<RunResult>(event).exit_code != 0) throw std::runtime_error("this failed: true");
-  }
+bool has_ledger(Client& client) {
+  const json::object status = client.call("daemon.status");
+  return Fields(status).text("ledgerProblem").empty();
 }
 
 Figure cost_to_a_run(const Stage& stage) {
   // An entry is written after its run has returned. In a burst, that work falls on its own side's next run.
   constexpr int burst = 10;
-  Client without = start_daemon(stage, "without", false);
-  Client with = start_daemon(stage, "with", true);
-  const Comparison bursts =
-      compare(60, [&] { run_true(stage, without, burst); }, [&] { run_true(stage, with, burst); });
-  for (Client* client : {&without, &with}) client->call("daemon.shutdown", {{"force", true}});
+  SideDaemon without(stage, "without");
+  SideDaemon with(stage, "with");
+  write_file(find_places(without.environment()).state + "/ledger.db", "no database");
+  if (has_ledger(without.client()) || !has_ledger(with.client()))
+    throw std::runtime_error("the daemon's ledger is not as it was set up");
+  const auto burst_on = [](SideDaemon& daemon) {
+    return [&daemon, request = daemon.request({"true"})] {
+      for (int run = 0; run < burst; ++run) run_through(daemon.client(), request);
+    };
+  };
+  const Comparison bursts = compare(60, burst_on(without), burst_on(with));
   const double added = (bursts.confined - bursts.bare) / burst;
   return {"a run, without and with",
           quantity(bursts.bare / burst, 2, "ms"),
@@ -82,7 +62,7 @@ Figure cost_to_a_run(const Stage& stage) {
 
 Figure cost_of_an_entry(const Stage& stage) {
   constexpr int entries = 5000;
-  Store store(home_of(stage) + "/entries.db", "bench");
+  Store store(stage.home() + "/entries.db", "bench");
   // A mean, because the few writes that include a checkpoint count too.
   const double total = milliseconds_of([&] {
     for (int run = 0; run < entries; ++run)
@@ -108,13 +88,7 @@ std::vector<Figure> ledger_cost(const Stage& stage) {
 
 std::vector<Figure> ledger_search(const Stage& stage) {
   stage.run(stage.sbxctl({"shutdown", "--force"}));
-  {
-    sqlite::Database database(home_of(stage) + "/.local/state/sbx/ledger.db");
-    database.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; DELETE FROM entries");
-    database.prepare(fill)
-        .with({Store::max_entries, wall_time_now(), details_of_a_refusal, details_of_a_run})
-        .run();
-  }
+  fill_ledger(stage.environment(), Store::max_entries);
   std::vector<Figure> figures;
   for (const char* filter :
        {"--limit 50", "--run r500001", "--session s3", "--session absent", "--verdict denied",
@@ -124,6 +98,17 @@ std::vector<Figure> ledger_search(const Stage& stage) {
   figures.push_back(time_to_list(stage, "session, verdict and a day",
                                  "--session s3 --verdict denied --since 6d --until 5d"));
   return figures;
+}
+
+std::vector<Figure> ledger_growth(const Stage& stage) {
+  return growth(stage, "entries", Store::max_entries / 10, [](SideDaemon& daemon, int entries) {
+    {
+      const Store created(find_places(daemon.environment()).state + "/ledger.db", "bench");
+    }
+    fill_ledger(daemon.environment(), entries);
+    if (!has_ledger(daemon.client())) throw std::runtime_error("the daemon does not use the filled ledger");
+    return Probe{};
+  });
 }
 
 }  // namespace sbx::bench

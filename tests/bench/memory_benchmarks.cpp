@@ -9,6 +9,7 @@
 #include "platform/posix/system_error.hpp"
 #include "policy/text.hpp"
 #include "tests/bench/benchmark.hpp"
+#include "tests/bench/cost.hpp"
 #include "tests/bench/timing.hpp"
 
 namespace sbx::bench {
@@ -80,13 +81,6 @@ void add_output_figures(std::vector<Figure>& figures, const Stage& stage, const 
 }
 
 }  // namespace
-
-double megabytes(pid_t process, const std::string& field) {
-  const std::string status = try_read_file("/proc/" + std::to_string(process) + "/status").value_or("");
-  const std::size_t at = status.find("\n" + field + ":");
-  if (at == std::string::npos) throw std::runtime_error("process " + std::to_string(process) + " has gone");
-  return std::stod(status.substr(at + field.size() + 2)) * 1024 / 1e6;
-}
 
 std::vector<Figure> idle_memory(const Stage& stage) {
   const double held = megabytes(stage.daemon(), "VmRSS");

@@ -4,7 +4,6 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <thread>
 
@@ -13,6 +12,7 @@
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
 #include "tests/bench/benchmark.hpp"
+#include "tests/bench/cost.hpp"
 #include "tests/bench/network_client.hpp"
 #include "tests/bench/timing.hpp"
 
@@ -69,9 +69,7 @@ class Server {
 class Site {
  public:
   explicit Site(const Stage& stage)
-      : stage_(stage), client_(stage.workspace() + "/client"), policy_(stage.workspace() + "/policy.json") {
-    // The benchmark's user may be unable to enter the folder that this program is in.
-    std::filesystem::copy_file("/proc/self/exe", client_);
+      : stage_(stage), client_(stage.own_program()), policy_(stage.workspace() + "/policy.json") {
     const std::string name = server_name;
     write_all(open_file(policy_, O_WRONLY | O_CREAT | O_TRUNC, 0644).get(),
               R"({"network": {"allowedDomains": [")" + name + ":" + server_.port() + R"("], "hosts": {")" +

@@ -1,15 +1,14 @@
 // That neither many rules nor a large workspace cost time.
 
-#include <fcntl.h>
-
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <tuple>
 
-#include "platform/posix/files.hpp"
 #include "policy/file_rules.hpp"
 #include "policy/path.hpp"
 #include "tests/bench/benchmark.hpp"
+#include "tests/bench/growth.hpp"
 #include "tests/bench/timing.hpp"
 
 namespace sbx::bench {
@@ -57,13 +56,19 @@ class Decisions {
   Words paths_;
 };
 
-void write_file(const std::string& path, std::string_view text) {
-  std::filesystem::create_directories(parent_path(path));
-  write_all(open_file(path, O_WRONLY | O_CREAT | O_TRUNC, 0644).get(), text);
+/// The rules of `Decisions`, as a policy file.
+std::string policy_with(std::size_t rules) {
+  json::array allowed;
+  json::array denied;
+  for (std::size_t number = 0; number < rules; ++number)
+    (number % 5 < 2 ? allowed : denied)
+        .emplace_back(numbered(shapes.at(number % shapes.size()).first, number));
+  return json_line(
+      json::object{{"filesystem", json::object{{"allowWrite", allowed}, {"denyWrite", denied}}}});
 }
 
 std::string make_repository(const Stage& stage, std::string_view name) {
-  std::string tree = child_path(parent_path(stage.workspace()), name);
+  std::string tree = child_path(stage.home(), name);
   write_file(tree + "/.git/HEAD", "ref: refs/heads/main\n");
   std::filesystem::create_directory(tree + "/.git/objects");
   return tree;
@@ -116,9 +121,24 @@ std::vector<Figure> workspace_size(const Stage& stage) {
                   standing_of(large / small <= 1.2)};
   };
   const Comparison alone = compare(100, [&] { stage.run({"true"}); }, start_in(tiny));
-  return {{"true, tiny workspace", quantity(alone.bare, 2, "ms"), quantity(alone.confined, 2, "ms"), ""},
-          figure("true, 30,000 files", with_files(make_repository(stage, "files"), 30000)),
-          figure("true, 300 work trees", with_work_trees(make_repository(stage, "trees"), 300))};
+  std::vector<Figure> figures{
+      {"true, tiny workspace", quantity(alone.bare, 2, "ms"), quantity(alone.confined, 2, "ms"), ""},
+      figure("true, 30,000 files", with_files(make_repository(stage, "30000"), 30000)),
+      figure("true, 300 work trees", with_work_trees(make_repository(stage, "trees"), 300))};
+  with_files(make_repository(stage, "3000"), 3000);
+  const auto in_tree = [&](SideDaemon& /*daemon*/, int files) {
+    return Probe{.options = {"--workspace", child_path(stage.home(), std::to_string(files))}};
+  };
+  std::ranges::move(growth(stage, "files", 3000, in_tree), std::back_inserter(figures));
+  return figures;
+}
+
+std::vector<Figure> rules_growth(const Stage& stage) {
+  return growth(stage, "rules", 100, [&](SideDaemon& /*daemon*/, int rules) {
+    const std::string file = stage.home() + "/" + std::to_string(rules) + ".json";
+    write_file(file, policy_with(static_cast<std::size_t>(rules)));
+    return Probe{.options = {"--policy", file}};
+  });
 }
 
 }  // namespace sbx::bench

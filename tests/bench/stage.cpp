@@ -1,5 +1,6 @@
 #include "tests/bench/stage.hpp"
 
+#include <fcntl.h>
 #include <grp.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -109,29 +110,53 @@ int Stage::enter(const std::function<int()>& work) const {
   std::_Exit(status);
 }
 
-Words Stage::sbxctl(const Words& arguments) const {
-  Words words{root_ + "/bin/sbxctl"};
-  words.insert(words.end(), arguments.begin(), arguments.end());
-  return words;
-}
+Words Stage::sbxctl(const Words& arguments) const { return followed_by({root_ + "/bin/sbxctl"}, arguments); }
 
-Words Stage::confined(const Words& command) const {
-  Words words = sbxctl({"run", "--"});
-  words.insert(words.end(), command.begin(), command.end());
-  return words;
-}
+Words Stage::confined(const Words& command) const { return followed_by(sbxctl({"run", "--"}), command); }
 
-void Stage::run(const Words& command) const {
-  if (wait_for(spawn(command, environment_, {-1, -1, STDERR_FILENO})) != 0) {
-    throw std::runtime_error("this failed: " + shell_line(command));
-  }
-}
+void Stage::run(const Words& command) const { run_in(environment_, command); }
 
 pid_t Stage::daemon() const {
   auto client = Client::connect_if_running(Socket::broker, environment_);
   if (!client) throw std::runtime_error("the daemon is not running");
   const json::object status = client->call("daemon.status");
   return Fields(status).small_integer("pid");
+}
+
+Environment Stage::environment_for(const std::string& daemon) const {
+  const std::string folder = child_path(root_, daemon);
+  make_private_directory(folder + "/state/sbx");
+  Environment environment = environment_;
+  environment["SBX_RUNTIME_DIR"] = folder + "/run";
+  environment["XDG_STATE_HOME"] = folder + "/state";
+  return environment;
+}
+
+std::string Stage::own_program() const {
+  std::string copy = workspace() + "/sbx-bench";
+  // The benchmark's user may be unable to enter the folder that this program is in.
+  if (!std::filesystem::exists(copy)) std::filesystem::copy_file("/proc/self/exe", copy);
+  return copy;
+}
+
+void run_in(const Environment& environment, const Words& command) {
+  if (wait_for(spawn(command, environment, {-1, -1, STDERR_FILENO})) != 0)
+    throw std::runtime_error("this failed: " + shell_line(command));
+}
+
+void write_file(const std::string& path, std::string_view text) {
+  std::filesystem::create_directories(std::filesystem::absolute(path).parent_path());
+  write_all(open_file(path, O_WRONLY | O_CREAT | O_TRUNC, 0644).get(), text);
+}
+
+Words followed_by(Words words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+std::string node_program() {
+  const std::string tools = variable(current_environment(), "SBX_NODE_TOOLS");
+  return (tools.empty() ? "/var/cache/sbx-node-tools" : tools) + "/node22/bin/node";
 }
 
 }  // namespace sbx::bench

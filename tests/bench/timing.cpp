@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
+#include <random>
 #include <thread>
 
 namespace sbx::bench {
@@ -17,24 +19,32 @@ double median(std::vector<double> samples) {
   return (samples.at((samples.size() - 1) / 2) + samples.at(samples.size() / 2)) / 2;
 }
 
+std::vector<double> take_turns(int rounds, const std::vector<std::function<void()>>& works,
+                               const std::function<void()>& prepare) {
+  std::vector<std::size_t> order(works.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::mt19937 random(std::random_device{}());
+  std::vector<std::vector<double>> times(works.size());
+  for (int round = 0; round < rounds; ++round) {
+    for (const std::size_t turn : order) {
+      prepare();
+      times[turn].push_back(milliseconds_of(works[turn]));
+    }
+    // Each finds the caches as the one before left them. So two swap places, and more get new neighbours.
+    std::ranges::reverse(order);
+    if (works.size() > 2 && round % 2 == 1) std::ranges::shuffle(order, random);
+  }
+  std::vector<double> medians(works.size());
+  std::ranges::transform(times, medians.begin(), median);
+  return medians;
+}
+
 Comparison compare(int rounds, const std::function<void()>& bare, const std::function<void()>& confined,
                    std::chrono::milliseconds pause) {
-  const auto time = [pause](const std::function<void()>& work) {
-    std::this_thread::sleep_for(pause);
-    return milliseconds_of(work);
-  };
   bare();
   confined();
-  std::vector<double> bare_times;
-  std::vector<double> confined_times;
-  for (int round = 0; round < rounds; ++round) {
-    // Whichever goes second finds the warmer caches, so they swap places.
-    const bool bare_first = round % 2 == 0;
-    if (bare_first) bare_times.push_back(time(bare));
-    confined_times.push_back(time(confined));
-    if (!bare_first) bare_times.push_back(time(bare));
-  }
-  return {median(bare_times), median(confined_times)};
+  const auto medians = take_turns(rounds, {bare, confined}, [pause] { std::this_thread::sleep_for(pause); });
+  return {medians[0], medians[1]};
 }
 
 Comparison compare(int rounds, const Stage& stage, const Words& command) {

@@ -1,10 +1,8 @@
 // What a command costs through the TypeScript client, against sbxctl.
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cmath>
-#include <filesystem>
 #include <map>
 
 #include "platform/posix/files.hpp"
@@ -30,19 +28,16 @@ void write_package(const std::string& folder) {
   const std::map<std::string, std::string> files{
 #include "typescript_client.inc"
   };
-  std::filesystem::create_directories(folder + "/src");
-  for (const auto& [name, text] : files)
-    write_all(open_file(child_path(folder, name), O_WRONLY | O_CREAT, 0644).get(), text);
-  write_all(open_file(folder + "/package.json", O_WRONLY | O_CREAT, 0644).get(), R"({"type": "module"})");
+  for (const auto& [name, text] : files) write_file(child_path(folder, name), text);
+  write_file(folder + "/package.json", R"({"type": "module"})");
 }
 
 }  // namespace
 
 std::vector<Figure> typescript(const Stage& stage) {
-  const std::string tools = variable(current_environment(), "SBX_NODE_TOOLS");
-  const std::string node = (tools.empty() ? "/var/cache/sbx-node-tools" : tools) + "/node22/bin/node";
+  const std::string node = node_program();
   if (::access(node.c_str(), X_OK) != 0) return {{"not measured: no Node 22", "", "", ""}};
-  const std::string package = parent_path(stage.workspace()) + "/client";
+  const std::string package = stage.home() + "/client";
   write_package(package);
   Pipe asked = make_pipe();
   Pipe answered = make_pipe();

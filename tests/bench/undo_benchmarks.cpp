@@ -1,25 +1,17 @@
 // What keeping for an undo adds to a confined command. "Bare" is here the same run with undo turned off.
 
-#include <fcntl.h>
-
 #include <array>
-#include <filesystem>
 
-#include "platform/posix/files.hpp"
 #include "tests/bench/benchmark.hpp"
 #include "tests/bench/timing.hpp"
 
 namespace sbx::bench {
 namespace {
 
-void write_text(const std::string& path, std::string_view text) {
-  write_all(open_file(path, O_WRONLY | O_CREAT | O_TRUNC, 0644).get(), text);
-}
-
 /// `prepare` comes before each run, and is not timed.
 Figure cost_of(const Stage& stage, const std::string& what, const std::string& text, int rounds, int most,
                const std::function<void()>& prepare) {
-  write_text("off.json", R"({"undo": {"enabled": false}})");
+  write_file("off.json", R"({"undo": {"enabled": false}})");
   stage.run(stage.sbxctl({"session", "open", "off", "--policy", "off.json"}));
   stage.run(stage.sbxctl({"session", "open", "on"}));
   std::array<std::vector<double>, 2> times;
@@ -46,7 +38,7 @@ std::vector<Figure> undo_build(const Stage& stage) {
   // Small files, whose earlier outputs are replaced: more keeping for each second than most builds have.
   for (int unit = 0; unit < 30; ++unit) {
     const std::string name = "unit" + std::to_string(unit);
-    write_text(name + ".c", "#include <stdio.h>\n#include <stdlib.h>\nint " + name +
+    write_file(name + ".c", "#include <stdio.h>\n#include <stdlib.h>\nint " + name +
                                 "(const char* text) { return printf(\"%ld\", atol(text)); }\n");
   }
   const std::string build =
@@ -60,8 +52,7 @@ std::vector<Figure> undo_removal(const Stage& stage) {
     const std::string content(2000, 'x');
     for (int folder = 0; folder < 500; ++folder) {
       const std::string path = "tree/" + std::to_string(folder);
-      std::filesystem::create_directories(path);
-      for (int file = 0; file < 30; ++file) write_text(path + "/" + std::to_string(file), content);
+      for (int file = 0; file < 30; ++file) write_file(path + "/" + std::to_string(file), content);
     }
   };
   return {cost_of(stage, "rm -r of 15,000 files", "rm -r tree", 4, 50, plant)};
