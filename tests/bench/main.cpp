@@ -52,7 +52,7 @@ std::vector<Benchmark> all_benchmarks() {
       {"growth-threads", threads_growth},
       {"growth-ledger", ledger_growth},
       {"endurance", [](const Stage& stage) { return endurance(stage, 100'000); }},
-      {"endurance-short", [](const Stage& stage) { return endurance(stage, 5'000); }, Picked::by_name},
+      {"endurance-short", [](const Stage& stage) { return endurance(stage, 20'000); }, Picked::by_name},
       {"peers", beside_peers},
   };
   for (const Work& work : works()) {

@@ -8,8 +8,8 @@ namespace {
 
 constexpr int margin = 16;
 constexpr int panel_width = 440;
-constexpr int name_width = 170;
-constexpr int longest_bar = 180;
+constexpr int name_width = 180;
+constexpr int longest_bar = 170;
 constexpr int line_height = 18;
 
 void draw_text(std::ostream& svg, int x, int y, std::string_view style, std::string text) {

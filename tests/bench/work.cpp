@@ -79,7 +79,7 @@ const std::vector<Work>& works() {
        "Compile one C++ file",
        {{"g++", "-std=c++20", "-O2", "-c", "words.cpp", "-o", "out/words.o"}},
        1.05,
-       60},
+       90},
       {"git", "`git status`", {{"git", "status"}}, 1.7, 15},
       {"rg", "`rg` over the tree", {search}, 3, 20},
       {"rg-writes", "The same, only writes watched", {search}, 1.3, 5, Goal::multiple, Observed::writes},
