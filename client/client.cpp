@@ -1,14 +1,15 @@
 #include "client/client.hpp"
 
+#include <netinet/in.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
+#include <memory>
 #include <thread>
 
-#include <netinet/in.h>
-#include <algorithm>
 #include "platform/posix/envelope.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/native.hpp"
@@ -127,13 +128,14 @@ std::int64_t Client::send(std::string_view method, json::object params) {
 }
 
 void Client::fill() {
-  std::array<char, 131072> chunk;
-  Envelope envelope(chunk.data(), chunk.size());
+  // On the stack, each of its pages would be touched.
+  const auto chunk = std::make_unique_for_overwrite<std::array<char, 65536>>();
+  Envelope envelope(chunk->data(), chunk->size());
   const ssize_t size =
       uninterrupted([&] { return ::recvmsg(fd(), envelope.for_receiving(), receive_privately); });
   if (size <= 0)
     throw RpcError(Fault::disconnected, "the daemon has gone; the next command starts a new one");
-  lines_.append({chunk.data(), static_cast<std::size_t>(size)});
+  lines_.append({chunk->data(), static_cast<std::size_t>(size)});
   if (Fd attached = envelope.take_descriptor()) descriptors_.push_back(std::move(attached));
 }
 

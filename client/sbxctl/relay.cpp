@@ -169,7 +169,7 @@ void Relay::forward_signals() {
 }
 
 void Relay::forward_input() {
-  std::array<char, 65536> chunk;
+  static std::array<char, 65536> chunk;
   const ssize_t size = ::read(STDIN_FILENO, chunk.data(), chunk.size());
   if (size < 0 && (errno == EINTR || errno == EAGAIN)) return;
   if (detach_key_) {

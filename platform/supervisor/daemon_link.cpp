@@ -10,7 +10,7 @@
 namespace sbx {
 
 bool DaemonLink::fill() {
-  std::array<char, 65536> chunk;
+  static std::array<char, 65536> chunk;
   const ssize_t size = uninterrupted([&] { return ::read(socket_, chunk.data(), chunk.size()); });
   if (size > 0) lines_.append({chunk.data(), static_cast<std::size_t>(size)});
   return size > 0;

@@ -1,5 +1,7 @@
 #include "platform/linux/warden/warden.hpp"
 
+#include <malloc.h>
+
 #include "platform/linux/gate/gate.hpp"
 #include "platform/linux/warden/entry.hpp"
 #include "platform/linux/warden/held_calls.hpp"
@@ -71,6 +73,8 @@ class PreparedWarden final : public Preparation {
 
 std::unique_ptr<Preparation> prepare_warden(const Confinement& confinement) {
   drop_privileges();
+  // The gate's threads take turns, and a heap of its own would only delay the first call that each serves.
+  ::mallopt(M_ARENA_MAX, 1);
   return std::make_unique<PreparedWarden>(confinement);
 }
 
