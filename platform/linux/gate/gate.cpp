@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 namespace sbx {
 namespace {
@@ -82,7 +83,7 @@ void Gate::watch() {
 }
 
 void Gate::receive() {
-  for (;;) {
+  for (std::uint32_t last_caller = 0;;) {
     seccomp_notif notification{};
     if (::ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_RECV, &notification) != 0) {
       if (has_callers(listener_.get())) continue;
@@ -90,7 +91,12 @@ void Gate::receive() {
     }
     std::uint32_t turn = ++turn_;
     if (watchdog_asleep_ && watchdog_asleep_.exchange(false)) watchdog_asleep_.notify_one();
-    answer(notification, judge(notification, [this, turn] { relieve(turn); }));
+    const Reply reply = judge(notification, [this, turn] { relieve(turn); });
+    // Taking turns would gather all the threads of a program such as `rg` on one core.
+    const bool is_another = std::exchange(last_caller, notification.pid) != notification.pid;
+    if (is_another) ::ioctl(listener_.get(), set_listener_flags, 0);
+    answer(notification, reply);
+    if (is_another) ::ioctl(listener_.get(), set_listener_flags, synchronous_wake_up);
     if (!turn_.compare_exchange_strong(turn, turn + 1)) return;
   }
 }
