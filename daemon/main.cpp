@@ -10,6 +10,7 @@
 #include "daemon/log.hpp"
 #include "platform/posix/activation.hpp"
 #include "platform/posix/files.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "platform/posix/system_error.hpp"
@@ -85,6 +86,7 @@ void prepare_process() {
   // A run takes six descriptors, and a connection two. Commands inherit this limit, so it is no higher than
   // that needs.
   raise_descriptor_limit(16384);
+  keep_heap_small();
 }
 
 void handle_signals(Broker& broker) {

@@ -2,11 +2,16 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+
+#include <algorithm>
+#include <tuple>
 #include <utility>
+
 #include "platform/posix/files.hpp"
 #include "platform/posix/native.hpp"
 #include "platform/posix/undo_content.hpp"
 #include "policy/path.hpp"
+#include "policy/text.hpp"
 #include "protocol/rpc_error.hpp"
 
 namespace sbx {
@@ -89,25 +94,32 @@ void UndoStore::measure(const std::string& path, Folder& folder) {
 }
 
 void UndoStore::prune(const std::string& store, Folders& folders) {
-  Folders present;
+  std::vector<std::pair<Folder, std::string>> present;
   std::int64_t bytes = 0;
-  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, store)) {
+  for (DirectoryEntry& entry : list_directory(AT_FDCWD, store)) {
     const auto number = run_number(entry.name);
     if (!number || entry.type != DirectoryEntry::Type::directory) continue;
-    Folder& folder = present[{*number, entry.name}] = folders[{*number, entry.name}];
+    Folder folder{{*number, stable_hash(entry.name)}};
+    const auto known = std::ranges::lower_bound(folders, folder.key, {}, &Folder::key);
+    if (known != folders.end() && known->key == folder.key) folder = *known;
     measure(child_path(store, entry.name), folder);
     bytes += folder.bytes;
+    present.emplace_back(folder, std::move(entry.name));
   }
+  std::ranges::sort(present, {}, [](const auto& one) { return std::tie(one.first.key.first, one.second); });
   std::size_t count = present.size();
-  for (const auto& [key, folder] : present) {
+  folders.clear();
+  for (const auto& [folder, name] : present) {
     // The latest run stays within its own limit, however high the user has set that.
-    const bool is_too_much = (bytes > max_bytes || count > max_runs) && key != present.rbegin()->first;
-    if ((!is_too_much && folder.expires > wall_time_now()) || !try_remove(child_path(store, key.second)))
-      continue;
-    bytes -= folder.bytes;
-    --count;
+    const bool is_too_much = (bytes > max_bytes || count > max_runs) && name != present.back().second;
+    if ((is_too_much || folder.expires <= wall_time_now()) && try_remove(child_path(store, name))) {
+      bytes -= folder.bytes;
+      --count;
+    } else {
+      folders.push_back(folder);
+    }
   }
-  folders = std::move(present);
+  std::ranges::sort(folders, {}, &Folder::key);
 }
 
 }  // namespace sbx

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <map>
+#include <vector>
+
 #include "daemon/session.hpp"
 #include "platform/supervision.hpp"
 
@@ -23,12 +24,14 @@ class UndoStore {
   void grown();
 
  private:
+  /// Small and in one block, since the daemon holds 10,000 of them for days.
   struct Folder {
+    std::pair<std::int64_t, std::uint64_t> key;  ///< The run's number, and a hash of the folder's name.
     std::int64_t bytes = 0;
     WallTime expires = 0;
     std::int64_t journal_bytes = -1;  ///< When it was measured.
   };
-  using Folders = std::map<std::pair<std::int64_t, std::string>, Folder>;
+  using Folders = std::vector<Folder>;  ///< In the order of their keys.
 
   static void measure(const std::string& path, Folder& folder);
   static void prune(const std::string& store, Folders& folders);

@@ -8,8 +8,11 @@ namespace sbx::ctl {
 namespace {
 
 constexpr std::size_t worth_borrowing = std::size_t{256} << 10U;
-/// Larger pipes mean fewer wake-ups, but all of a user's share one allowance, of 64 MiB by default.
-constexpr int pipe_size = 256 << 10;
+/// Larger pipes mean fewer wake-ups, but all of a user's share one allowance, of 64 MiB by default. So only a
+/// flood gets the largest.
+constexpr int first_size = 256 << 10;
+constexpr int largest_size = 1 << 20;
+constexpr std::size_t flood = std::size_t{16} << 20U;
 
 }  // namespace
 
@@ -35,9 +38,13 @@ bool BorrowedOutput::take(const Message& message) {
     return true;
   }
   can_move_ = can_move_ && S_ISFIFO(status_of(STDOUT_FILENO).st_mode);
-  try_enlarge_pipe(pipe_.get(), pipe_size);
-  if (can_move_) try_enlarge_pipe(STDOUT_FILENO, pipe_size);
+  enlarge(first_size);
   return true;
+}
+
+void BorrowedOutput::enlarge(int bytes) const {
+  try_enlarge_pipe(pipe_.get(), bytes);
+  if (can_move_) try_enlarge_pipe(STDOUT_FILENO, bytes);
 }
 
 pollfd BorrowedOutput::source() const {
@@ -46,13 +53,16 @@ pollfd BorrowedOutput::source() const {
 
 void BorrowedOutput::pass_on() {
   if (!pipe_) return;
-  if (!can_move_) return writer_(read(pipe_size));
-  const ssize_t size = move_between_pipes(pipe_.get(), STDOUT_FILENO, pipe_size);
+  if (!can_move_) return writer_(read(largest_size));
+  const ssize_t size = move_between_pipes(pipe_.get(), STDOUT_FILENO, largest_size);
   // Copying meets any other error again, and knows what to do about it.
   can_move_ = size >= 0 || errno == EAGAIN || errno == EINTR;
   // One side was ready, so it is the other that is not.
   awaits_room_ = can_move_ && size < 0 && !awaits_room_;
   if (size == 0) pipe_.close();
+  if (size <= 0 || counted_ >= flood) return;
+  counted_ += static_cast<std::size_t>(size);
+  if (counted_ >= flood) enlarge(largest_size);
 }
 
 void BorrowedOutput::stop_moving() { can_move_ = awaits_room_ = false; }

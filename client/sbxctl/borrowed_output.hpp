@@ -36,6 +36,7 @@ class BorrowedOutput {
 
  private:
   std::string read(std::size_t limit);
+  void enlarge(int bytes) const;
   void give_back();
 
   Client& client_;

@@ -43,6 +43,10 @@ Fd try_make_socket(int family, int type);
 int with_short_path(int directory, const std::string& name,
                     const std::function<int(const std::string&)>& call);
 
+/// Has large blocks, and free memory at the end of each thread's heap, go back to the system at once. For a
+/// process that lives long, before its first thread.
+void keep_heap_small();
+
 void close_from(int first);
 /// Has a spawn close every descriptor from `first` on. Returns the flags that the spawn needs for that.
 int close_from_in_spawn(posix_spawn_file_actions_t& actions, int first);

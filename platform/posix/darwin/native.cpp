@@ -43,6 +43,9 @@ ssize_t move_between_pipes(int, int, std::size_t) {
 /// Pipes here grow by themselves, to a size that cannot be set.
 void try_enlarge_pipe(int, int) {}
 
+/// This system's allocator has no such settings.
+void keep_heap_small() {}
+
 /// APFS clones only into a file that does not exist yet.
 bool try_share_blocks(int, int) { return false; }
 

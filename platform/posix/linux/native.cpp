@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <malloc.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
@@ -34,6 +35,12 @@ ssize_t move_between_pipes(int from, int to, std::size_t limit) {
 
 void try_enlarge_pipe(int pipe, int bytes) {
   if (::fcntl(pipe, F_GETPIPE_SZ) < bytes) ::fcntl(pipe, F_SETPIPE_SZ, bytes);
+}
+
+void keep_heap_small() {
+  // Setting it keeps the C library from raising it, and twice that for trimming, to the largest block yet.
+  ::mallopt(M_MMAP_THRESHOLD, 256 << 10);
+  ::mallopt(M_TRIM_THRESHOLD, 512 << 10);
 }
 
 int await_events(std::span<pollfd> sources, int milliseconds) {
