@@ -1,5 +1,7 @@
 // What an MCP server that is running adds to a command, against sbxctl.
 
+#include <cmath>
+
 #include "protocol/message.hpp"
 #include "tests/bench/benchmark.hpp"
 #include "tests/bench/rpc_child.hpp"
@@ -18,8 +20,8 @@ std::vector<Figure> mcp_call(const Stage& stage) {
   const auto [direct, served] =
       compare(300, [&] { stage.run(stage.sbxctl({"run", "-c", "true"})); }, through_mcp);
   return {{"true, by sbxctl and by MCP", quantity(direct, 2, "ms"), quantity(served, 2, "ms"),
-           "sbxctl + " + quantity(served - direct, 2, "ms"), "sbxctl + 2 ms",
-           standing_of(served - direct <= 2)}};
+           (served < direct ? "sbxctl - " : "sbxctl + ") + quantity(std::abs(served - direct), 2, "ms"),
+           "sbxctl + 2 ms", standing_of(served - direct <= 2)}};
 }
 
 }  // namespace sbx::bench
