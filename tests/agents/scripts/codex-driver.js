@@ -12,7 +12,8 @@ const report = { tools: "", output: "" };
 function call(offered) {
   // Codex's own models get one tool, which runs JavaScript that calls the others.
   if (offered.some((tool) => tool.name === "exec")) {
-    const input = `text(Object.keys(tools)); text(await tools.mcp__sbx__run(${JSON.stringify({ command })}));`;
+    const input =
+      `text(Object.keys(tools)); text(await tools.mcp__sbx__run(${JSON.stringify({ command })}));`;
     return { type: "custom_tool_call", call_id: "call_1", name: "exec", input };
   }
   const input = JSON.stringify({ command });
@@ -20,7 +21,8 @@ function call(offered) {
 }
 
 function reply({ tools = [], input }) {
-  const offered = [...tools, ...input.flatMap((item) => item.tools ?? [])].flatMap((tool) => tool.tools ?? tool);
+  const offered = [...tools, ...input.flatMap((item) => item.tools ?? [])]
+    .flatMap((tool) => tool.tools ?? tool);
   const result = input.find((item) => item.type?.endsWith("_call_output"));
   if (!result) return call(offered);
   report.tools = offered.map((tool) => tool.name).join(" ");
@@ -49,7 +51,9 @@ const settings = [
   "features.apps=false",
 ];
 const options = ["--skip-git-repo-check", ...settings.flatMap((setting) => ["-c", setting]), ...words];
-const codex = spawn("codex", ["exec", ...options, "Do the work."], { stdio: ["ignore", "ignore", "inherit"] });
+const codex = spawn("codex", ["exec", ...options, "Do the work."], {
+  stdio: ["ignore", "ignore", "inherit"],
+});
 const [status] = await once(codex, "exit");
 console.log(JSON.stringify(report));
 process.exit(status ?? 1);

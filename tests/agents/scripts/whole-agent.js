@@ -14,7 +14,8 @@ if (agent === "pi") {
   const providers = { anthropic: { baseUrl: model.url } };
   writeFileSync(`${process.env.PI_CODING_AGENT_DIR}/models.json`, JSON.stringify({ providers }));
 }
-const options = agent === "claude" ? ["--dangerously-skip-permissions"] : ["--provider", "anthropic", "--model", "sonnet"];
+const options =
+  agent === "claude" ? ["--dangerously-skip-permissions"] : ["--provider", "anthropic", "--model", "sonnet"];
 const env = { ...process.env, ANTHROPIC_BASE_URL: model.url };
 await once(spawn(agent, [...options, "-p", "go"], { env, stdio: ["ignore", "inherit", "inherit"] }), "exit");
 console.log(JSON.stringify(model.toolResults()));
