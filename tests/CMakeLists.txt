@@ -49,19 +49,17 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs ${CMAKE_CURRENT_BINARY_DIR}/docs SYM
 
 # The system tests copy this folder of the build, with sbx's own programs, to where they run.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
-foreach(file IN LISTS pages ITEMS programs/example-scene)
+file(GLOB scripts CONFIGURE_DEPENDS programs/*)
+list(FILTER scripts EXCLUDE REGEX "\\.cpp$")
+foreach(file IN LISTS pages scripts)
   get_filename_component(name ${file} NAME)
   configure_file(${file} programs/${name} COPYONLY)
 endforeach()
-configure_file(programs/act programs/act COPYONLY)
-configure_file(programs/random-tree programs/random-tree COPYONLY)
 configure_file(fixtures/undo-v1/journal programs/undo-v1-journal COPYONLY)
 configure_file(fixtures/undo-v1/1 programs/undo-v1-1 COPYONLY)
 configure_file(${PROJECT_SOURCE_DIR}/docs/examples/reviewer programs/example-reviewer COPYONLY)
 configure_file(${PROJECT_SOURCE_DIR}/docs/examples/push-branch programs/push-branch COPYONLY)
 configure_file(${PROJECT_SOURCE_DIR}/docs/examples/open-pull-request programs/open-pull-request COPYONLY)
-configure_file(programs/forge programs/forge COPYONLY)
-configure_file(programs/service-manager programs/service-manager COPYONLY)
 
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
 sbx_room(sbx_test_support support support/${system})
