@@ -54,13 +54,16 @@ std::string describe_profile(const RunResult& result, const Policy::Roots& writa
   return line + ".";
 }
 
-std::string advice(const RunResult& result) {
+std::string advice(const RunResult& result, bool tried_own_sandbox) {
   const auto is = [&](Approval approval) {
     return std::ranges::find(result.violations, approval, &Violation::approval) != result.violations.end();
   };
   if (is(Approval::granted)) return "The user has allowed that since, so running the command again may work.";
+  // A program that cannot start its sandbox has often been refused other things that it does well without.
   const std::string futile =
-      "A program may report a refusal as any I/O error, and trying again will not help. ";
+      tried_own_sandbox
+          ? "Try it with its own sandbox off first. The rest holds only if it then still fails. "
+          : "A program may report a refusal as any I/O error, and trying again will not help. ";
   const auto open = std::ranges::find_if(result.violations, [](const Violation& violation) {
     return !violation.suggestion.empty() && violation.approval != Approval::refused;
   });
@@ -124,7 +127,7 @@ void write_notice(RunResult& result, const NoticeFacts& facts) {
         "The walk went on past those, so its output is complete but for them, and walking again will not "
         "help.");
   } else if (failed && denied) {
-    lines.push_back(advice(result));
+    lines.push_back(advice(result, facts.tried_own_sandbox));
   }
   result.notice = join(lines, "\n");
 }

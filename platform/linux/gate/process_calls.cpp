@@ -86,7 +86,7 @@ Reply reach_process(Call& call, pid_t id) {
 
 Reply inspect_process(Call& call, pid_t id) {
   if (id > 0 && !is_caller(call, id) && !GateState::is_in_run(id)) {
-    refuse_process(id, "only this run's own processes can be traced");
+    refuse_process(id, "only this run's own processes can be traced; start both in one command");
   }
   return Reply::proceed();
 }
