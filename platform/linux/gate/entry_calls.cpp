@@ -11,13 +11,11 @@
 namespace sbx::gated {
 namespace {
 
-Entry new_entry(Call& call, Name name, mode_t type) {
-  Entry entry = Lookup(call, std::move(name)).entry();
+void prepare_creation(Call& call, const Entry& entry, mode_t type) {
   if (entry.is_fixed()) throw SystemError(EEXIST, "create");
   check_creation(call, entry, type);
   call.adopt_umask();
   call.confirm();
-  return entry;
 }
 
 /// The error that the kernel would give a removal that is allowed; 0 if none.
@@ -59,7 +57,8 @@ void check_rename(Call& call, const Entry& from, const Entry& to, unsigned flags
 
 Reply make_directory(Call& call, Name name, mode_t mode) {
   const TreeLock lock(call.state());
-  const Entry entry = new_entry(call, std::move(name), S_IFDIR);
+  const Entry entry = Lookup(call, std::move(name)).entry();
+  prepare_creation(call, entry, S_IFDIR);
   return Reply::of(call.state().keeper.create(
       entry, [&] { return ::mkdirat(entry.directory.get(), entry.name.c_str(), mode); }));
 }
@@ -67,7 +66,8 @@ Reply make_directory(Call& call, Name name, mode_t mode) {
 Reply make_node(Call& call, Name name, mode_t mode, dev_t device) {
   if (S_ISDIR(mode)) return Reply::error(EPERM);
   const TreeLock lock(call.state());
-  const Entry entry = new_entry(call, std::move(name), S_IFREG);
+  const Entry entry = Lookup(call, std::move(name)).entry();
+  prepare_creation(call, entry, S_IFREG);
   return Reply::of(call.state().keeper.create(
       entry, [&] { return ::mknodat(entry.directory.get(), entry.spelt().c_str(), mode, device); }));
 }
@@ -75,15 +75,15 @@ Reply make_node(Call& call, Name name, mode_t mode, dev_t device) {
 Reply make_symlink(Call& call, const std::string& target, Name name) {
   if (target.empty()) return Reply::error(ENOENT);
   const TreeLock lock(call.state());
+  const Entry entry = Lookup(call, std::move(name)).entry();
   // Among submodules' git directories a link could stand in for one, and git makes one there to learn whether
   // it can. That one is made to lead where no directory can be.
   const auto is_gits_probe = [&] {
-    const Entry entry = Lookup(call, name).entry();
     const FileRule* guard = call.rules().at(entry.path).floats_below(Effect::deny, Access::remove);
     return guard != nullptr && guard->origin == git_guard_origin;
   };
   const bool probe = target == "testing" && is_gits_probe();
-  const Entry entry = new_entry(call, std::move(name), probe ? S_IFREG : S_IFLNK);
+  prepare_creation(call, entry, probe ? S_IFREG : S_IFLNK);
   return Reply::of(call.state().keeper.create(entry, [&] {
     return ::symlinkat(probe ? "/dev/null" : target.c_str(), entry.directory.get(), entry.spelt().c_str());
   }));

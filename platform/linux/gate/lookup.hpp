@@ -37,7 +37,7 @@ struct Entry {
 enum class Follow : std::uint8_t { no, yes };
 
 /// Resolves one name as the caller's own system call would: /proc/self is the caller's, also behind a link.
-/// The kernel's errors are thrown.
+/// The kernel's errors are thrown. A handler looks each name up once: a second time it may lead elsewhere.
 class Lookup {
  public:
   /// `restrictions` are those of `openat2`.
@@ -49,6 +49,8 @@ class Lookup {
   std::optional<Pinned> find_for_creation(Follow follow);
   Pinned file(Follow follow);
   Entry entry();
+  /// Where a relative name starts, if asked before it is resolved. The caller may have moved on since.
+  [[nodiscard]] Fd start() const { return base_ ? duplicate(base_.get()) : Fd(); }
   /// Whether the name would mean something else to the warden than to the caller.
   [[nodiscard]] bool is_personal() const { return personal_; }
 

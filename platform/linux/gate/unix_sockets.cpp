@@ -31,14 +31,13 @@ Reply bind_path(Call& call, const CallersSocket& socket, const SocketAddress& ad
   // The kernel looks the name up again, and then the new file is claimed. No name may change meanwhile.
   const TreeLock lock(call.state(), TreeLock::Mode::exclusive);
   Lookup lookup(call, {AT_FDCWD, address.unix_name()});
+  const Fd start = lookup.start();
   const Entry entry = lookup.entry();
   if (entry.status()) return Reply::error(EADDRINUSE);
   check_creation(call, entry, S_IFSOCK);
   // `getsockname` must give the name as the caller spelt it, so it is kept wherever it means the same here.
   const bool respell = lookup.is_personal();
-  if (respell || !address.unix_name().starts_with('/')) {
-    check(::fchdir(respell ? entry.directory.get() : pin_descriptor(call, AT_FDCWD).fd.get()), "fchdir");
-  }
+  if (respell || start) check(::fchdir(respell ? entry.directory.get() : start.get()), "fchdir");
   const SocketAddress bound = respell ? SocketAddress::of_path(entry.spelt()) : address;
   call.adopt_umask();
   call.confirm();
