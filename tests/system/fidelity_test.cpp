@@ -43,6 +43,13 @@ TEST_CASE("open keeps the meaning of its flags", "[promise-3]") {
       {"openat2('link', O_RDWR, resolve=4)", "ELOOP"},             // RESOLVE_NO_SYMLINKS
       {"openat2('../trial/file', O_RDONLY, resolve=8)", "EXDEV"},  // RESOLVE_BENEATH
       {"openat2('/file', O_RDWR, resolve=16)", "ok"},              // RESOLVE_IN_ROOT
+      {"openat2('dangling', O_WRONLY | O_CREAT, 0o600, resolve=8); os.stat('absent')", "ok"},
+      {"os.symlink('/new', 'l'); openat2('./l', O_WRONLY | O_CREAT, 0o600, resolve=16); os.stat('new')",
+       "ok"},
+      {"os.symlink('../new', 'l'); openat2('l', O_WRONLY | O_CREAT, 0o600, resolve=8)", "EXDEV"},
+      {"openat2('dangling', O_WRONLY | O_CREAT | O_EXCL, 0o600, resolve=8)", "EEXIST"},
+      {"syscall(437, AT_FDCWD, b'file', bytes(32), 32)", "ok"},
+      {"syscall(437, AT_FDCWD, b'file', bytes(99) + b'x', 100)", "E2BIG"},
       {"openat2('file', O_RDONLY, mode=0o600)", "EINVAL"},
       {"os.open('a/' * 3000, O_WRONLY)", "ENAMETOOLONG"},
       {"checked(libc.open(None, O_WRONLY))", "EFAULT"},
@@ -54,6 +61,21 @@ TEST_CASE("open keeps the meaning of its flags", "[promise-3]") {
     check_as_bare(box, "touch file; ln -s file link; ln -s absent dangling; " + act(call), expected + "\n",
                   read_path(box, slow));
   }
+}
+
+TEST_CASE("a flag of openat2 that is newer than the gate is rejected, not dropped", "[promise-3]") {
+  Sandbox box;
+  // With this one, a new kernel opens only regular files.
+  CHECK(box.run(act("openat2('/dev/null', O_RDONLY | 1 << 32)")).out == "EINVAL\n");
+  check_allowed(box, "openat2('/dev/null', O_RDONLY)");
+}
+
+TEST_CASE("a process signals itself without a descriptor, where the kernel allows that", "[promise-3]") {
+  Sandbox box;
+  const std::string call =
+      act("signal.signal(signal.SIGUSR1, lambda *_: print('got it'))\n"
+          "for own in -10000, -10001: syscall(424, own, signal.SIGUSR1, 0, 0)");
+  check_as_bare(box, call, box.bare(call).out);
 }
 
 TEST_CASE("of two reasons to fail, a call gives the one that the kernel finds first", "[promise-3]") {

@@ -51,8 +51,6 @@ class Ticker {
   timer_t timer_{};
 };
 
-iovec remote(std::uint64_t address, std::size_t size) { return {std::bit_cast<void*>(address), size}; }
-
 }  // namespace
 
 Call::Call(GateState& state, int listener, const seccomp_notif& notification,
@@ -75,7 +73,7 @@ Name Call::name_at(unsigned index) const { return {integer(index), read_string(a
 
 void Call::copy_from(std::uint64_t address, void* data, std::size_t size) const {
   const iovec here{data, size};
-  const iovec there = remote(address, size);
+  const iovec there{std::bit_cast<void*>(address), size};
   const ssize_t copied = ::process_vm_readv(thread(), &here, 1, &there, 1, 0);
   if (copied < 0 && errno == EPERM) {
     refuse("the caller's memory", "a program that may be run but not read cannot be watched", EACCES);
@@ -107,10 +105,11 @@ std::string Call::read_bytes(std::uint64_t address, std::size_t size) const {
 }
 
 void Call::write(std::uint64_t address, const void* data, std::size_t size) const {
+  // This descriptor stays with the caller's memory, whereas its id could be another process's by the write.
+  const Fd memory = open_file(proc_path(thread(), "mem"), O_WRONLY);
   confirm();
-  const iovec here{const_cast<void*>(data), size};
-  const iovec there = remote(address, size);
-  check(::process_vm_writev(thread(), &here, 1, &there, 1, 0), "process_vm_writev");
+  if (::pwrite(memory.get(), data, size, static_cast<off_t>(address)) != static_cast<ssize_t>(size))
+    throw SystemError(EFAULT, "the caller's memory");
 }
 
 std::string Call::status() const { return try_read_file(proc_path(thread(), "status")).value_or(""); }

@@ -176,7 +176,16 @@ std::optional<Pinned> Lookup::find(Follow follow) {
 
 std::optional<Pinned> Lookup::find_for_creation(Follow follow) {
   creating_ = true;
-  return find(follow);
+  for (;;) {
+    auto found = find(follow);
+    if (found || restrictions_ == 0 || follow == Follow::no) return found;
+    // Under restrictions the kernel has followed the links, and does not tell where a dangling one leads.
+    const Fd last = open_from_base(text_, O_NOFOLLOW);
+    const auto target = last ? read_link(last.get(), "") : std::nullopt;
+    if (!target) return std::nullopt;
+    if (++links_ > max_links) throw SystemError(ELOOP, "path");
+    text_ = target->starts_with('/') ? *target : text_.substr(0, text_.rfind('/') + 1) + *target;
+  }
 }
 
 Pinned Lookup::file(Follow follow) {

@@ -173,14 +173,19 @@ Reply open(Call& call, const Name& name, int flags, mode_t mode) {
 
 Reply openat2(Call& call) {
   constexpr std::size_t largest = 4096;
+  constexpr std::uint64_t known_flags = (std::uint64_t{O_TMPFILE & ~O_DIRECTORY} << 1U) - 1;
+  constexpr std::uint64_t known_restrictions = (std::uint64_t{RESOLVE_CACHED} << 1U) - 1;
   const std::size_t size = call.argument(3);
   if (size < sizeof(open_how) || size > largest) return Reply::error(size > largest ? E2BIG : EINVAL);
   const std::string bytes = call.read_bytes(call.argument(2), size);
-  // The kernel checks the structure before the name, so an empty name has it do only that.
-  if (::syscall(SYS_openat2, AT_FDCWD, "", bytes.data(), size) < 0 && errno != ENOENT)
-    return Reply::error(errno);
   open_how how{};
   bytes.copy(reinterpret_cast<char*>(&how), sizeof how);
+  // What a newer kernel has added would be dropped when the gate opens the file, so it fails as on an older.
+  if (bytes.find_first_not_of('\0', sizeof how) != std::string::npos) return Reply::error(E2BIG);
+  if (how.flags > known_flags || how.resolve > known_restrictions) return Reply::error(EINVAL);
+  // The kernel checks the structure before the name, so an empty name has it do only that.
+  if (!Fd(::syscall(SYS_openat2, AT_FDCWD, "", &how, sizeof how)) && errno != ENOENT)
+    return Reply::error(errno);
   const Opening opening{static_cast<int>(how.flags), static_cast<mode_t>(how.mode), how.resolve, true};
   return opening.has(O_PATH) ? open_place(call, call.name_at(0), opening)
                              : open_as(call, call.name_at(0), opening);

@@ -105,6 +105,8 @@ Reply signal_thread(Call& call, unsigned signal_index) {
 }
 
 Reply signal_through_descriptor(Call& call) {
+  // Since Linux 6.15 these stand for the caller's own thread and process.
+  if (call.integer(0) == -10000 || call.integer(0) == -10001) return Reply::proceed();
   // Another thread could swap the descriptor, so the gate sends the signal through its own copy.
   const Pinned handle = pin_own(copy_of_handle(call, call.integer(0)));
   if (call.integer(1) != 0) check_process(call, process_behind(handle));
@@ -158,7 +160,7 @@ Reply restart_after_child_signal(Call& call) {
   try {
     call.write(call.argument(1), &action, sizeof action);
   } catch (const SystemError&) {
-    // The structure is in read-only memory, so the action stays as the program wrote it.
+    // The structure cannot be written, so the action stays as the program wrote it.
     return Reply::proceed();
   }
   return Reply::proceed();
