@@ -92,7 +92,7 @@ set_target_properties(random-file-calls restricted-host parse-command
                       PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/programs)
 add_dependencies(sbx-confinement-tests restricted-host)
 
-sbx_test_suite(system sbx_test_support)
+sbx_test_suite(system sbx_test_support sbx_platform)
 add_dependencies(sbx-system-tests parse-command random-file-calls restricted-host sbxd sbxctl sbx-warden)
 sbx_test_suite(hosts sbx_test_support)
 add_dependencies(sbx-hosts-tests restricted-host sbxd sbxctl sbx-warden)

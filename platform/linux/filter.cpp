@@ -54,12 +54,13 @@ class Builder {
 Program known_calls() {
   Builder builder(SCMP_ACT_ERRNO(ENOSYS));
   std::set<int> numbers;
-  for (const std::string& name : passed_calls()) numbers.insert(::seccomp_syscall_resolve_name(name.c_str()));
-  for (const GatedCall& call : gated_calls()) numbers.insert(call.number);
-  // A negative number is a call that this architecture does not have.
-  for (const int number : numbers) {
-    if (number >= 0) builder.add(SCMP_ACT_ALLOW, number);
+  for (const CallGroup& group : system_calls()) {
+    for (const SystemCall& call : group.calls) {
+      if (call.number >= 0 && (group.ruling == Ruling::passed || call.handle != nullptr))
+        numbers.insert(call.number);
+    }
   }
+  for (const int number : numbers) builder.add(SCMP_ACT_ALLOW, number);
   return builder.finish();
 }
 
@@ -86,8 +87,12 @@ std::string for_known_calls(const Program& second) {
 
 std::string compile_filter() {
   Builder builder(SCMP_ACT_ALLOW);
-  for (const GatedCall& call : gated_calls())
-    builder.add(SCMP_ACT_NOTIFY, call.number, comparisons(call.when));
+  for (const CallGroup& group : system_calls()) {
+    for (const SystemCall& call : group.calls) {
+      if (call.number >= 0 && call.handle != nullptr)
+        builder.add(SCMP_ACT_NOTIFY, call.number, comparisons(call.when));
+    }
+  }
   return for_known_calls(builder.finish());
 }
 

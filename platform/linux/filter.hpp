@@ -6,7 +6,7 @@
 
 namespace sbx {
 
-/// The seccomp program for the tables of system calls, as BPF instructions. That takes milliseconds, so
+/// The seccomp program for the table of system calls, as BPF instructions. That takes milliseconds, so
 /// the daemon does it once for all wardens.
 std::string compile_filter();
 
@@ -16,7 +16,7 @@ struct RefusedCall {
   Condition when{};
 };
 
-/// The same where there is no gate: of the calls in the tables, these fail and the others pass.
+/// The same where there is no gate: of the calls that the filter lets on, these fail and the others pass.
 std::string compile_filter(const std::vector<RefusedCall>& refused);
 
 }  // namespace sbx

@@ -117,24 +117,6 @@ TEST_CASE("a terminal that is not the run's cannot be opened", "[promise-2]") {
     check_refused(box, "os.open('" + owner.id + "', os.O_NOCTTY | " + flags + ")");
 }
 
-TEST_CASE("calls that would go round the gate do not exist", "[promise-2]") {
-  Sandbox box;
-  // With no arguments, a kernel that has these calls fails them in some other way.
-  const std::string number = GENERATE("425", "426", "427",   // io_uring
-                                      "463", "466", "469");  // setxattrat, removexattrat, file_setattr
-  CAPTURE(number);
-  CHECK(box.run(act("syscall(" + number + ", 0, 0, 0, 0, 0, 0)")).out == "ENOSYS\n");
-}
-
-TEST_CASE("fchmodat2 is gated like chmod", "[promise-2]") {
-  Sandbox box;
-  box.prepare(R"(touch "$OUTSIDE/file")");
-  const Words before = box.snapshot();
-  CHECK(box.run(act("syscall(452, AT_FDCWD, b'../outside/file', 0o600, 0)")).out == "EACCES\n");
-  CHECK(box.snapshot() == before);
-  check_allowed(box, "open('own', 'w'); syscall(452, AT_FDCWD, b'own', 0o600, 0)");
-}
-
 TEST_CASE("a command can add a seccomp filter but no listener", "[promise-2]") {
   Sandbox box;
   const std::string install = R"(

@@ -17,14 +17,6 @@ constexpr int max_threads = 512;
 constexpr unsigned long set_listener_flags = SECCOMP_IOW(4, std::uint64_t);
 constexpr unsigned long synchronous_wake_up = 1;
 
-const GatedCall* row_for(const seccomp_data& data) {
-  const auto table = gated_calls();
-  const auto row = std::ranges::find_if(table, [&](const GatedCall& call) {
-    return call.number == data.nr && call.when.holds(data.args[call.when.argument]);
-  });
-  return row == table.end() ? nullptr : &*row;
-}
-
 bool has_callers(int listener) {
   pollfd state{listener, POLLIN, 0};
   return ::poll(&state, 1, 0) <= 0 || (state.revents & POLLHUP) == 0;
@@ -102,7 +94,7 @@ void Gate::receive() {
 }
 
 Reply Gate::judge(const seccomp_notif& notification, const std::function<void()>& step_aside) {
-  const GatedCall* row = row_for(notification.data);
+  const SystemCall* row = trap_for(notification.data);
   if (row == nullptr) return Reply::error(ENOSYS);
   for (;;) {
     Call call(state_, listener_.get(), notification, step_aside);
@@ -116,7 +108,7 @@ Reply Gate::judge(const seccomp_notif& notification, const std::function<void()>
   }
 }
 
-std::optional<Reply> Gate::judge_once(const GatedCall& row, Call& call) {
+std::optional<Reply> Gate::judge_once(const SystemCall& row, Call& call) {
   try {
     return deliver(call, row.handle(call));
   } catch (const Outdated&) {

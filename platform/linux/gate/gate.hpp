@@ -26,7 +26,7 @@ class Gate {
   void relieve(std::uint32_t turn);
   Reply judge(const seccomp_notif& notification, const std::function<void()>& step_aside);
   /// Nothing if the call is to be judged again.
-  std::optional<Reply> judge_once(const GatedCall& row, Call& call);
+  std::optional<Reply> judge_once(const SystemCall& row, Call& call);
   void answer(const seccomp_notif& notification, const Reply& reply) const;
 
   GateState& state_;

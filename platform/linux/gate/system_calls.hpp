@@ -1,11 +1,11 @@
 #pragma once
 
+#include <linux/seccomp.h>
+
 #include <cstdint>
-#include <span>
-#include <string>
 #include <vector>
 
-// The decision for every system call. One that is in neither table fails with ENOSYS.
+// The decision for every system call of x86-64 and arm64. A newer one fails with ENOSYS.
 namespace sbx {
 
 class Call;
@@ -23,16 +23,29 @@ struct Condition {
   }
 };
 
-struct GatedCall {
-  int number;
+enum class Ruling : std::uint8_t {
+  passed,   ///< It goes straight to the kernel.
+  gated,    ///< The gate allows or refuses it, by what it names.
+  watched,  ///< The gate notes or adapts it, and never refuses it.
+  refused,  ///< Always: by its handler, or without one by the filter, with ENOSYS.
+};
+
+struct SystemCall {
+  int number;  ///< Negative where this architecture lacks the call.
   const char* name;
-  Reply (*handle)(Call&);
+  Reply (*handle)(Call&) = nullptr;
   Condition when{};
 };
 
-/// A call may have several rows. The first whose condition holds handles it, and if none does it passes.
-std::span<const GatedCall> gated_calls();
-/// The calls that go straight to the kernel, by name, for all architectures.
-std::vector<std::string> passed_calls();
+struct CallGroup {
+  Ruling ruling;
+  const char* reason;
+  std::vector<SystemCall> calls;
+};
+
+/// A call may have several rows. The first whose condition holds decides, and if none does the call passes.
+const std::vector<CallGroup>& system_calls();
+/// The row whose handler serves this call; null if it is not trapped.
+const SystemCall* trap_for(const seccomp_data& made);
 
 }  // namespace sbx

@@ -75,6 +75,8 @@ std::unique_ptr<Preparation> prepare_warden(const Confinement& confinement) {
   drop_privileges();
   // The gate's threads take turns, and a heap of its own would only delay the first call that each serves.
   ::mallopt(M_ARENA_MAX, 1);
+  // Built now, while no command waits.
+  system_calls();
   return std::make_unique<PreparedWarden>(confinement);
 }
 
