@@ -9,6 +9,7 @@
 #include "policy/lists.hpp"
 #include "policy/outside_programs.hpp"
 #include "policy/path.hpp"
+#include "policy/search_path.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc_error.hpp"
 
@@ -18,9 +19,8 @@ namespace {
 std::vector<std::string> words_of(const Errand& errand, const Environment& environment) {
   const auto* text = std::get_if<std::string>(&errand.request.command);
   if (text == nullptr) return std::get<std::vector<std::string>>(errand.request.command);
-  for (const std::string& directory : split(variable(environment, "PATH"), ':')) {
-    if (directory.starts_with('/') && ::access((directory + "/bash").c_str(), X_OK) == 0)
-      return {"bash", "-c", "--", *text};
+  for (const std::string& place : places_on_path(variable(environment, "PATH"), "bash")) {
+    if (::access(place.c_str(), X_OK) == 0) return {"bash", "-c", "--", *text};
   }
   return {host_disk().exists("/bin/bash") ? "/bin/bash" : "/bin/sh", "-c", "--", *text};
 }

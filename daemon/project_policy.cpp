@@ -7,6 +7,7 @@
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/native.hpp"
+#include "platform/posix/put_file.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/json_node.hpp"
 #include "policy/narrowing.hpp"
@@ -56,11 +57,7 @@ void ProjectPolicy::trust(const std::string& content) const {
   if (!present || present->content != content)
     throw RpcError(Fault::stale_policy, file_ + " has changed since it was shown; run sbxctl trust again");
   make_private_directory(parent_path(trust_file_));
-  const std::string draft = trust_file_ + ".new";
-  const Fd record = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  write_all(record.get(), record_of(content));
-  check(::fsync(record.get()), "cannot store the trust");
-  check(::rename(draft.c_str(), trust_file_.c_str()), "cannot store the trust");
+  put_file(trust_file_, record_of(content), true);
 }
 
 }  // namespace sbx

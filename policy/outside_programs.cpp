@@ -4,6 +4,8 @@
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/rule_path.hpp"
+#include "policy/script_line.hpp"
+#include "policy/search_path.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 
@@ -66,9 +68,8 @@ class Securer {
  private:
   [[nodiscard]] std::string interpreter_of(const std::string& program) const {
     try {
-      const std::string start = disk_.read(program, 256).value_or("");
-      const std::string_view line = start.starts_with("#!") ? trim(std::string_view(start).substr(2)) : "";
-      return line.starts_with('/') ? tidy_path(line.substr(0, line.find_first_of(" \t\r\n"))) : "";
+      const std::string named = interpreter_named_by(disk_.read(program, script_line_bytes).value_or(""));
+      return named.starts_with('/') ? tidy_path(named) : "";
     } catch (const std::exception&) {
       // A program that may be run but not read is no script.
       return "";
@@ -79,10 +80,9 @@ class Securer {
     if (word.find('/') != std::string::npos) {
       if (std::string path = expanded(word, policy_, setting_); disk_.exists(path)) return path;
     } else {
-      for (const std::string& directory :
-           split(variable(setting_.environment, "PATH") + ":/usr/bin:/bin", ':')) {
-        if (directory.starts_with('/') && disk_.exists(child_path(directory, word)))
-          return child_path(directory, word);
+      const std::string folders = variable(setting_.environment, "PATH") + ":/usr/bin:/bin";
+      for (const std::string& place : places_on_path(folders, word)) {
+        if (disk_.exists(place)) return place;
       }
     }
     throw PolicyError(key + ": there is no program " + printable(word) + "; give its absolute path");

@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "client/authoring/unified_diff.hpp"
-#include "client/put_file.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "platform/posix/put_file.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/json_node.hpp"
 #include "policy/lists.hpp"

@@ -15,6 +15,7 @@
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/repository.hpp"
+#include "policy/search_path.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -121,9 +122,7 @@ Environment for_queries(Environment environment, const std::string& project) {
 std::optional<std::string> find_program(const Source& source, const Environment& environment,
                                         const std::string& project) {
   for (const std::string& name : split(source.programs, ' ')) {
-    for (const std::string& directory : split(variable(environment, "PATH"), ':')) {
-      if (directory.empty()) continue;
-      std::string path = child_path(directory, name);
+    for (const std::string& path : places_on_path(variable(environment, "PATH"), name)) {
       if (::access(path.c_str(), X_OK) == 0 && !host_disk().is_directory(path) && !is_projects(path, project))
         return path;
     }

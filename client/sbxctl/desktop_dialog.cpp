@@ -9,6 +9,7 @@
 #include "platform/posix/files.hpp"
 #include "platform/posix/process.hpp"
 #include "policy/path.hpp"
+#include "policy/search_path.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::ctl {
@@ -60,9 +61,8 @@ Words osascript(const std::string& title, const std::string& text, const std::ve
 }
 
 bool is_installed(const std::string& program, const Environment& environment) {
-  return std::ranges::any_of(split(variable(environment, "PATH"), ':'), [&](const std::string& directory) {
-    return ::access(child_path(directory, program).c_str(), X_OK) == 0;
-  });
+  return std::ranges::any_of(places_on_path(variable(environment, "PATH"), program),
+                             [](const std::string& place) { return ::access(place.c_str(), X_OK) == 0; });
 }
 
 DesktopDialog::Command choose_command(const Environment& environment) {

@@ -5,7 +5,6 @@
 #include <filesystem>
 
 #include "client/authoring/toolchains.hpp"
-#include "client/put_file.hpp"
 #include "client/sbxctl/commands.hpp"
 #include "client/sbxctl/console.hpp"
 #include "client/sbxctl/requests.hpp"
@@ -13,6 +12,7 @@
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/places.hpp"
 #include "platform/posix/process.hpp"
+#include "platform/posix/put_file.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/document.hpp"
 #include "policy/path.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "client/put_file.hpp"
 #include "client/sbxctl/commands.hpp"
 #include "client/sbxctl/console.hpp"
 #include "client/sbxctl/requests.hpp"
@@ -11,6 +10,7 @@
 #include "platform/posix/files.hpp"
 #include "platform/posix/places.hpp"
 #include "platform/posix/process.hpp"
+#include "platform/posix/put_file.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"

@@ -2,15 +2,12 @@
 
 #include <fcntl.h>
 
-#include <cstdio>
-#include <random>
-
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/process.hpp"
+#include "platform/posix/put_file.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
-#include "policy/text.hpp"
 #include "protocol/message.hpp"
 
 namespace sbx {
@@ -54,25 +51,14 @@ void ResultFile::write(const RunResult& result) const {
   const std::string text = json_line(to_json(result));
   if (stream_) return write_all(stream_.get(), text);
   const std::string doing = "cannot write the result to " + name_;
-  const std::string draft = ".sbx-result-" + hexadecimal(std::random_device()(), 8);
-  Fd directory = duplicate(directory_.get());
-  const auto create = [&] {
-    return Fd(::openat(directory.get(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  };
-  Fd file = create();
-  if (!file && errno == ENOENT) {
-    // The command may have removed the directory and made it again.
-    directory = try_enter_without_links(directory_path_);
-    if (directory) file = create();
-  }
-  check(file.get(), doing);
+  const Placing placing{.mode = umask_ ? std::optional(static_cast<mode_t>(0666U & ~*umask_)) : std::nullopt};
   try {
-    if (umask_) ::fchmod(file.get(), static_cast<mode_t>(0666U & ~*umask_));
-    write_all(file.get(), text);
-    check(::renameat(directory.get(), draft.c_str(), directory.get(), name_.c_str()), doing);
-  } catch (const SystemError&) {
-    ::unlinkat(directory.get(), draft.c_str(), 0);
-    throw;
+    put_file_in(directory_.get(), name_, text, placing, doing);
+  } catch (const SystemError& error) {
+    if (error.code().value() != ENOENT) throw;
+    // The command may have removed the directory and made it again.
+    const Fd directory = try_enter_without_links(directory_path_);
+    put_file_in(check(directory.get(), doing), name_, text, placing, doing);
   }
 }
 

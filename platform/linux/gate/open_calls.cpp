@@ -10,7 +10,7 @@
 #include "platform/linux/gate/git_files.hpp"
 #include "platform/linux/procfs.hpp"
 #include "policy/path.hpp"
-#include "policy/text.hpp"
+#include "policy/script_line.hpp"
 
 namespace sbx::gated {
 namespace {
@@ -147,15 +147,6 @@ Reply open_place(Call& call, const Name& name, const Opening& opening) {
   return opened ? opening.hand_over(std::move(opened)) : Reply::error(ENOSYS);
 }
 
-/// The program that a script's first line names; empty for any other file.
-std::string interpreter_of(const Pinned& file) {
-  constexpr std::size_t kernel_reads = 256;
-  const std::string start = try_read_file(file.handle(), kernel_reads).value_or("");
-  if (!start.starts_with("#!")) return "";
-  const std::string_view line = trim(std::string_view(start).substr(2, start.find('\n') - 2));
-  return std::string(line.substr(0, line.find_first_of(std::string_view(" \t\0", 3))));
-}
-
 void check_program(Call& call, const Pinned& file) {
   if (!S_ISREG(file.status.st_mode) || (file.status.st_mode & 0111U) == 0)
     throw SystemError(EACCES, "execve");
@@ -195,7 +186,8 @@ Reply execute(Call& call, Name name, int flags) {
   const Pinned file = pin_at(call, std::move(name), flags & (AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW));
   if (S_ISLNK(file.status.st_mode)) return Reply::error(ELOOP);
   check_program(call, file);
-  if (std::string interpreter = interpreter_of(file); !interpreter.empty()) {
+  const std::string start = try_read_file(file.handle(), script_line_bytes).value_or("");
+  if (std::string interpreter = interpreter_named_by(start); !interpreter.empty()) {
     check_program(call, pin_at(call, {AT_FDCWD, std::move(interpreter)}, 0));
   }
   return Reply::proceed();
