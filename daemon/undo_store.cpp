@@ -10,6 +10,7 @@
 #include "platform/posix/files.hpp"
 #include "platform/posix/native.hpp"
 #include "platform/posix/undo_content.hpp"
+#include "platform/posix/undo_header.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc_error.hpp"
@@ -20,14 +21,12 @@ namespace {
 constexpr std::chrono::seconds soon{5};
 constexpr WallTime day = 86'400'000;
 
-WallTime expiry_of(const std::string& journal, const FileStatus& status) {
-  const std::string start = try_read_file(journal, 1024).value_or("");
+WallTime expiry_of(const std::string& folder, const FileStatus& status) {
   try {
-    const journal::Record first = journal::parse(std::string_view(start).substr(0, start.find('\n')));
-    if (const auto* header = std::get_if<journal::Header>(&first)) return header->expires;
-  } catch (const RpcError& error) {
+    if (const auto header = read_undo_header(folder)) return header->expires;
+  } catch (const RpcError&) {
     // A newer release's data is that release's to expire.
-    if (error.fault() == Fault::unsupported_protocol) return INT64_MAX;
+    return INT64_MAX;
   }
   return (modified_at(status).tv_sec * 1000) + day;
 }
@@ -85,7 +84,7 @@ void UndoStore::measure(const std::string& path, Folder& folder) {
   FileStatus journal{};
   if (::stat((path + "/journal").c_str(), &journal) != 0) ::stat(path.c_str(), &journal);
   if (std::exchange(folder.journal_bytes, journal.st_size) == journal.st_size) return;
-  folder.expires = expiry_of(path + "/journal", journal);
+  folder.expires = expiry_of(path, journal);
   folder.bytes = journal.st_size;
   for (const std::int64_t object : list_contents(path)) {
     if (FileStatus status{}; ::lstat(child_path(path, content_name(object)).c_str(), &status) == 0)

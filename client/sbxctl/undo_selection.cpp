@@ -7,6 +7,7 @@
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/process.hpp"
+#include "platform/posix/undo_header.hpp"
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
@@ -106,7 +107,7 @@ UndoSelection::UndoSelection(const Arguments& arguments) {
   const std::int64_t first = run.find('.') == std::string::npos ? run_number(run).value_or(0) : 0;
   KnownRuns runs = known_runs(client, "run", run);
   if (const auto header =
-          folders.contains(first) ? Journal::header_of(folders.find(first)->second) : std::nullopt)
+          folders.contains(first) ? read_undo_header(folders.find(first)->second) : std::nullopt)
     runs.try_emplace(first, KnownRun{header->session});
   if (!runs.contains(first))
     throw RpcError(Fault::unknown_run, "no run " + printable(run, 80) + " is known; see: sbxctl log");
@@ -126,7 +127,7 @@ UndoSelection::UndoSelection(Client& client, const std::string& run, Undoable un
 void UndoSelection::add(const Folders& folders, std::int64_t number, Undoable undo, bool may_be_absent) {
   const std::size_t gaps_before = gaps.size();
   for (auto [folder, end] = folders.equal_range(number); folder != end; ++folder) {
-    if (!Journal::header_of(folder->second)) continue;
+    if (!read_undo_header(folder->second)) continue;
     for (const std::string& gap : journals.emplace_back(folder->second).gaps())
       gaps.push_back("r" + std::to_string(number) + " is only partly undoable: " + gap);
   }

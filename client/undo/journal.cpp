@@ -33,13 +33,6 @@ std::vector<std::string> paths_of(const std::multimap<std::int64_t, std::string>
 
 }  // namespace
 
-std::optional<journal::Header> Journal::header_of(const std::string& folder) {
-  const std::string start = try_read_file(folder + "/journal", 1024).value_or("");
-  const auto record = read_record(std::string_view(start).substr(0, start.find('\n')));
-  const auto* header = record ? std::get_if<journal::Header>(&*record) : nullptr;
-  return header != nullptr ? std::optional(*header) : std::nullopt;
-}
-
 Journal::Journal(std::string folder)
     : folder_(std::move(folder)),
       file_(open_file(folder_ + "/journal", O_RDWR | O_APPEND)),

@@ -21,9 +21,6 @@ class Journal {
   /// Throws if it is not there, or from a newer release.
   explicit Journal(std::string folder);
 
-  /// Reads only the first line. Nothing if it has none yet.
-  static std::optional<journal::Header> header_of(const std::string& folder);
-
   [[nodiscard]] const journal::Header& header() const { return header_; }
   /// Whether its run still has a process, or another undo is at work on it. If not, it is ours from now on.
   [[nodiscard]] bool is_in_use() const { return in_use_; }
