@@ -111,8 +111,11 @@ void require_narrowing(const Document& document) {
     std::erase_if(widening,
                   [](const std::string& setting) { return setting.starts_with("commands.allow "); });
   // A child's policy is laid over its parent's finished rules, where these could have no effect.
-  if (document.shared_temp) widening.emplace_back("filesystem.sharedTemp");
-  if (document.git_common_directory) widening.emplace_back("filesystem.allowGitCommonDir");
+  if (widening.empty() && (document.shared_temp || document.git_common_directory)) {
+    throw PolicyError(printable(document.file) + ": filesystem." +
+                      (document.shared_temp ? "sharedTemp" : "allowGitCommonDir") +
+                      ": a child session keeps its parent's setting; name the folders in denyWrite instead");
+  }
   if (widening.empty()) return;
   const std::string key = widening.front().substr(0, widening.front().find(' '));
   throw PolicyError(printable(document.file) + ": " + key + ": a child session may only narrow; remove it");

@@ -179,7 +179,7 @@ Commands looking_back() {
         {"--type", "TYPE", "Only run, refusal, question, grant, policy, traffic, guard or job"},
         since,
         {"--until", "TIME", "Up to then"},
-        {"--limit", "N", "Only the newest N (default: 50, and all with --json)"},
+        {"--limit", "N", "Only the newest N (default: 50, all with --json or --since)"},
         {"--follow", "", "Go on printing new entries"},
         as_json},
        "sbxctl log --type refusal --since 2h\n"

@@ -23,7 +23,8 @@ std::string make_root() {
 }
 
 void describe_tree(const std::string& path, Words& lines) {
-  if (path.ends_with("/.local/state") || path.ends_with("/.local/share/sbx")) return;
+  if (path.ends_with("/.local/state") || path.ends_with("state/sbx") || path.ends_with("/.local/share/sbx"))
+    return;
   FileStatus status{};
   check(::lstat(path.c_str(), &status), path);
   // Every change to a file, its attributes included, moves its change time.

@@ -101,6 +101,14 @@ TEST_CASE("a saved grant belongs to a repository or a workspace", "[policy]") {
   CHECK_FALSE(is_saved_for(grant, "/home/u/tree", git));
 }
 
+TEST_CASE("a child that cannot turn a setting off is told what to write instead", "[policy]") {
+  for (const std::string key : {"sharedTemp", "allowGitCommonDir"}) {
+    const Document child = child_document(R"({"filesystem": {")" + key + R"(": false}})");
+    CHECK(policy_error_of([&] { require_narrowing(child); }) ==
+          Holding{key + ": a child session keeps its parent's setting; name the folders in denyWrite"});
+  }
+}
+
 TEST_CASE("a child's policy is refused for each key that could widen", "[policy]") {
   for (const auto& widening : std::vector<std::pair<std::string, std::string>>{
            {"filesystem.allowRead", R"({"filesystem": {"allowRead": ["a"]}})"},
