@@ -108,6 +108,13 @@ def trace(request, pid):
     checked(libc.ptrace(17, pid, 0, 0))  # PTRACE_DETACH
 
 
+def set_trace_options(pid):
+    if libc.ptrace(16, pid, 0, 0) == 0:  # PTRACE_ATTACH
+        os.waitpid(pid, 0x40000000)
+    call("ptrace", 0x4200, pid, 0, 0)
+    checked(libc.ptrace(17, pid, 0, 0))  # PTRACE_DETACH
+
+
 def copy_memory(name, pid, address):
     byte = ctypes.create_string_buffer(1)
     call(name, pid, struct.pack("PN", ctypes.addressof(byte), 1), 1, struct.pack("PN", address, 1), 1, 0)
@@ -224,6 +231,7 @@ TRIALS = FOLLOWING | {
     "process_vm_writev": lambda s: copy_memory("process_vm_writev", s.pid, s.memory),
     "ptrace attach": lambda s: trace(16, s.pid),
     "ptrace seize": lambda s: trace(0x4206, s.pid),
+    "ptrace options": lambda s: set_trace_options(s.pid),
 
     "shmget": lambda s: call("shmget", s.key, 0, 0),
     "shmat": lambda s: libc.shmdt(ctypes.c_long(call("shmat", s.shm, 0, 0))),

@@ -205,6 +205,20 @@ TEST_CASE("real programs: strace shows a child's calls and injects errors", "[pr
   CHECK_THAT(printed, mentions(R"("made", O_WRONLY|O_CREAT|O_TRUNC, 0666) = 3)") && mentions("(INJECTED)"));
 }
 
+TEST_CASE("real programs: strace does without a filter of its own, which would miss the gated calls",
+          "[promise-3][real-programs]") {
+  Sandbox box;
+  if (!build_patient(box, {"strace"})) return;
+  const std::string text = "strace -f --seccomp-bpf -e trace=openat,write ./patient";
+  const Finished ran = box.run(text);
+  for (const Finished& traced : {box.bare(text), ran}) {
+    CHECK(traced.status == 0);
+    CHECK_THAT(traced.err, mentions(R"("made", O_WRONLY)") && mentions(R"(write(1, "got 42)"));
+  }
+  CHECK_THAT(ran.err, mentions("trace without them"));
+  CHECK(ran.refusals() == Words{"ptrace seccomp stops"});
+}
+
 TEST_CASE("real programs: a tracer of another run's process is told to start both in one command",
           "[promise-3][real-programs]") {
   Sandbox box;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 
 #include <csignal>
@@ -89,6 +90,15 @@ Reply inspect_process(Call& call, pid_t id) {
     refuse_process(id, "only this run's own processes can be traced; start both in one command");
   }
   return Reply::proceed();
+}
+
+Reply trace(Call& call) {
+  // The kernel ranks the gate above a filter that stops for a tracer, which would silently miss every gated
+  // call. With the error of a kernel that lacks the option, tracers stop at each call instead.
+  if (call.integer(0) != PTRACE_ATTACH && (call.argument(3) & PTRACE_O_TRACESECCOMP) != 0)
+    Call::refuse("seccomp stops", "they would miss the calls that the sandbox watches; trace without them",
+                 EINVAL);
+  return inspect_process(call, call.integer(1));
 }
 
 Reply kill(Call& call) {

@@ -9,6 +9,8 @@ namespace sbx::gated {
 Reply reach_process(Call& call, pid_t id);
 /// The same for tracing and memory, which Landlock keeps to the run.
 Reply inspect_process(Call& call, pid_t id);
+/// The requests of `ptrace` that attach or set options.
+Reply trace(Call& call);
 /// `kill`, where the id may also be a group or everything.
 Reply kill(Call& call);
 /// The calls that signal one thread or queue a value: an id first, and the signal at `signal_index`.

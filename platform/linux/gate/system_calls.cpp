@@ -47,7 +47,6 @@ constexpr int x86_only([[maybe_unused]] int number) {
 
 Reply first_is_a_process(Call& call) { return reach_process(call, call.integer(0)); }
 Reply first_is_inspected(Call& call) { return inspect_process(call, call.integer(0)); }
-Reply second_is_inspected(Call& call) { return inspect_process(call, call.integer(1)); }
 Reply refuse_namespace(Call&) {
   Call::refuse("a new namespace", "a command cannot start a sandbox or container of its own");
 }
@@ -165,8 +164,9 @@ const std::vector<CallGroup>& system_calls() {
       {CALL(move_pages), first_is_inspected, given(0)},
       {CALL(process_vm_readv), first_is_inspected},
       {CALL(process_vm_writev), first_is_inspected},
-      {CALL(ptrace), second_is_inspected, is(0, PTRACE_ATTACH)},
-      {CALL(ptrace), second_is_inspected, is(0, PTRACE_SEIZE)},
+      {CALL(ptrace), trace, is(0, PTRACE_ATTACH)},
+      {CALL(ptrace), trace, is(0, PTRACE_SEIZE)},
+      {CALL(ptrace), trace, is(0, PTRACE_SETOPTIONS)},
     }},
     {Ruling::gated, "names a System V object, and those are shared with the host", {
       {CALL(shmget), DO(get_ipc_object(c, Thing::shared_memory))},
