@@ -18,7 +18,7 @@ void race(const std::string& way, bool by_sibling = false) {
   const Finished ran = racer.finish();
   sibling.finish();
   // The counts, for whoever runs these by hand.
-  std::fputs(ran.out.c_str(), stdout);
+  std::printf("%s", ran.out.c_str());
   CAPTURE(wide_wall, ran.err.substr(0, 2000));
   CHECK(ran.status == 0);
   CHECK(by_trial(ran.out).size() >= 14);
