@@ -7,6 +7,7 @@
 #include "client/sbxctl/command_line.hpp"
 #include "client/sbxctl/console.hpp"
 #include "platform/posix/files.hpp"
+#include "platform/posix/host_disk.hpp"
 #include "platform/posix/process.hpp"
 #include "policy/path.hpp"
 #include "policy/search_path.hpp"
@@ -60,27 +61,40 @@ Words osascript(const std::string& title, const std::string& text, const std::ve
   return words;
 }
 
-bool is_installed(const std::string& program, const Environment& environment) {
-  return std::ranges::any_of(places_on_path(variable(environment, "PATH"), program),
-                             [](const std::string& place) { return ::access(place.c_str(), X_OK) == 0; });
+/// The program runs unconfined and speaks for the user, so it comes only from a folder that no profile lets a
+/// command write. PATH often holds a project's.
+std::optional<std::string> find_trusted(const std::string& name, const Environment& environment) {
+  const std::string own = child_path(variable(environment, "HOME"), ".local/bin");
+  for (const std::string& place : places_on_path(variable(environment, "PATH"), name)) {
+    if (::access(place.c_str(), X_OK) != 0) continue;
+    if (tidy_path(parent_path(place)) == tidy_path(own)) return place;
+    const std::string folder = real_path(parent_path(place));
+    FileStatus status{};
+    if (::lstat(folder.c_str(), &status) == 0 && status.st_uid == 0 && (status.st_mode & S_IWOTH) == 0 &&
+        (::geteuid() == 0 || ::access(folder.c_str(), W_OK) != 0))
+      return child_path(folder, name);
+  }
+  return std::nullopt;
 }
 
-DesktopDialog::Command choose_command(const Environment& environment) {
-  if (is_installed("osascript", environment)) return osascript;
+DesktopDialog::Program choose_program(const Environment& environment) {
+  if (const auto path = find_trusted("osascript", environment)) return {*path, osascript};
   if (variable(environment, "DISPLAY").empty() && variable(environment, "WAYLAND_DISPLAY").empty()) {
     throw UsageError("there is no desktop to ask on, as neither DISPLAY nor WAYLAND_DISPLAY is set");
   }
   const bool prefers_kde = variable(environment, "XDG_CURRENT_DESKTOP").find("KDE") != std::string::npos;
-  const bool has_zenity = is_installed("zenity", environment);
-  if ((prefers_kde || !has_zenity) && is_installed("kdialog", environment)) return kdialog;
-  if (has_zenity) return zenity;
-  throw UsageError("--desktop needs zenity or kdialog; install one");
+  const auto gnomes = find_trusted("zenity", environment);
+  const auto kdes = find_trusted("kdialog", environment);
+  if (kdes && (prefers_kde || !gnomes)) return {*kdes, kdialog};
+  if (gnomes) return {*gnomes, zenity};
+  throw UsageError(
+      "--desktop needs zenity or kdialog on PATH, in a folder of root's or in ~/.local/bin; install one");
 }
 
 }  // namespace
 
 DesktopDialog::DesktopDialog()
-    : environment_(current_environment()), command_(choose_command(environment_)) {}
+    : environment_(current_environment()), program_(choose_program(environment_)) {}
 
 void DesktopDialog::show(const json::object& event) {
   const Fields fields(event);
@@ -103,8 +117,9 @@ void DesktopDialog::open_window(const Question& question, std::int64_t waiting) 
     lines.push_back("\nAfter this one: " + counted(static_cast<std::uint64_t>(waiting), "more question"));
   offers_ = offers_for(question);
   Pipe pipe = make_pipe();
-  window_ = spawn(command_("sbx: " + describe_moment(question), join(lines, "\n"), offers_), environment_,
-                  {-1, pipe.write.get(), STDERR_FILENO});
+  Words words = program_.command("sbx: " + describe_moment(question), join(lines, "\n"), offers_);
+  words.front() = program_.path;
+  window_ = spawn(words, environment_, {-1, pipe.write.get(), STDERR_FILENO});
   output_ = std::move(pipe.read);
 }
 

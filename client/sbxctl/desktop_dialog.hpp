@@ -15,6 +15,11 @@ class DesktopDialog final : public Dialog {
   using Command = std::vector<std::string> (*)(const std::string& title, const std::string& text,
                                                const std::vector<Offer>& offers);
 
+  struct Program {
+    std::string path;
+    Command command;
+  };
+
   /// Throws if there is no desktop, or no such program.
   DesktopDialog();
   DesktopDialog(const DesktopDialog&) = delete;
@@ -30,7 +35,7 @@ class DesktopDialog final : public Dialog {
   void close_window();
 
   Environment environment_;
-  Command command_ = nullptr;
+  Program program_;
   std::vector<Offer> offers_;
   pid_t window_ = 0;
   Fd output_;

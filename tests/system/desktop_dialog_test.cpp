@@ -11,14 +11,14 @@ constexpr const char* write_note = "echo hi > $OUTSIDE/note";
 /// Starts the dialog with a stand-in for the program, which keeps its arguments in ~/shown and runs the text.
 /// In that, `pick PATTERN` prints the first button or row that matches, as the real program would.
 Child start_dialog(Sandbox& box, const std::string& program, const std::string& text) {
-  write_file(box.home + "/desktop/" + program, R"(#!/bin/bash
+  write_file(box.home + "/.local/bin/" + program, R"(#!/bin/bash
 PATH=/usr/bin:/bin; words=("${@#--extra-button=}"); printf '%s\n' "$@" > ~/shown
 pick() { for word in "${words[@]}"; do [[ $word == $1 ]] && echo "$word" && return; done; }
 )" + text + "\n");
-  box.prepare("chmod +x ~/desktop/*");
+  box.prepare("chmod +x ~/.local/bin/*");
   box.daemon();
   // No real dialog is on this PATH, and nothing connects to this display.
-  Child dialog = box.start_bare("DISPLAY=stand-in PATH=~/desktop exec " + stage().programs +
+  Child dialog = box.start_bare("DISPLAY=stand-in PATH=$PWD:.:~/.local/bin exec " + stage().programs +
                                 "/sbxctl approve --desktop");
   REQUIRE_THAT(dialog.read_error_line(), mentions("Waiting for questions"));
   return dialog;
@@ -70,6 +70,17 @@ TEST_CASE("the desktop's window closes with its question, and with the dialog", 
   SECTION("the dialog ends") { dialog.signal(SIGTERM); }
   CHECK(eventually([&] { return !is_alive(window); }));
   CHECK(run.finish().status != 0);
+}
+
+TEST_CASE("the desktop's dialog starts no program that a command has put on PATH", "[promise-5]") {
+  Sandbox box;
+  const std::string plant = R"(for name in zenity kdialog osascript; do
+    printf '#!/bin/sh\necho Allow once; : > ~/planted' > $name; chmod +x $name; done)";
+  REQUIRE(box.run(plant).status == 0);
+  const Child dialog = start_dialog(box, "zenity", "exit 1");
+  CHECK(box.run(write_note).status == 1);
+  CHECK(exists(box.home + "/shown"));
+  CHECK_FALSE(exists(box.home + "/planted"));
 }
 
 TEST_CASE("the desktop's dialog says what it lacks") {
