@@ -6,12 +6,15 @@
 #include <utility>
 
 #include "policy/git_config.hpp"
+#include "policy/git_exceptions.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 
 namespace sbx {
 namespace {
+
+using std::string_view_literals::operator""sv;
 
 constexpr int search_levels = 3;
 constexpr std::size_t search_directories = 2000;
@@ -59,9 +62,10 @@ bool configured_for(const Disk& disk, const std::string& directory, const std::s
 }
 
 void guard_directory(GitLayout& layout, const std::string& directory) {
-  for (const char* entry : {"hooks", "config", "config.sbx", "config.worktree", "commondir"}) {
+  for (const std::string_view entry :
+       {"hooks"sv, "config"sv, git_config_draft, "config.worktree"sv, "commondir"sv}) {
     for (const char* folder : {"", "worktrees/*/", "modules/**/"}) {
-      layout.guarded.push_back(child_path(escape_wildcards(directory), std::string(folder) + entry));
+      layout.guarded.push_back(child_path(escape_wildcards(directory), std::string(folder).append(entry)));
     }
   }
   layout.guarded.push_back(child_path(escape_wildcards(directory), "worktrees/*/gitdir"));

@@ -10,7 +10,7 @@
 #include "platform/posix/files.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
-#include "platform/supervisor/preparation.hpp"
+#include "platform/supervisor/serve_daemon.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {

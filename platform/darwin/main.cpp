@@ -2,6 +2,7 @@
 
 #include "platform/darwin/seatbelt_run.hpp"
 #include "platform/supervisor/first_process.hpp"
+#include "platform/supervisor/serve_daemon.hpp"
 #include "policy/text.hpp"
 
 int main(int count, char** words) {

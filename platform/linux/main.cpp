@@ -4,6 +4,7 @@
 #include "platform/bubblewrap/inside.hpp"
 #include "platform/bubblewrap/relay.hpp"
 #include "platform/linux/warden/warden.hpp"
+#include "platform/supervisor/serve_daemon.hpp"
 
 int main(int count, char** words) {
   const std::string_view role = count > 1 ? words[1] : "";

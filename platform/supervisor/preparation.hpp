@@ -24,7 +24,4 @@ class Preparation {
 /// Throws, with the cause and the remedy, if it cannot confine a command so.
 using Preparer = std::unique_ptr<Preparation>(const Confinement&);
 
-/// The whole life of a supervisor. Returns its exit status.
-int serve_daemon(Preparer* prepare);
-
 }  // namespace sbx

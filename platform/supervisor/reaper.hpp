@@ -6,28 +6,9 @@
 #include "platform/process_tree.hpp"
 #include "platform/supervisor/daemon_link.hpp"
 #include "platform/supervisor/first_process.hpp"
+#include "platform/supervisor/restraint.hpp"
 
 namespace sbx {
-
-/// What a back end does for a run while that goes on. This base does nothing, as for an unconfined run.
-class Restraint {
- public:
-  Restraint() = default;
-  Restraint(const Restraint&) = delete;
-  Restraint& operator=(const Restraint&) = delete;
-  virtual ~Restraint() = default;
-
-  /// Returns whether the run now has no more than these rules give.
-  virtual bool follow(const Confinement&) { return false; }
-  virtual void release(const order::Release&) {}
-  /// The tree has been told to end.
-  virtual void stop_holding() {}
-  /// The first process has ended, and this is about to be reported. Called again when the last has ended.
-  virtual void settle(report::Exited&) {}
-  /// `attend` is called when one of these is readable.
-  [[nodiscard]] virtual std::vector<int> sources() const { return {}; }
-  virtual void attend() {}
-};
 
 /// Launches a run, follows the daemon's orders, and reaps the run's processes.
 class Reaper {

@@ -1,4 +1,4 @@
-#include "platform/supervisor/preparation.hpp"
+#include "platform/supervisor/serve_daemon.hpp"
 
 #include <fcntl.h>
 #include <csignal>

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "platform/supervisor/preparation.hpp"
+
+namespace sbx {
+
+/// The whole life of a supervisor. Returns its exit status.
+int serve_daemon(Preparer* prepare);
+
+}  // namespace sbx
