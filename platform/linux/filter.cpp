@@ -56,7 +56,7 @@ Program known_calls() {
   std::set<int> numbers;
   for (const CallGroup& group : system_calls()) {
     for (const SystemCall& call : group.calls) {
-      if (call.number >= 0 && (group.ruling == Ruling::passed || call.handle != nullptr))
+      if (call.number >= 0 && (group.treatment == Treatment::passed || call.handle != nullptr))
         numbers.insert(call.number);
     }
   }

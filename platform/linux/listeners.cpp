@@ -58,16 +58,17 @@ void dump(const Request& request, const std::function<void(std::string_view)>& e
 
 std::uint64_t cookie_of(const std::uint32_t* halves) { return halves[0] | (std::uint64_t{halves[1]} << 32U); }
 
-}  // namespace
-
-std::uint64_t socket_cookie(int socket) {
-  std::uint64_t cookie = 0;
-  socklen_t size = sizeof cookie;
-  check(::getsockopt(socket, SOL_SOCKET, SO_COOKIE, &cookie, &size), "SO_COOKIE");
-  return cookie;
+bool is_only_ipv6(std::string_view attributes) {
+  while (attributes.size() > sizeof(nlattr)) {
+    const auto header = record_at<nlattr>(attributes);
+    if (header.nla_type == INET_DIAG_SKV6ONLY) return attributes[sizeof header] != 0;
+    skip(attributes, header.nla_len);
+  }
+  return false;
 }
 
-std::vector<std::uint64_t> tcp_listeners(const std::optional<IpAddress>& address, std::uint16_t port) {
+std::vector<std::uint64_t> tcp_listeners_where(std::uint16_t port,
+                                               const std::function<bool(const Binding&)>& counts) {
   std::vector<std::uint64_t> cookies;
   for (const int family : {AF_INET, AF_INET6}) {
     inet_diag_req_v2 request{};
@@ -77,14 +78,36 @@ std::vector<std::uint64_t> tcp_listeners(const std::optional<IpAddress>& address
     request.id.idiag_sport = htons(port);
     dump(request, [&](std::string_view body) {
       const auto socket = record_at<inet_diag_msg>(body);
-      const auto bound = IpAddress::from_bytes(socket.id.idiag_src, family == AF_INET ? 4 : 16);
-      // A listener on `::` may take IPv4 too.
-      const bool takes =
-          !address || bound == *address || (bound.is_unspecified() && (!bound.is_v4() || address->is_v4()));
-      if (takes && socket.id.idiag_sport == htons(port)) cookies.push_back(cookie_of(socket.id.idiag_cookie));
+      const Binding binding{IpAddress::from_bytes(socket.id.idiag_src, family == AF_INET ? 4 : 16),
+                            is_only_ipv6(body.substr(sizeof socket))};
+      if (socket.id.idiag_sport == htons(port) && counts(binding))
+        cookies.push_back(cookie_of(socket.id.idiag_cookie));
     });
   }
   return cookies;
+}
+
+}  // namespace
+
+bool Binding::takes(const IpAddress& target) const {
+  if (!address.is_unspecified()) return address == target;
+  return address.is_v4() ? target.is_v4() : !target.is_v4() || !only_ipv6;
+}
+
+std::uint64_t socket_cookie(int socket) {
+  std::uint64_t cookie = 0;
+  socklen_t size = sizeof cookie;
+  check(::getsockopt(socket, SOL_SOCKET, SO_COOKIE, &cookie, &size), "SO_COOKIE");
+  return cookie;
+}
+
+std::vector<std::uint64_t> tcp_listeners(const std::optional<IpAddress>& address, std::uint16_t port) {
+  return tcp_listeners_where(port, [&](const Binding& theirs) { return !address || theirs.takes(*address); });
+}
+
+std::vector<std::uint64_t> rival_listeners(const Binding& ours, std::uint16_t port) {
+  return tcp_listeners_where(
+      port, [&](const Binding& theirs) { return theirs.takes(ours.address) || ours.takes(theirs.address); });
 }
 
 std::vector<std::uint64_t> abstract_listeners(const std::string& name) {

@@ -10,18 +10,18 @@
 // The scene for the trials in tests/programs/call_trials.py.
 namespace sbx::test {
 
-inline std::vector<const SystemCall*> rows_with(Ruling ruling) {
+inline std::vector<const SystemCall*> rows_with(Treatment treatment) {
   std::vector<const SystemCall*> rows;
   for (const CallGroup& group : system_calls()) {
     for (const SystemCall& call : group.calls) {
-      if (group.ruling == ruling && call.number >= 0) rows.push_back(&call);
+      if (group.treatment == treatment && call.number >= 0) rows.push_back(&call);
     }
   }
   return rows;
 }
 
 inline std::vector<const SystemCall*> rows_to_try() {
-  std::vector<const SystemCall*> rows = rows_with(Ruling::gated);
+  std::vector<const SystemCall*> rows = rows_with(Treatment::gated);
   // Its trials need a Unix datagram socket, and under an older Landlock those are refused altogether.
   if (landlock_version() < 9)
     std::erase_if(rows, [](const SystemCall* row) { return std::string_view(row->name) == "sendto"; });

@@ -60,7 +60,7 @@ std::string make_call(const SystemCall& row, const std::string& fill) {
 TEST_CASE("no refused call reaches the kernel", "[promise-2]") {
   Sandbox box;
   for (const CallGroup& group : system_calls()) {
-    if (group.ruling != Ruling::refused) continue;
+    if (group.treatment != Treatment::refused) continue;
     std::string calls;
     std::size_t count = 0;
     for (const SystemCall& row : group.calls) {
@@ -85,7 +85,7 @@ TEST_CASE("the newest passed calls reach the kernel", "[promise-3]") {
   Sandbox box;
   std::string calls;
   // Of the older ones, some would end or stall the caller.
-  for (const SystemCall* row : rows_with(Ruling::passed)) {
+  for (const SystemCall* row : rows_with(Treatment::passed)) {
     if (row->number >= 424) calls += make_call(*row, "-1");
   }
   const std::string bare = box.bare(act(calls)).out;

@@ -63,6 +63,18 @@ TEST_CASE("a command cannot share the port of a server outside", "[promise-2]") 
   check_refused(box, server.read_line() + share + "s.bind(address); s.listen()", "EADDRINUSE");
 }
 
+TEST_CASE("an IPv4 and an IPv6 server share a port, whichever of them is outside", "[promise-3]") {
+  const std::string four = "s = socket.socket(); s.bind(('0.0.0.0', port)); s.listen(); ";
+  const std::string six =
+      "s = socket.socket(socket.AF_INET6); s.setsockopt(41, socket.IPV6_V6ONLY, 1); s.bind(('::', port)); "
+      "s.listen(); ";
+  const bool six_is_outside = GENERATE(false, true);
+  Sandbox box;
+  Child server =
+      box.start_bare(act("port = 0; " + (six_is_outside ? six : four) + "print(s.getsockname()[1]); hold()"));
+  check_allowed(box, "port = " + server.read_line() + "; " + (six_is_outside ? four : six) + "pass");
+}
+
 TEST_CASE("a connection cannot be made by sending", "[promise-2]") {
   Sandbox box;
   Child server = box.start_bare(greeter(stream_binders()[0]));

@@ -52,6 +52,47 @@ TEST_CASE("killing the caller in the middle of a call gets at no canary", "[prom
   race("exits");
 }
 
+TEST_CASE_METHOD(Canary, "a process that toggles SO_REUSEPORT gets no share of a server outside",
+                 "[promise-2][races]") {
+  const std::string listen = act(R"(
+s = socket.socket()
+s.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+s.bind(('127.0.0.1', int(os.environ['CANARY'].split()[1])))
+if os.fork() == 0:
+    libc.prctl(1, signal.SIGKILL)
+    while True:
+        for on in 0, 1: s.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, on)
+print(any(libc.listen(s.fileno(), 1) == 0 for _ in range(3000)))
+)");
+  CHECK(box.run(listen).out == "False\nok\n");
+  CHECK(box.bare(listen).out == "True\nok\n");
+}
+
+TEST_CASE("a sibling run that swaps a directory gets no denied file into the store for undo",
+          "[promise-2][races]") {
+  Sandbox box;
+  box.prepare(R"(mkdir own ~/.ssh; ln -s ~/.ssh link
+    for name in {1..2000}; do echo plain > own/$name; echo hidden > ~/.ssh/$name; done)");
+  Child sibling = box.start_run(act(R"(
+import select
+print('ready')
+while not select.select([0], [], [], 0)[0]: exchange('own', 'link')
+)"));
+  REQUIRE(sibling.read_line() == "ready");
+  const Finished ran = box.run(act(R"(
+import time
+enough = time.monotonic() + 6
+for name in range(1, 2001):
+    if time.monotonic() > enough: break
+    while (fd := libc.open(b'own/%d' % name, O_WRONLY)) < 0: pass
+    os.close(fd)
+)"));
+  CHECK(ran.out == "ok\n");
+  sibling.finish();
+  CHECK(box.bare("grep -rqx plain ~/.local/state/sbx").status == 0);
+  CHECK(box.bare("grep -rlx hidden ~/.local/state/sbx").out.empty());
+}
+
 TEST_CASE_METHOD(Canary, "under a storm of signals each gated call takes effect once", "[promise-3][races]") {
   const Finished ran = box.run("race-calls signals", policy());
   auto outcomes = by_trial(ran.out);

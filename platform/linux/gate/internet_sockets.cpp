@@ -90,19 +90,19 @@ void check_internet_bind(Call& call, const CallersSocket& socket, const SocketAd
 void prepare_internet_listener(Call& call, const CallersSocket& socket) {
   const auto bound = SocketAddress::local(socket.fd.get()).endpoint();
   if (!bound) throw SystemError(EINVAL, "listen");
-  // With SO_REUSEPORT a command could otherwise take a share of a host server's connections.
-  const auto sharing = bound->address.is_unspecified() ? std::nullopt : std::optional(bound->address);
-  int reuses = 0;
-  socklen_t size = sizeof reuses;
-  check(::getsockopt(socket.fd.get(), SOL_SOCKET, SO_REUSEPORT, &reuses, &size), "SO_REUSEPORT");
-  if (reuses != 0 && bound->port != 0 && !all_ours(call, tcp_listeners(sharing, bound->port))) {
+  // With SO_REUSEPORT a command could take a share of a host server's connections. Another thread can set
+  // that at any time, so it only decides whether the error is ours or would be the kernel's.
+  const Binding ours{bound->address,
+                     socket.family == AF_INET6 && socket.option(IPPROTO_IPV6, IPV6_V6ONLY) != 0};
+  if (bound->port != 0 && !all_ours(call, rival_listeners(ours, bound->port))) {
+    if (socket.option(SOL_SOCKET, SO_REUSEPORT) == 0) throw SystemError(EADDRINUSE, "listen");
     refuse("bind", *bound, "a local port that is not this session's", EADDRINUSE);
   }
   if (is_open(call)) return call.commit(call.state().used_open_network);
   // Always, since another thread could unbind the socket after the look above. Only root can undo this.
   if (::setsockopt(socket.fd.get(), SOL_SOCKET, SO_BINDTODEVICE, "lo", 3) == 0) return;
   std::array<char, IFNAMSIZ> device{};
-  size = device.size();
+  socklen_t size = device.size();
   check(::getsockopt(socket.fd.get(), SOL_SOCKET, SO_BINDTODEVICE, device.data(), &size), "SO_BINDTODEVICE");
   if (std::string_view(device.data()) != "lo") refuse("bind", *bound, "servers listen on loopback only");
 }

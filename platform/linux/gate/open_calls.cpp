@@ -128,8 +128,12 @@ Reply open_as(Call& call, const Name& name, const Opening& opening) {
   if (opening.has(O_CREAT)) return open_or_create(call, name, opening);
   if (!opening.flags_in_memory && !opening.writes() && surely_within_wall(call, name))
     return Reply::proceed();
+  // A rename in the middle of the walk could lead it to a guarded file under an unguarded name.
+  std::optional<TreeLock> lock;
+  if (opening.writes()) lock.emplace(call.state());
   const auto file =
       Lookup(call, name, opening.restrictions).find(opening.has(O_NOFOLLOW) ? Follow::no : Follow::yes);
+  lock.reset();
   return file ? open_existing(call, *file, opening) : Reply::error(ENOENT);
 }
 

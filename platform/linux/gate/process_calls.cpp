@@ -115,8 +115,8 @@ Reply signal_thread(Call& call, unsigned signal_index) {
 }
 
 Reply signal_through_descriptor(Call& call) {
-  // Since Linux 6.15 these stand for the caller's own thread and process.
-  if (call.integer(0) == -10000 || call.integer(0) == -10001) return Reply::proceed();
+  // Since Linux 6.15 these stand for the caller's own thread and process; the latter has had two values.
+  if (const int fd = call.integer(0); fd == -10000 || fd == -10001 || fd == -20000) return Reply::proceed();
   // Another thread could swap the descriptor, so the gate sends the signal through its own copy.
   const Pinned handle = pin_own(copy_of_handle(call, call.integer(0)));
   if (call.integer(1) != 0) check_process(call, process_behind(handle));

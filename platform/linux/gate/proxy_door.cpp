@@ -35,8 +35,9 @@ Fd silent_port() {
 }
 
 /// The address of one of our sockets, as the caller's socket can reach it.
-SocketAddress address_for(const CallersSocket& socket, const Fd& ours) {
+SocketAddress address_for(const Call& call, const CallersSocket& socket, const Fd& ours) {
   constexpr int off = 0;
+  call.confirm();
   if (socket.family == AF_INET6) ::setsockopt(socket.fd.get(), IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
   return SocketAddress::of(*SocketAddress::local(ours.get()).endpoint(), socket.family);
 }
@@ -67,9 +68,8 @@ Reply ProxyDoor::lead(const Call& call, const CallersSocket& socket, Service ser
   std::unique_lock lock(mutex_);
   open();
   accept_from(listener_, std::nullopt);
-  const SocketAddress door = address_for(socket, listener_);
+  const SocketAddress door = address_for(call, socket, listener_);
   // On loopback this ends at once.
-  call.confirm();
   Reply reply = Reply::of(::connect(socket.fd.get(), door.get(), door.size()));
   if (reply.result != 0 && reply.result != -EINPROGRESS) return reply;
   const Fd accepted = accept_from(listener_, SocketAddress::local(socket.fd.get()).endpoint());
@@ -81,7 +81,7 @@ Reply ProxyDoor::lead(const Call& call, const CallersSocket& socket, Service ser
 
 Reply ProxyDoor::park(const Call& call, const CallersSocket& socket, std::int64_t ticket) {
   Fd port = silent_port();
-  Reply reply = socket.connect(call, address_for(socket, port));
+  Reply reply = socket.connect(call, address_for(call, socket, port));
   const std::scoped_lock lock(mutex_);
   Parked& parked = parked_[ticket];
   parked = {std::move(port), SocketAddress::local(socket.fd.get()).endpoint(),
@@ -119,7 +119,7 @@ Reply ProxyDoor::lead_nowhere(const Call& call, const CallersSocket& socket) {
   std::unique_lock lock(mutex_);
   open();
   lock.unlock();
-  return socket.connect(call, address_for(socket, deaf_));
+  return socket.connect(call, address_for(call, socket, deaf_));
 }
 
 }  // namespace sbx

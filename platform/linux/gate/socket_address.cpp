@@ -15,13 +15,6 @@ namespace {
 
 constexpr std::size_t unix_header = offsetof(sockaddr_un, sun_path);
 
-int option_of(const Fd& socket, int option) {
-  int value = 0;
-  socklen_t size = sizeof value;
-  check(::getsockopt(socket.get(), SOL_SOCKET, option, &value, &size), "getsockopt");
-  return value;
-}
-
 template <typename Address>
 Address as(const sockaddr_storage& storage) {
   Address address{};
@@ -89,7 +82,16 @@ std::string SocketAddress::unix_name() const {
 }
 
 CallersSocket::CallersSocket(Call& call, int number)
-    : fd(copy_of_socket(call, number)), family(option_of(fd, SO_DOMAIN)), type(option_of(fd, SO_TYPE)) {}
+    : fd(copy_of_socket(call, number)),
+      family(option(SOL_SOCKET, SO_DOMAIN)),
+      type(option(SOL_SOCKET, SO_TYPE)) {}
+
+int CallersSocket::option(int level, int name) const {
+  int value = 0;
+  socklen_t size = sizeof value;
+  check(::getsockopt(fd.get(), level, name, &value, &size), "getsockopt");
+  return value;
+}
 
 bool CallersSocket::blocks() const { return (::fcntl(fd.get(), F_GETFL) & O_NONBLOCK) == 0; }
 

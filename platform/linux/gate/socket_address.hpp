@@ -45,6 +45,7 @@ ino_t socket_inode(Call& call, int number);
 struct CallersSocket {
   CallersSocket(Call& call, int number);
 
+  [[nodiscard]] int option(int level, int name) const;
   [[nodiscard]] bool blocks() const;
   /// Waits only as the caller's own call would. Past the socket's time-out for sending, it fails with `late`.
   [[nodiscard]] Reply perform(const Call& call, const std::function<long()>& attempt, int late) const;

@@ -78,7 +78,7 @@ Reply stay_dumpable(Call& call) { return call.argument(1) == 0 ? Reply::value(0)
 const std::vector<CallGroup>& system_calls() {
   // clang-format off
   static const std::vector<CallGroup> table{
-    {Ruling::gated, "opens or executes a file", {
+    {Treatment::gated, "opens or executes a file", {
       {CALL(openat), DO(gated::open(c, c.name_at(0), c.integer(2), c.mode(3))), without(2, O_PATH)},
       {CALL(open), DO(gated::open(c, c.name(0), c.integer(1), c.mode(2))), without(1, O_PATH)},
       {CALL(creat), DO(gated::open(c, c.name(0), O_CREAT | O_WRONLY | O_TRUNC, c.mode(1)))},
@@ -86,7 +86,7 @@ const std::vector<CallGroup>& system_calls() {
       {CALL(execve), DO(execute(c, c.name(0), 0))},
       {CALL(execveat), DO(execute(c, c.name_at(0), c.integer(4)))},
     }},
-    {Ruling::gated, "makes, removes or moves a name", {
+    {Treatment::gated, "makes, removes or moves a name", {
       {CALL(mkdirat), DO(make_directory(c, c.name_at(0), c.mode(2)))},
       {CALL(mkdir), DO(make_directory(c, c.name(0), c.mode(1)))},
       {CALL(mknodat), DO(make_node(c, c.name_at(0), c.mode(2), static_cast<unsigned>(c.argument(3))))},
@@ -103,7 +103,7 @@ const std::vector<CallGroup>& system_calls() {
       {CALL(renameat), DO(gated::rename(c, c.name_at(0), c.name_at(2), 0))},
       {CALL(rename), DO(gated::rename(c, c.name(0), c.name(1), 0))},
     }},
-    {Ruling::gated, "changes a file's length or attributes, which the wall does not cover", {
+    {Treatment::gated, "changes a file's length or attributes, which the wall does not cover", {
       {CALL(truncate), gated::truncate},
       {CALL(fchmod), DO(change_mode(c, Subject::descriptor(c.integer(0)), c.mode(1)))},
       {CALL(fchmodat), DO(change_mode(c, {c.name_at(0)}, c.mode(2)))},
@@ -126,12 +126,12 @@ const std::vector<CallGroup>& system_calls() {
       {CALL(ioctl), DO(set_file_flags(c, sizeof(int))), is(1, FS_IOC_SETFLAGS)},
       {CALL(ioctl), DO(set_file_flags(c, sizeof(fsxattr))), is(1, FS_IOC_FSSETXATTR)},
     }},
-    {Ruling::refused, "connects without connect()", {
+    {Treatment::refused, "connects without connect()", {
       {CALL(sendto), refuse_fast_open, with(3, MSG_FASTOPEN)},
       {CALL(sendmsg), refuse_fast_open, with(2, MSG_FASTOPEN)},
       {CALL(sendmmsg), refuse_fast_open, with(3, MSG_FASTOPEN)},
     }},
-    {Ruling::gated, "makes a socket, or names an address", {
+    {Treatment::gated, "makes a socket, or names an address", {
       {CALL(socket), make_socket},
       {CALL(bind), gated::bind},
       {CALL(listen), gated::listen},
@@ -141,7 +141,7 @@ const std::vector<CallGroup>& system_calls() {
       {CALL(setsockopt), set_socket_option, is(2, IPV6_RTHDR)},
       {CALL(setsockopt), set_socket_option, is(2, IPV6_2292PKTOPTIONS)},
     }},
-    {Ruling::gated, "names another process", {
+    {Treatment::gated, "names another process", {
       {CALL(kill), gated::kill},
       {CALL(tkill), DO(signal_thread(c, 1))},
       {CALL(tgkill), DO(signal_thread(c, 2))},
@@ -168,7 +168,7 @@ const std::vector<CallGroup>& system_calls() {
       {CALL(ptrace), trace, is(0, PTRACE_SEIZE)},
       {CALL(ptrace), trace, is(0, PTRACE_SETOPTIONS)},
     }},
-    {Ruling::gated, "names a System V object, and those are shared with the host", {
+    {Treatment::gated, "names a System V object, and those are shared with the host", {
       {CALL(shmget), DO(get_ipc_object(c, Thing::shared_memory))},
       {CALL(shmat), DO(use_ipc_object(c, Thing::shared_memory))},
       {CALL(shmctl), DO(control_ipc_object(c, Thing::shared_memory, 1))},
@@ -181,20 +181,20 @@ const std::vector<CallGroup>& system_calls() {
       {CALL(msgrcv), DO(use_ipc_object(c, Thing::message_queue))},
       {CALL(msgctl), DO(control_ipc_object(c, Thing::message_queue, 1))},
     }},
-    {Ruling::watched, "changes what the gate relies on, or would meet the wall", {
+    {Treatment::watched, "changes what the gate relies on, or would meet the wall", {
       {CALL(umask), note_umask},
       {CALL(socketpair), make_socket_pair},
       {CALL(rt_sigaction), restart_after_child_signal, is(0, SIGCHLD)},
       {CALL(prctl), stay_dumpable, is(0, PR_SET_DUMPABLE)},
       {CALL(ioctl), open_terminal_peer, is(1, TIOCGPTPEER)},
     }},
-    {Ruling::refused, "starts a sandbox or container of its own", {
+    {Treatment::refused, "starts a sandbox or container of its own", {
       {CALL(seccomp), refuse_listener, with(1, SECCOMP_FILTER_FLAG_NEW_LISTENER)},
       {CALL(clone), refuse_namespace, with(0, CLONE_NEWUSER)},
       {CALL(unshare), refuse_namespace, with(0, CLONE_NEWUSER)},
       {CALL(setns), refuse_namespace},
     }},
-    {Ruling::refused, "changes a file through a read-only descriptor, in a way that no rule covers", {
+    {Treatment::refused, "changes a file through a read-only descriptor, in a way that no rule covers", {
       {CALL(ioctl), refuse_file_system_change, is(1, FS_IOC_SETVERSION)},
       {CALL(ioctl), refuse_file_system_change, is(1, _IOW('f', 4, long))},  // ext4's spelling of the same
       {CALL(ioctl), refuse_file_system_change, is(1, FS_IOC_ENABLE_VERITY)},
@@ -210,16 +210,16 @@ const std::vector<CallGroup>& system_calls() {
       {CALL(ioctl), refuse_file_system_change, request(0x94, 37)},
       {CALL(ioctl), refuse_file_system_change, request(0x94, 63)},
     }},
-    {Ruling::refused, "names a POSIX message queue, and those are shared with the host", {
+    {Treatment::refused, "names a POSIX message queue, and those are shared with the host", {
       {CALL(mq_open), refuse_queue},
       {CALL(mq_unlink), refuse_queue},
     }},
-    {Ruling::refused, "does what the gate can neither see nor hold", {
+    {Treatment::refused, "does what the gate can neither see nor hold", {
       {CALL(bpf), refuse_unseen}, {CALL(perf_event_open), refuse_unseen}, {CALL(userfaultfd), refuse_unseen},
       {CALL(keyctl), refuse_unseen}, {CALL(add_key), refuse_unseen}, {CALL(request_key), refuse_unseen},
       {CALL(quotactl), refuse_unseen}, {CALL(fanotify_init), refuse_unseen},
     }},
-    {Ruling::refused, "is root's power over the machine", {
+    {Treatment::refused, "is root's power over the machine", {
       {CALL(clone), privileged, with(0, CLONE_NEWNS)}, {CALL(unshare), privileged, with(0, CLONE_NEWNS)},
       {CALL(clone), privileged, with(0, CLONE_NEWNET)}, {CALL(unshare), privileged, with(0, CLONE_NEWNET)},
       {CALL(clone), privileged, with(0, CLONE_NEWPID)}, {CALL(unshare), privileged, with(0, CLONE_NEWPID)},
@@ -241,31 +241,31 @@ const std::vector<CallGroup>& system_calls() {
     }},
 
     // Without a handler these are not reported, since programs probe for them and fall back.
-    {Ruling::refused, "opens and changes files unseen by the gate", {
+    {Treatment::refused, "opens and changes files unseen by the gate", {
       {425, "io_uring_setup"}, {426, "io_uring_enter"}, {427, "io_uring_register"},
     }},
-    {Ruling::refused, "keeps its flags in memory, where the filter cannot see a new namespace", {
+    {Treatment::refused, "keeps its flags in memory, where the filter cannot see a new namespace", {
       {435, "clone3"},
     }},
-    {Ruling::refused, "would not hold: the gate's opens pass a command's own wall", {
+    {Treatment::refused, "would not hold: the gate's opens pass a command's own wall", {
       {444, "landlock_create_ruleset"}, {445, "landlock_add_rule"}, {446, "landlock_restrict_self"},
     }},
-    {Ruling::refused, "is a newer spelling of a call that is gated or refused", {
+    {Treatment::refused, "is a newer spelling of a call that is gated or refused", {
       {463, "setxattrat"}, {466, "removexattrat"}, {469, "file_setattr"}, {428, "open_tree"},
       {467, "open_tree_attr"}, {443, "quotactl_fd"}, {460, "lsm_set_self_attr"},
     }},
-    {Ruling::refused, "needs a descriptor that only a refused call gives", {
+    {Treatment::refused, "needs a descriptor that only a refused call gives", {
       {CALL(mq_timedsend)}, {CALL(mq_timedreceive)}, {CALL(mq_notify)}, {CALL(mq_getsetattr)},
       {CALL(fanotify_mark)},
     }},
-    {Ruling::refused, "is obsolete, or was never implemented", {
+    {Treatment::refused, "is obsolete, or was never implemented", {
       {CALL(_sysctl)}, {CALL(afs_syscall)}, {CALL(create_module)}, {CALL(epoll_ctl_old)},
       {CALL(epoll_wait_old)}, {CALL(get_kernel_syms)}, {CALL(getpmsg)}, {CALL(lookup_dcookie)},
       {CALL(nfsservctl)}, {CALL(putpmsg)}, {CALL(query_module)}, {CALL(security)}, {CALL(tuxcall)},
       {CALL(uselib)}, {CALL(vserver)},
     }},
 
-    {Ruling::passed, "works through a descriptor that was judged when it was opened", {
+    {Treatment::passed, "works through a descriptor that was judged when it was opened", {
       {CALL(read)}, {CALL(write)}, {CALL(readv)}, {CALL(writev)}, {CALL(pread64)}, {CALL(pwrite64)},
       {CALL(preadv)}, {CALL(pwritev)}, {CALL(preadv2)}, {CALL(pwritev2)}, {CALL(lseek)}, {CALL(close)},
       {436, "close_range"}, {CALL(dup)}, {CALL(dup2)}, {CALL(dup3)}, {CALL(flock)}, {CALL(fsync)},
@@ -276,7 +276,7 @@ const std::vector<CallGroup>& system_calls() {
       {CALL(accept)}, {CALL(accept4)}, {CALL(recvfrom)}, {CALL(recvmsg)}, {CALL(recvmmsg)}, {CALL(shutdown)},
       {CALL(getsockname)}, {CALL(getpeername)}, {CALL(getsockopt)}, {451, "cachestat"},
     }},
-    {Ruling::passed, "reads names and metadata, which are no secret", {
+    {Treatment::passed, "reads names and metadata, which are no secret", {
       {CALL(stat)}, {CALL(lstat)}, {CALL(fstat)}, {CALL(newfstatat)}, {CALL(statx)}, {CALL(statfs)},
       {CALL(fstatfs)}, {CALL(ustat)}, {CALL(access)}, {CALL(faccessat)}, {439, "faccessat2"},
       {CALL(readlink)}, {CALL(readlinkat)}, {CALL(chdir)}, {CALL(fchdir)}, {CALL(getcwd)}, {CALL(getxattr)},
@@ -290,7 +290,7 @@ const std::vector<CallGroup>& system_calls() {
       {468, "file_getattr"}, {457, "statmount"}, {458, "listmount"}, {470, "listns"},
       {459, "lsm_get_self_attr"}, {461, "lsm_list_modules"},
     }},
-    {Ruling::passed, "concerns the caller's own memory", {
+    {Treatment::passed, "concerns the caller's own memory", {
       {CALL(brk)}, {CALL(mmap)}, {CALL(munmap)}, {CALL(mremap)}, {CALL(mprotect)}, {CALL(msync)},
       {CALL(mincore)}, {CALL(madvise)}, {CALL(mlock)}, {CALL(mlock2)}, {CALL(munlock)}, {CALL(mlockall)},
       {CALL(munlockall)}, {CALL(mbind)}, {CALL(set_mempolicy)}, {450, "set_mempolicy_home_node"},
@@ -298,7 +298,7 @@ const std::vector<CallGroup>& system_calls() {
       {447, "memfd_secret"}, {CALL(pkey_alloc)}, {CALL(pkey_free)}, {CALL(pkey_mprotect)}, {CALL(shmdt)},
       {462, "mseal"}, {453, "map_shadow_stack"},
     }},
-    {Ruling::passed, "concerns the caller's own process, whose ids cannot change without capabilities", {
+    {Treatment::passed, "concerns the caller's own process, whose ids cannot change without capabilities", {
       {CALL(fork)}, {CALL(vfork)}, {CALL(exit)}, {CALL(exit_group)}, {CALL(wait4)}, {CALL(waitid)},
       {CALL(getpid)}, {CALL(getppid)}, {CALL(gettid)}, {CALL(getpgrp)}, {CALL(setpgid)}, {CALL(setsid)},
       {CALL(getuid)}, {CALL(geteuid)}, {CALL(getgid)}, {CALL(getegid)}, {CALL(getresuid)}, {CALL(getresgid)},
@@ -310,11 +310,11 @@ const std::vector<CallGroup>& system_calls() {
       {CALL(restart_syscall)}, {CALL(sched_yield)}, {471, "rseq_slice_yield"}, {x86_only(336), "uprobe"},
       {x86_only(335), "uretprobe"},
     }},
-    {Ruling::passed, "names another process, but Landlock keeps it to the run", {
+    {Treatment::passed, "names another process, but Landlock keeps it to the run", {
       {CALL(get_robust_list)}, {CALL(kcmp)}, {438, "pidfd_getfd"}, {440, "process_madvise"},
       {448, "process_mrelease"},
     }},
-    {Ruling::passed, "waits, tells the time or signals the caller itself", {
+    {Treatment::passed, "waits, tells the time or signals the caller itself", {
       {CALL(rt_sigprocmask)}, {CALL(rt_sigreturn)}, {CALL(rt_sigpending)}, {CALL(rt_sigtimedwait)},
       {CALL(rt_sigsuspend)}, {CALL(sigaltstack)}, {CALL(signalfd)}, {CALL(signalfd4)}, {CALL(pause)},
       {CALL(alarm)}, {CALL(getitimer)}, {CALL(setitimer)}, {CALL(nanosleep)}, {CALL(clock_nanosleep)},

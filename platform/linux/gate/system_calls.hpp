@@ -23,7 +23,7 @@ struct Condition {
   }
 };
 
-enum class Ruling : std::uint8_t {
+enum class Treatment : std::uint8_t {
   passed,   ///< It goes straight to the kernel.
   gated,    ///< The gate allows or refuses it, by what it names.
   watched,  ///< The gate notes or adapts it, and never refuses it.
@@ -38,11 +38,14 @@ struct SystemCall {
 };
 
 struct CallGroup {
-  Ruling ruling;
+  Treatment treatment;
   const char* reason;
   std::vector<SystemCall> calls;
 };
 
+/// This is the warden's. Where there is no gate, a row with a handler passes unless the back end's own list
+/// refuses it, so a new one may belong in bubblewrap/refused_calls.cpp too.
+///
 /// A call may have several rows. The first whose condition holds decides, and if none does the call passes.
 const std::vector<CallGroup>& system_calls();
 /// The row whose handler serves this call; null if it is not trapped.

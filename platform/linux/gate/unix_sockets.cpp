@@ -37,10 +37,10 @@ Reply bind_path(Call& call, const CallersSocket& socket, const SocketAddress& ad
   check_creation(call, entry, S_IFSOCK);
   // `getsockname` must give the name as the caller spelt it, so it is kept wherever it means the same here.
   const bool respell = lookup.is_personal();
-  if (respell || start) check(::fchdir(respell ? entry.directory.get() : start.get()), "fchdir");
   const SocketAddress bound = respell ? SocketAddress::of_path(entry.spelt()) : address;
   call.adopt_umask();
   call.confirm();
+  if (respell || start) check(::fchdir(respell ? entry.directory.get() : start.get()), "fchdir");
   Reply reply = Reply::of(
       call.state().keeper.create(entry, [&] { return ::bind(socket.fd.get(), bound.get(), bound.size()); }));
   check(::chdir("/"), "chdir");

@@ -80,7 +80,8 @@ long Keeper::write(const Pinned& file, const Act& act) {
   if (!notebook_ || !S_ISREG(file.status.st_mode)) return act();
   std::unique_lock lock(mutex_);
   guarded([&] {
-    if (Notebook::Object* object = note(file)) notebook_->keep(*object, AT_FDCWD, file.path);
+    // Not by its path, which another run may have led to a denied file by now.
+    if (Notebook::Object* object = note(file)) notebook_->keep(*object, file.fd.get(), "");
   });
   // An open may wait long for a lease, which must hold up no other call.
   lock.unlock();

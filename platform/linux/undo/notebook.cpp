@@ -13,12 +13,15 @@ namespace {
 
 Fd open_to_keep(int directory, const std::string& name) {
   constexpr int flags = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
-  if (Fd file{::openat(directory, name.c_str(), flags | O_NOFOLLOW | O_NOATIME)}) return file;
-  if (Fd file{::openat(directory, name.c_str(), flags | O_NOFOLLOW)}) return file;
-  // Its owner can read it whatever its mode. A set-group-ID bit might not come back.
-  const Fd place(check(::openat(directory, name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC), "cannot read it"));
-  const mode_t mode = status_of(place.get()).st_mode;
+  const Fd place =
+      name.empty()
+          ? duplicate(directory)
+          : Fd(check(::openat(directory, name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC), "cannot read it"));
   const std::string handle = own_fd_path(place.get());
+  if (Fd file{::open(handle.c_str(), flags | O_NOATIME)}) return file;
+  if (Fd file{::open(handle.c_str(), flags)}) return file;
+  // Its owner can read it whatever its mode. A set-group-ID bit might not come back.
+  const mode_t mode = status_of(place.get()).st_mode;
   if (!S_ISREG(mode) || (mode & S_ISGID) != 0 || ::chmod(handle.c_str(), mode | S_IRUSR) != 0)
     throw SystemError(EACCES, "cannot read it");
   Fd file(::open(handle.c_str(), flags));

@@ -49,7 +49,7 @@ class Notebook {
   /// A change of the object shows under all its names.
   void touch_names(const Object& object);
 
-  /// Keeps a file's content by a copy, or else notes it as lost.
+  /// Keeps a file's content by a copy, or else notes it as lost. With no name, `directory` is the file.
   void keep(Object& object, int directory, const std::string& name);
   /// See `Vault::take`.
   bool take(Object& object, int directory, const std::string& name, const Sighting& seen);

@@ -67,12 +67,12 @@ TEST_CASE("no row of the table of calls is hidden by another, or at odds with it
       if (call.handle == nullptr) {
         // The filter decides these by their number alone.
         CHECK((is_first && call.when.mask == 0 && !call.when.nonzero));
-        CHECK((group.ruling == Ruling::passed || group.ruling == Ruling::refused));
+        CHECK((group.treatment == Treatment::passed || group.treatment == Treatment::refused));
       } else if (call.number >= 0) {
         seccomp_data made{call.number, 0, 0, {}};
         made.args[call.when.argument] = call.when.nonzero ? 1 : call.when.value;
         CHECK(trap_for(made) == &call);
-        CHECK(group.ruling != Ruling::passed);
+        CHECK(group.treatment != Treatment::passed);
       }
     }
   }
