@@ -1,8 +1,6 @@
 #include <sys/socket.h>
 
-#include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/rfc7230.hpp>
-
+#include "daemon/network/http_heads.hpp"
 #include "daemon/network/passage.hpp"
 #include "daemon/network/run_network.hpp"
 #include "platform/posix/system_error.hpp"
@@ -12,58 +10,23 @@
 namespace sbx {
 namespace {
 
-namespace http = boost::beast::http;
 using Failure = boost::system::error_code;
-
-struct PassingBody {
-  struct value_type {};  // NOLINT(readability-identifier-naming): Beast's name
-  struct reader {        // NOLINT(readability-identifier-naming): Beast's name
-    template <typename Header>
-    reader(Header&, value_type&) {}
-    static void init(const boost::optional<std::uint64_t>&, Failure&) {}
-    template <typename Buffers>
-    static std::size_t put(const Buffers& buffers, Failure&) {
-      return boost::asio::buffer_size(buffers);
-    }
-    static void finish(Failure&) {}
-  };
-};
-
-template <bool IsRequest>
-struct Parser : http::parser<IsRequest, PassingBody> {
-  Parser() {
-    this->header_limit(Passage::max_header_bytes);
-    this->body_limit(Passage::until_the_end - 1);
-  }
-};
-
-/// What the client is told before its connection is closed.
-class Rejection : public std::runtime_error {
- public:
-  Rejection(const char* status_line, const std::string& text)
-      : std::runtime_error(text), status(status_line) {}
-  const char* status;
-};
-
-[[noreturn]] void reject(const std::string& problem) {
-  throw Rejection("400 Bad Request", "sbx's proxy cannot use this request: " + problem + ".");
-}
 
 /// Returns the error of a header that cannot be read.
 template <bool IsRequest>
-Task<Failure> read_header(Passage* passage, Passage::End* from, Parser<IsRequest>* parser) {
+Task<Failure> read_header(Passage* passage, Passage::End* from, HttpParser<IsRequest>* parser) {
   for (;;) {
     Failure failure = http::error::need_more;
     if (!from->unread.empty()) from->unread.erase(0, parser->put(boost::asio::buffer(from->unread), failure));
     if (failure != http::error::need_more && (failure || parser->is_header_done())) co_return failure;
-    if (from->unread.size() > Passage::max_header_bytes) co_return Failure(http::error::header_limit);
+    if (from->unread.size() > max_header_bytes) co_return Failure(http::error::header_limit);
     const bool more = co_await passage->receive(from);
     if (!more) co_return Failure(http::error::partial_message);
   }
 }
 
 template <bool IsRequest>
-Task<> pass_body(Passage* passage, Passage::End* from, Passage::End* to, Parser<IsRequest>* parser) {
+Task<> pass_body(Passage* passage, Passage::End* from, Passage::End* to, HttpParser<IsRequest>* parser) {
   if (parser->is_done()) co_return;
   if (!parser->chunked())
     co_return co_await passage->pump(from, to, parser->content_length().value_or(Passage::until_the_end));
@@ -72,8 +35,7 @@ Task<> pass_body(Passage* passage, Passage::End* from, Passage::End* to, Parser<
     Failure failure;
     const std::size_t used =
         from->unread.empty() ? 0 : parser->put(boost::asio::buffer(from->unread), failure);
-    if ((failure && failure != http::error::need_more) ||
-        from->unread.size() - used > 2 * Passage::max_header_bytes)
+    if ((failure && failure != http::error::need_more) || from->unread.size() - used > 2 * max_header_bytes)
       throw SystemError(EPROTO, "chunk");
     if (used == 0) {
       const bool more = co_await passage->receive(from);
@@ -85,65 +47,7 @@ Task<> pass_body(Passage* passage, Passage::End* from, Passage::End* to, Parser<
   }
 }
 
-/// The fields that are meant for the far end. Those that say where the body ends always stay.
-std::string passing_fields(const http::fields& fields) {
-  std::string text;
-  for (const auto& field : fields) {
-    using enum http::field;
-    const http::field name = field.name();
-    if (name == connection || name == proxy_connection || name == keep_alive || name == proxy_authorization ||
-        name == proxy_authenticate || name == host)
-      continue;
-    text.append(field.name_string()).append(": ").append(field.value()).append("\r\n");
-  }
-  return text;
-}
-
-std::string authorization_field(const std::string& authorization) {
-  return authorization.empty() ? "" : "Proxy-Authorization: " + authorization + "\r\n";
-}
-
-struct Url {
-  Destination destination;
-  std::string path;
-};
-
-Url split_url(std::string_view target) {
-  constexpr std::string_view scheme = "http://";
-  if (lower_case(target.substr(0, scheme.size())) != scheme)
-    reject("it takes an http:// URL, or CONNECT for anything else");
-  target.remove_prefix(scheme.size());
-  const std::string_view authority = target.substr(0, target.find_first_of("/?#"));
-  const auto destination = Destination::parse(authority, 80);
-  if (!destination) reject("its URL has no valid host");
-  const std::string_view path = target.substr(authority.size());
-  return {*destination, (path.starts_with('/') ? "" : "/") + std::string(path)};
-}
-
-std::string authority_of(const Destination& destination) {
-  return destination.port == 80 ? destination.host.text() : destination.text();
-}
-
-/// Each request has a connection of its own, and the Host that was judged. So no server or upstream proxy
-/// can find in it a second request, or another site.
-std::string request_head(const Parser<true>& parser, const Url& url,
-                         const std::optional<Upstream>& upstream) {
-  const auto& request = parser.get();
-  return std::string(request.method_string()) + " " +
-         (upstream ? "http://" + authority_of(upstream->proxy) : "") + url.path +
-         (request.version() == 10 ? " HTTP/1.0" : " HTTP/1.1") +
-         "\r\nHost: " + authority_of(url.destination) + "\r\n" + passing_fields(request) +
-         (upstream ? authorization_field(upstream->authorization) : "") +
-         (parser.upgrade() ? "Connection: Upgrade\r\n\r\n" : "Connection: close\r\n\r\n");
-}
-
-std::string response_head(const Parser<false>& parser, const char* connection) {
-  const auto& response = parser.get();
-  return "HTTP/1.1 " + std::to_string(response.result_int()) + " " + std::string(response.reason()) + "\r\n" +
-         passing_fields(response) + connection + "\r\n";
-}
-
-Task<> pass_request_body(Passage* passage, std::shared_ptr<Parser<true>> request) {
+Task<> pass_request_body(Passage* passage, std::shared_ptr<HttpParser<true>> request) {
   try {
     co_await pass_body(passage, &passage->client, &passage->server, request.get());
   } catch (const SystemError&) {
@@ -154,10 +58,10 @@ Task<> pass_request_body(Passage* passage, std::shared_ptr<Parser<true>> request
 }
 
 /// Passes on the interim responses, and returns the final one's header.
-Task<std::unique_ptr<Parser<false>>> await_response(Passage* passage, Destination destination,
-                                                    bool has_no_body) {
+Task<std::unique_ptr<HttpParser<false>>> await_response(Passage* passage, Destination destination,
+                                                        bool has_no_body) {
   for (;;) {
-    auto response = std::make_unique<Parser<false>>();
+    auto response = std::make_unique<HttpParser<false>>();
     response->skip(has_no_body);
     const Failure failure = co_await read_header(passage, &passage->server, response.get());
     if (failure)
@@ -169,15 +73,9 @@ Task<std::unique_ptr<Parser<false>>> await_response(Passage* passage, Destinatio
 }
 
 /// Returns whether the client's connection can take another request.
-Task<bool> forward(Passage* passage, std::shared_ptr<Parser<true>> request) {
+Task<bool> forward(Passage* passage, std::shared_ptr<HttpParser<true>> request) {
   const auto& header = request->get();
-  if (header.count(http::field::transfer_encoding) != (request->chunked() ? 1U : 0U) ||
-      header.count(http::field::content_length) > 1 ||
-      (request->chunked() &&
-       (header.version() == 10 || lower_case(header[http::field::transfer_encoding]) != "chunked"))) {
-    reject("the length of its body is ambiguous");
-  }
-  Url url = split_url(header.target());
+  Url url = url_to_forward(*request);
   url.destination = co_await passage->permit(url.destination);
   const std::optional<Upstream> upstream = co_await passage->reach(url.destination, true);
   co_await passage->send(&passage->server, request_head(*request, url, upstream));
@@ -210,7 +108,7 @@ Task<bool> forward(Passage* passage, std::shared_ptr<Parser<true>> request) {
 
 Task<> open_tunnel(Passage* passage, std::string target) {
   std::optional<Destination> destination = Destination::parse(target);
-  if (!destination || destination->port == 0) reject("CONNECT takes a valid host and port");
+  if (!destination || destination->port == 0) reject_request("CONNECT takes a valid host and port");
   destination = co_await passage->permit(*destination);
   co_await passage->reach(*destination, false);
   co_await passage->acknowledge("HTTP/1.1 200 Connection established\r\n\r\n");
@@ -218,12 +116,12 @@ Task<> open_tunnel(Passage* passage, std::string target) {
 }
 
 Task<bool> serve_request(Passage* passage) {
-  auto request = std::make_shared<Parser<true>>();
+  auto request = std::make_shared<HttpParser<true>>();
   passage->set_deadline(Passage::time_for_a_request);
   const Failure failure = co_await read_header(passage, &passage->client, request.get());
   if (failure == http::error::header_limit)
     throw Rejection("431 Request Header Fields Too Large", "sbx's proxy takes headers of up to 64 KiB.");
-  if (failure) reject(failure.message());
+  if (failure) reject_request(failure.message());
   if (request->get().method() != http::verb::connect) co_return co_await forward(passage, std::move(request));
   std::string target(request->get().target());
   request.reset();
@@ -274,7 +172,7 @@ Task<unsigned> request_tunnel(Passage* passage, Destination destination, std::st
   co_await passage->send(&passage->server, "CONNECT " + destination.text() +
                                                " HTTP/1.1\r\nHost: " + destination.text() + "\r\n" +
                                                authorization_field(authorization) + "\r\n");
-  Parser<false> response;
+  HttpParser<false> response;
   response.skip(true);
   const Failure failure = co_await read_header(passage, &passage->server, &response);
   co_return failure ? 0 : response.get().result_int();

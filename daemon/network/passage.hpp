@@ -34,7 +34,6 @@ class Passage final : public Link, public std::enable_shared_from_this<Passage> 
   static constexpr std::chrono::seconds time_for_a_request{10};
   static constexpr std::chrono::seconds time_between_requests{60};
   static constexpr std::chrono::seconds time_without_traffic{3600};
-  static constexpr std::size_t max_header_bytes = 65536;
   static constexpr std::uint64_t until_the_end = UINT64_MAX;
 
   struct End {
