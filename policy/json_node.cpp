@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
@@ -57,7 +58,8 @@ bool JsonNode::as_boolean() const {
 
 double JsonNode::as_number(double least, double most) const {
   expect(*this, Type::number);
-  if (number < least || number > most) {
+  // Boost reads 0e999 as NaN.
+  if (std::isnan(number) || number < least || number > most) {
     fail("must be from " + std::to_string(static_cast<long>(least)) + " to " +
          std::to_string(static_cast<long>(most)));
   }

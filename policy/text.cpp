@@ -1,6 +1,7 @@
 #include "policy/text.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 namespace sbx {
@@ -16,6 +17,14 @@ std::string byte_escapes(std::string_view bytes) {
 
 std::string replace_each(std::string_view text, char old, std::string_view replacement) {
   return join(split(text, old), replacement);
+}
+
+/// All output passes through `is_utf8`, and most of it is ASCII.
+bool begins_with_eight_ascii(std::string_view text) {
+  std::uint64_t word = 0;
+  if (text.size() < sizeof(word)) return false;
+  std::memcpy(&word, text.data(), sizeof(word));
+  return (word & 0x8080808080808080U) == 0;
 }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
@@ -55,6 +64,10 @@ Character first_character(std::string_view text) {
 
 bool is_utf8(std::string_view text) {
   while (!text.empty()) {
+    if (begins_with_eight_ascii(text)) {
+      text.remove_prefix(8);
+      continue;
+    }
     const Character character = first_character(text);
     if (!character.valid) return false;
     text.remove_prefix(character.size);

@@ -1,7 +1,9 @@
 #include "protocol/message.hpp"
 
+#include <algorithm>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
+#include <cmath>
 
 #include "policy/text.hpp"
 
@@ -25,6 +27,26 @@ RpcError read_error(const json::object& error) {
           fields.text("message")};
 }
 
+/// Boost reads 1e999 as infinity and 0e999 as NaN, which passes every check of a range. It would write either
+/// back as something that is no JSON.
+bool is_finite(const json::value& value) {
+  if (const json::array* list = value.if_array()) return std::ranges::all_of(*list, is_finite);
+  if (const json::object* object = value.if_object())
+    return std::ranges::all_of(*object, [](const auto& field) { return is_finite(field.value()); });
+  return !value.is_double() || std::isfinite(value.get_double());
+}
+
+/// A name may have come as base64 and go out as a plain string. Its bytes would end the reader's connection.
+std::string with_replacements(std::string_view text) {
+  std::string mended;
+  while (!text.empty()) {
+    const Character character = first_character(text);
+    append_utf8(mended, character.valid ? character.code : U'\ufffd');
+    text.remove_prefix(character.size);
+  }
+  return mended;
+}
+
 std::string envelope(json::object head, std::string_view key, json::object body) {
   head[key] = std::move(body);
   return json_line(std::move(head));
@@ -38,6 +60,7 @@ json::object parse_object(std::string_view line) {
   if (failure)
     throw RpcError(Fault::parse_error, "not JSON (" + failure.message() + "); send one object a line");
   if (!value.is_object()) throw RpcError(Fault::parse_error, "not a JSON object; send one object a line");
+  if (!is_finite(value)) throw RpcError(Fault::parse_error, "a number is out of range; send a smaller one");
   return std::move(value.get_object());
 }
 
@@ -61,7 +84,10 @@ Message parse_message(std::string_view line) {
   return message;
 }
 
-std::string json_line(const json::value& value) { return json::serialize(value) + '\n'; }
+std::string json_line(const json::value& value) {
+  std::string line = json::serialize(value) + '\n';
+  return is_utf8(line) ? std::move(line) : with_replacements(line);
+}
 
 std::string request_line(std::int64_t id, std::string_view method, json::object params) {
   return envelope({{"jsonrpc", "2.0"}, {"id", id}, {"method", method}}, "params", std::move(params));

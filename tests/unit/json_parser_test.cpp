@@ -60,6 +60,14 @@ TEST_CASE("a comment that ends in several stars swallows no rule", "[policy]") {
         reading_of(R"(["~/keys", "~/mail"])"));
 }
 
+TEST_CASE("no spelling of a number gets past its range", "[policy]") {
+  CHECK(parse_json_file("[2e0]", "p.json").as_list()[0].as_number(1, 9) == 2);
+  const JsonNode list = parse_json_file("[0e999, 1e999, -1e999]", "p.json");
+  for (const JsonNode& node : list.as_list())
+    CHECK(policy_error_of([&] { static_cast<void>(node.as_number(1, 9)); }) ==
+          Holding{"must be from 1 to 9"});
+}
+
 TEST_CASE("comment marks inside a string are text", "[policy]") {
   CHECK(parse_json_file(R"(["a//b", "src/**/*.c"] // no line feed)", "p.json").as_strings() ==
         std::vector<std::string>{"a//b", "src/**/*.c"});

@@ -20,6 +20,18 @@ TEST_CASE("what is not one JSON object is a parse error", "[protocol]") {
   }
 }
 
+TEST_CASE("a number that could not be written back is a parse error", "[protocol]") {
+  CHECK(parse_object(R"({"a": [{"b": 1e300}]})").size() == 1);
+  CHECK(rpc_error_of([] { parse_object(R"({"a": [{"b": -1e999}]})"); }) == Holding{"out of range"});
+}
+
+TEST_CASE("a line is UTF-8 whatever its strings hold", "[protocol]") {
+  for (std::size_t before = 0; before < 17; ++before) {
+    const std::string start = std::string(before, 'a') + "é";
+    CHECK(json_line(json::array{start + "\xff"}) == "[\"" + start + "\ufffd\"]\n");
+  }
+}
+
 TEST_CASE("an object that is not JSON-RPC is an invalid request", "[protocol]") {
   const std::string line =
       GENERATE(R"({"method": "m"})", R"({"jsonrpc": "1.0", "method": "m"})", R"({"jsonrpc": "2.0"})",
