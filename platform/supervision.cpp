@@ -59,15 +59,17 @@ std::string line_of(const order::Launch& launch) {
 
 order::Launch read_launch(const Fields& fields) {
   order::Launch launch{fields.texts("words"),  read_environment(fields, "env"),
-                       fields.text("cwd"),     static_cast<unsigned>(fields.integer("umask")),
+                       fields.text("cwd"),     static_cast<unsigned>(fields.integer("umask", 0, 0777)),
                        fields.flag("merge"),   !fields.flag("unconfined"),
                        fields.flag("terminal")};
+  if (launch.words.empty()) Fields::fail("words", "must name a program");
   launch.no_input = fields.flag("no-input");
   launch.group = fields.optional_text("group").value_or("");
   if (!fields.has("undo")) return launch;
   const Fields undo = fields.object("undo");
-  launch.undo = {undo.text("folder"), std::get<journal::Header>(journal::parse(undo.text("header"))),
-                 undo.integer("bytes")};
+  const journal::Record header = journal::parse(undo.text("header"));
+  if (!std::holds_alternative<journal::Header>(header)) Fields::fail("header", "must begin a journal");
+  launch.undo = {undo.text("folder"), std::get<journal::Header>(header), undo.integer("bytes")};
   return launch;
 }
 
@@ -103,8 +105,10 @@ std::string line_of(const report::Dial& dial) {
 }
 
 report::Dial read_dial(const Fields& fields) {
+  const auto host = Host::parse(fields.text("host"));
+  if (!host) Fields::fail("host", "must be a name or an address");
   return {fields.integer("ticket"),
-          {Host::parse(fields.text("host")).value(), static_cast<std::uint16_t>(fields.integer("port"))},
+          {*host, static_cast<std::uint16_t>(fields.integer("port", 0, UINT16_MAX))},
           fields.flag("blocks"),
           fields.bytes("program"),
           fields.small_integer("pid")};

@@ -2,10 +2,28 @@
 
 #include <boost/json/value.hpp>
 
+#include "policy/policy_error.hpp"
 #include "protocol/bytes.hpp"
 #include "protocol/rule_json.hpp"
 
 namespace sbx {
+namespace {
+
+HostPattern read_pattern(const Fields& rule) {
+  try {
+    return HostPattern::parse(rule.text("host"), true);
+  } catch (const PolicyError& error) {
+    Fields::fail("host", error.what());
+  }
+}
+
+IpAddress read_address(const Fields& pin) {
+  const auto address = IpAddress::parse(pin.text("address"));
+  if (!address) Fields::fail("address", "must be an IP address");
+  return *address;
+}
+
+}  // namespace
 
 json::object to_json(const NetworkRules& rules) {
   json::array hosts;
@@ -32,11 +50,9 @@ NetworkRules read_network_rules(const Fields& fields) {
   NetworkRules rules;
   rules.mode = fields.choice<NetworkMode>("mode");
   for (const Fields& rule : fields.objects("rules")) {
-    rules.hosts.push_back(
-        {HostPattern::parse(rule.text("host"), true), rule.choice<Effect>("effect"), rule.text("origin")});
+    rules.hosts.push_back({read_pattern(rule), rule.choice<Effect>("effect"), rule.text("origin")});
   }
-  for (const Fields& pin : fields.objects("hosts"))
-    rules.pinned[pin.text("name")] = IpAddress::parse(pin.text("address")).value();
+  for (const Fields& pin : fields.objects("hosts")) rules.pinned[pin.text("name")] = read_address(pin);
   std::vector<FileRule> sockets;
   for (const Fields& rule : fields.objects("sockets")) sockets.push_back(read_file_rule(rule));
   rules.sockets = FileRules(std::move(sockets));
