@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(sbx VERSION 0.1.0 LANGUAGES CXX)
 
 option(SBX_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
-option(SBX_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+set(SBX_SANITIZE "" CACHE STRING "The sanitizers to build with, as -fsanitize takes them")
 
 include(cmake/toolchain.cmake)
 include(cmake/embed.cmake)
@@ -23,6 +23,6 @@ add_subdirectory(packaging)
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)
 
-if(CMAKE_CROSSCOMPILING AND APPLE)
+if(SBX_SANITIZE OR (CMAKE_CROSSCOMPILING AND APPLE))
   include(cmake/precompiled_headers.cmake)
 endif()

@@ -1,4 +1,4 @@
-# For the cross build for macOS, which takes a quarter of the time with these.
+# For the cross build for macOS, which takes a quarter of the time with these, and for builds with sanitizers.
 function(sbx_precompiled name)
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
   add_library(${name} OBJECT ${PROJECT_BINARY_DIR}/${name}.cpp)
@@ -6,7 +6,8 @@ function(sbx_precompiled name)
   list(TRANSFORM headers REPLACE ".+" "<\\0>")
   target_precompile_headers(${name} PRIVATE ${headers})
   # zig may take the result from its cache, when the list has been written anew.
-  target_compile_options(${name} PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
+  target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+  target_link_libraries(${name} PRIVATE Boost::json)
 endfunction()
 
 function(sbx_use_precompiled name)
@@ -15,6 +16,10 @@ function(sbx_use_precompiled name)
     list(FILTER targets INCLUDE REGEX "^sbx")
     # It includes Catch with settings of its own.
     list(REMOVE_ITEM targets sbx_test_main)
+    if(LINUX)
+      # Programs get -fPIE, where libraries get -fPIC.
+      list(REMOVE_ITEM targets sbxd sbxctl sbx-warden)
+    endif()
     foreach(target IN LISTS targets)
       target_precompile_headers(${target} REUSE_FROM ${name})
     endforeach()
@@ -27,5 +32,7 @@ endfunction()
 
 sbx_precompiled(precompiled_for_rooms)
 sbx_use_precompiled(precompiled_for_rooms policy protocol platform daemon client)
-sbx_precompiled(precompiled_for_tests catch2/catch.hpp)
-sbx_use_precompiled(precompiled_for_tests tests)
+if(NOT SBX_SANITIZE)
+  sbx_precompiled(precompiled_for_tests catch2/catch.hpp)
+  sbx_use_precompiled(precompiled_for_tests tests)
+endif()

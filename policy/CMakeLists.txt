@@ -1,5 +1,6 @@
 sbx_room(sbx_policy . commands import)
 target_link_libraries(sbx_policy PUBLIC Boost::json)
+target_link_options(sbx_policy INTERFACE ${sanitizer_libraries})
 
 # The profiles and their lists are compiled in.
 file(GLOB_RECURSE profiles CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/profiles profiles/*.json)

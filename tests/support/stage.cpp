@@ -48,12 +48,25 @@ std::string make_folder() {
                     "the system tests need a folder outside /tmp, /var/tmp and /dev/shm; build in one");
 }
 
+/// tests/programs/sanitizer_options.cpp has them written here. Returns whether there were any.
+bool show_sanitizer_reports(const std::string& folder) {
+  bool found = false;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (!entry.path().filename().string().starts_with("sanitizer-report")) continue;
+    write_all(STDERR_FILENO, "FAILED: a sanitizer reports:\n" + try_read_file(entry.path()).value_or(""));
+    found = true;
+  }
+  return found;
+}
+
 [[noreturn]] void clean_up_after(pid_t tests, const std::string& folder) {
   // Ctrl-C reaches the whole group, and ends the child.
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) static_cast<void>(std::signal(signal, SIG_IGN));
   const int status = wait_for(tests);
   end_descendants();
+  const bool reported = show_sanitizer_reports(folder);
   remove_tree(folder);
+  if (reported) std::_Exit(EXIT_FAILURE);
   std::_Exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 

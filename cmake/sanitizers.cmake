@@ -1,0 +1,18 @@
+# The options for the product's code. tests/CMakeLists.txt drops them, and so shares the release build's objects.
+set(sanitizer_options -fsanitize=${SBX_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+set(sanitizer_libraries -fsanitize=${SBX_SANITIZE})
+if(SBX_SANITIZE MATCHES fuzzer)
+  list(APPEND sanitizer_options -O1)
+else()
+  # Compiling costs more than running the tests. Of the checks on every use of a pointer, ASan's are enough.
+  list(APPEND sanitizer_options -O0 -fno-sanitize=null,alignment,vptr,pointer-overflow)
+endif()
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # Shared, each library would keep settings of its own, and UBSan's reports would go astray.
+  list(APPEND sanitizer_libraries -static-libasan -static-libubsan -static-libtsan)
+  # ccache needs both to cope with a precompiled header.
+  list(APPEND sanitizer_options -fpch-preprocess)
+  list(TRANSFORM CMAKE_CXX_COMPILER_LAUNCHER REPLACE "^env$" "env;CCACHE_SLOPPINESS=pch_defines,time_macros")
+endif()
+add_compile_options(${sanitizer_options})

@@ -1,0 +1,121 @@
+#include <algorithm>
+
+#include "daemon/network/byte_reader.hpp"
+#include "daemon/network/http_heads.hpp"
+#include "daemon/network/name_table.hpp"
+#include "daemon/network/tls_greeting.hpp"
+#include "policy/text.hpp"
+#include "tests/fuzz/targets.hpp"
+#include "tests/unit/binary_message.hpp"
+
+namespace sbx::fuzz {
+namespace {
+
+/// The size of the header with which the bytes begin, or 0.
+template <bool IsRequest>
+std::size_t read_head(HttpParser<IsRequest>& parser, std::string_view bytes) {
+  boost::system::error_code failure;
+  const std::size_t used = bytes.empty() ? 0 : parser.put(boost::asio::buffer(bytes), failure);
+  return !failure && parser.is_header_done() ? used : 0;
+}
+
+/// The far end must find the one message that the proxy found, however laxly it splits lines.
+template <bool IsRequest>
+void check_rewritten(const HttpParser<IsRequest>& original, const std::string& head,
+                     HttpParser<IsRequest>& again) {
+  const std::vector<std::string> lines = split(head, '\n');
+  for (std::size_t i = 0; i + 1 < lines.size(); ++i) {
+    expect(!lines[i].empty() && lines[i].find('\r') == lines[i].size() - 1, "each line ends with CR LF");
+    expect(lines[i].find('\0') == std::string::npos && lines[i][0] != ' ' && lines[i][0] != '\t',
+           "no line is folded, or holds a NUL");
+  }
+  expect(read_head(again, head) == head.size(), "what is passed on is one header");
+  expect(again.chunked() == original.chunked() && again.content_length() == original.content_length(),
+         "the body ends where the proxy takes it to end");
+}
+
+bool check_request(std::string_view input) {
+  HttpParser<true> request;
+  if (read_head(request, input) == 0) return false;
+  const auto url = unless<Rejection>([&] { return url_to_forward(request); });
+  if (!url) return false;
+  HttpParser<true> again;
+  check_rewritten(request, request_head(request, *url, std::nullopt), again);
+  const auto& sent = again.get();
+  expect(sent.count(http::field::host) == 1 &&
+             Destination::parse(sent[http::field::host], 80) == url->destination,
+         "the server is told the host that was judged");
+  expect(sent.target().starts_with('/') && sent.count(http::field::proxy_authorization) == 0,
+         "nothing that is meant for a proxy reaches the server");
+  return true;
+}
+
+bool check_response(std::string_view input) {
+  HttpParser<false> response;
+  if (read_head(response, input) == 0) return false;
+  HttpParser<false> again;
+  check_rewritten(response, response_head(response, "Connection: close\r\n"), again);
+  return true;
+}
+
+std::string name_asked(ByteReader& reader) {
+  std::vector<std::string> labels;
+  for (auto label = reader.counted(1); !label.empty(); label = reader.counted(1)) labels.emplace_back(label);
+  return lower_case(join(labels, "."));
+}
+
+/// The handshake of the whole records with which the bytes begin, in records of one size.
+std::string cut_anew(std::string_view bytes, std::size_t size) {
+  std::string handshake;
+  for (ByteReader records(bytes); records.number(1) == 22 && records.take(2).size() == 2;)
+    handshake += records.counted(2);
+  std::string cut;
+  for (std::size_t start = 0; start < handshake.size(); start += size)
+    cut += "\x16\x03\x01" + with_length(2, handshake.substr(start, size));
+  return cut;
+}
+
+}  // namespace
+
+bool proxy(std::string_view input) { return check_request(input) || check_response(input); }
+
+bool dns(std::string_view input) {
+  NameTable names;
+  const auto reply = answer_query(input, names);
+  expect(reply.has_value() == (input.size() >= 12), "a query with a header is answered");
+  if (!reply) return false;
+  expect(answer_query(input, names) == reply, "a name keeps its address");
+  ByteReader reader(*reply);
+  expect(reader.take(2) == input.substr(0, 2) && reader.number(2) >= 0x8000, "a reply has its query's id");
+  const bool asked = reader.number(2) == 1;
+  const bool answered = reader.number(2) == 1;
+  reader.take(4);
+  const std::string name = asked ? name_asked(reader) : "";
+  reader.take((asked ? 4U : 0U) + (answered ? 10U : 0U));
+  const std::string_view address = answered ? reader.counted(2) : "";
+  expect(!reader.failed() && reader.left() == 0, "a reply is as long as its counts say");
+  if (!answered) return false;
+  const Host host = names.meaning_of(Host::of(IpAddress::from_bytes(address.data(), address.size())));
+  expect(host.address ? host.is_local() && Host{name, {}}.is_local() : host.name == name,
+         "an address stands for the name that was asked for");
+  return true;
+}
+
+bool tls(std::string_view input) {
+  using State = TlsGreeting::State;
+  const TlsGreeting greeting = read_tls_greeting(input);
+  const auto is_same = [&](const TlsGreeting& other) {
+    return other.state == greeting.state && other.server_name == greeting.server_name;
+  };
+  for (const std::size_t size : {input.size() % 8, input.size() / 2, input.size() - 1}) {
+    const TlsGreeting early = read_tls_greeting(input.substr(0, size));
+    expect(early.state == State::incomplete || is_same(early), "the verdict does not depend on packets");
+  }
+  if (greeting.state != State::whole) return false;
+  expect(is_same(read_tls_greeting(cut_anew(input, 1 + (input.size() % 61)))), "nor on records");
+  if (const auto& name = greeting.server_name)
+    expect(Host::parse(name->text()) == name, "the name is a host");
+  return true;
+}
+
+}  // namespace sbx::fuzz
