@@ -3,6 +3,7 @@
 #include "daemon/log.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "platform/posix/shortage.hpp"
 #include "policy/lists.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc_error.hpp"
@@ -34,6 +35,8 @@ Backend& Backends::choose(const std::optional<std::string>& name) {
       prove(*backend);
       return *backend;
     } catch (const std::exception& error) {
+      // A passing want must not put a session on a weaker back end for good.
+      if (is_shortage(error)) throw;
       failures.push_back("the back end " + backend->name() + " does not work here: " + error.what());
       log_error(failures.back());
     }

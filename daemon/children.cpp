@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <system_error>
 
 #include "platform/process_tree.hpp"
 
@@ -27,10 +28,19 @@ void Children::end_strays(Action then) {
   sweep();
 }
 
+bool Children::kill_strays() const {
+  try {
+    const std::vector<pid_t> strays = descendants([this](pid_t child) { return watched_.contains(child); });
+    for (const pid_t stray : strays) ::kill(stray, SIGKILL);
+    return !strays.empty();
+  } catch (const std::system_error&) {
+    // Without a descriptor to look with, they have to wait.
+    return true;
+  }
+}
+
 void Children::sweep() {
-  const std::vector<pid_t> strays = descendants([this](pid_t child) { return watched_.contains(child); });
-  for (const pid_t stray : strays) ::kill(stray, SIGKILL);
-  if (!strays.empty()) return next_sweep_.start(std::chrono::milliseconds(10), [this] { sweep(); });
+  if (kill_strays()) return next_sweep_.start(std::chrono::milliseconds(10), [this] { sweep(); });
   for (const Action& action : std::exchange(after_sweep_, {})) action();
 }
 

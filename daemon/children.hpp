@@ -21,6 +21,8 @@ class Children {
 
  private:
   void reap();
+  /// Returns false if there were none.
+  [[nodiscard]] bool kill_strays() const;
   void sweep();
 
   std::map<pid_t, std::function<void(int)>> watched_;

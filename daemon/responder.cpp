@@ -2,6 +2,7 @@
 
 #include "daemon/connection.hpp"
 #include "daemon/log.hpp"
+#include "platform/posix/shortage.hpp"
 #include "policy/policy_error.hpp"
 #include "protocol/message.hpp"
 
@@ -27,7 +28,9 @@ void Responder::fail(const std::exception_ptr& failure) const {
     send(error_line(*id_, {Fault::invalid_policy, error.what()}));
   } catch (const std::exception& error) {
     log_error(error.what());
-    send(error_line(*id_, {Fault::internal_error, error.what()}));
+    const std::string remedy =
+        is_shortage(error) ? "; the daemon has run short, so end some of its runs, sessions or clients" : "";
+    send(error_line(*id_, {Fault::internal_error, error.what() + remedy}));
   }
 }
 

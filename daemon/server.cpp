@@ -38,6 +38,7 @@ bool Server::Listener::is_reachable() const {
 Server::Server(Broker& broker, Fd lock)
     : broker_(broker),
       lock_(std::move(lock)),
+      reserve_(open_file("/dev/null", O_RDONLY)),
       program_stamp_(stamp_of_program(broker.site)),
       obsolescence_(broker.loop) {}
 
@@ -91,12 +92,27 @@ void Server::accept(Listener& listener) {
   Fd socket = try_accept(listener.watch.fd());
   const Action again = [this, &listener] { accept(listener); };
   if (!socket && errno != EAGAIN) {
-    // Out of descriptors, most likely. The socket stays readable, so waiting for that would spin.
-    log_error(SystemError(errno, "accept").what());
+    const int error = errno;
+    if (turn_away_for_want(listener)) log_error(SystemError(error, "a client was turned away").what());
+    // The socket may stay readable, so waiting for that would spin.
     return listener.retry.start(std::chrono::milliseconds(100), again);
   }
   listener.watch.when_readable(again);
   if (socket) admit(std::move(socket), listener.kind);
+}
+
+bool Server::turn_away_for_want(const Listener& listener) {
+  reserve_.close();
+  Fd socket = try_accept(listener.watch.fd());
+  const bool came = static_cast<bool>(socket);
+  if (came) {
+    turn_away(socket, {Fault::limit_exceeded,
+                       "the daemon has too many open files; wait for some of its runs to end, or end some of "
+                       "its clients"});
+  }
+  socket.close();
+  reserve_ = Fd(::open("/dev/null", O_RDONLY | O_CLOEXEC));
+  return came;
 }
 
 void Server::admit(Fd socket, Socket kind) {

@@ -43,6 +43,8 @@ class Server {
   };
 
   void accept(Listener& listener);
+  /// Tells the next client that no descriptor is left for it. Returns whether there was one to tell.
+  bool turn_away_for_want(const Listener& listener);
   void admit(Fd socket, Socket kind);
   [[nodiscard]] bool holds_the_lock() const;
   /// Empty if it is not.
@@ -51,6 +53,7 @@ class Server {
 
   Broker& broker_;
   Fd lock_;
+  Fd reserve_;  ///< Given up for a moment when there is no other descriptor.
   std::string program_stamp_;
   Timer obsolescence_;
   std::list<Listener> listeners_;

@@ -9,6 +9,7 @@
 
 #include "platform/posix/files.hpp"
 #include "platform/posix/native.hpp"
+#include "platform/posix/shortage.hpp"
 #include "platform/posix/undo_content.hpp"
 #include "platform/posix/undo_header.hpp"
 #include "policy/path.hpp"
@@ -34,6 +35,7 @@ WallTime expiry_of(const std::string& folder, const FileStatus& status) {
 /// Not while its run has a process, or it is being undone.
 bool try_remove(const std::string& folder) {
   const Fd journal(::open((folder + "/journal").c_str(), O_RDONLY | O_CLOEXEC));
+  if (!journal) rule_out_shortage("cannot open a journal");
   if (journal && ::flock(journal.get(), LOCK_EX | LOCK_NB) != 0) return false;
   // First, so that nobody takes what is left for whole.
   ::unlink((folder + "/journal").c_str());

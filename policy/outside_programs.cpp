@@ -70,7 +70,7 @@ class Securer {
     try {
       const std::string named = interpreter_named_by(disk_.read(program, script_line_bytes).value_or(""));
       return named.starts_with('/') ? tidy_path(named) : "";
-    } catch (const std::exception&) {
+    } catch (const PolicyError&) {
       // A program that may be run but not read is no script.
       return "";
     }

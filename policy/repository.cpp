@@ -8,6 +8,7 @@
 #include "policy/git_config.hpp"
 #include "policy/git_exceptions.hpp"
 #include "policy/path.hpp"
+#include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 
@@ -23,10 +24,11 @@ constexpr std::size_t pointer_bytes = 4096;
 constexpr std::size_t work_trees_named_singly = 8;
 
 /// The file's text, if it is there to be read. Repositories are found by search, so an odd one is no error.
+/// A failure of the system is one, or what the file names would go unguarded.
 std::string text_of(const Disk& disk, const std::string& file, std::size_t limit) {
   try {
     return disk.read(file, limit).value_or("");
-  } catch (const std::exception&) {
+  } catch (const PolicyError&) {
     return "";
   }
 }

@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "platform/posix/native.hpp"
+#include "platform/posix/shortage.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
@@ -118,6 +119,7 @@ std::string read_all(int fd, std::size_t limit) {
 
 std::optional<std::string> try_read_file(const std::string& path, std::size_t limit) {
   const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
+  if (!file) rule_out_shortage("cannot read a file");
   try {
     return file ? std::optional(read_all(file.get(), limit)) : std::nullopt;
   } catch (const SystemError&) {
@@ -149,6 +151,7 @@ std::optional<std::vector<DirectoryEntry>> try_list_directory(int directory, con
   std::vector<DirectoryEntry> entries;
   Fd opened(::openat(directory, path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(opened ? ::fdopendir(opened.get()) : nullptr, ::closedir);
+  if (!stream) rule_out_shortage("cannot list a directory");
   if (!stream) return std::nullopt;
   const int fd = opened.release();
   while (entries.size() < limit) {

@@ -42,13 +42,13 @@ std::vector<bool> await_readable(const std::vector<int>& descriptors, int millis
 
 /// Reads to the end, or `limit` bytes.
 std::string read_all(int fd, std::size_t limit = SIZE_MAX);
-/// Nothing if the file cannot be opened or read.
+/// Nothing if the file cannot be opened or read. It throws only for want of descriptors or memory.
 std::optional<std::string> try_read_file(const std::string& path, std::size_t limit = SIZE_MAX);
 /// Writes everything, also to a descriptor that someone else made non-blocking.
 void write_all(int fd, std::string_view bytes);
 /// Nothing, with errno set, if it is no link.
 std::optional<std::string> read_link(int directory, const std::string& path);
-/// Up to `limit` entries without `.` and `..`; nothing if the directory cannot be read.
+/// Up to `limit` entries without `.` and `..`; nothing if the directory cannot be read. A shortage throws.
 std::optional<std::vector<DirectoryEntry>> try_list_directory(int directory, const std::string& path,
                                                               std::size_t limit = SIZE_MAX);
 /// The same, where a directory that cannot be read may count as empty.

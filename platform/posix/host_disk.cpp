@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "platform/posix/files.hpp"
+#include "platform/posix/shortage.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
@@ -39,6 +40,7 @@ class HostDisk final : public Disk {
   [[nodiscard]] std::optional<std::string> read(const std::string& path, std::size_t limit) const override {
     const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
     const int error = errno;
+    if (!file && is_shortage(error)) throw SystemError(error, "cannot read " + path);
     if (!file && (error == ENOENT || error == ENOTDIR) && !exists(path)) return std::nullopt;
     if (!file) throw PolicyError(printable(SystemError(error, "cannot read " + path).what()));
     if (!S_ISREG(status_of(file.get()).st_mode))

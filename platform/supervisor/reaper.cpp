@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include <cstdlib>
+#include <system_error>
 #include "platform/posix/process.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "policy/lists.hpp"
@@ -46,12 +47,18 @@ void Reaper::supervise(const order::Launch& launch, Restraint& restraint) {
 
 /// It unwinds nothing, because a restraint's threads go on to the end.
 void Reaper::serve() noexcept {
-  obey_orders();
-  while (reap()) {
-    keep_deadlines();
-    wait();
+  try {
+    obey_orders();
+    while (reap()) {
+      keep_deadlines();
+      wait();
+    }
+    report_exit(0);
+  } catch (const std::system_error&) {
+    // Without descriptors it cannot find its tree. The daemon inherits that, and ends it.
+    if (!first_status_) ::kill(-first_.id(), SIGKILL);
+    std::_Exit(EXIT_FAILURE);
   }
-  report_exit(0);
   std::_Exit(EXIT_SUCCESS);
 }
 

@@ -6,6 +6,7 @@
 
 #include "policy/disk.hpp"
 #include "policy/path.hpp"
+#include "policy/policy_error.hpp"
 
 namespace sbx {
 
@@ -35,7 +36,7 @@ class FakeDisk final : public Disk {
     return links_.contains(path) ? std::optional(links_.at(path)) : std::nullopt;
   }
   [[nodiscard]] std::optional<std::string> read(const std::string& path, std::size_t limit) const override {
-    if (is_directory(path)) throw std::runtime_error(path + " is not a regular file");
+    if (is_directory(path)) throw PolicyError(path + " is not a regular file");
     const auto file = files_.find(follow_links(*this, path).target);
     return file == files_.end() ? std::nullopt : std::optional(file->second.substr(0, limit));
   }

@@ -29,6 +29,16 @@ Reply deliver(const Call& call, Reply reply) {
                                                : std::move(reply);
 }
 
+/// A refusal is reported also if no descriptor is left to read its caller's name with.
+void name_caller(Violation& violation, const Call& call) {
+  try {
+    violation.pid = call.process();
+    violation.program = call.program();
+  } catch (const SystemError&) {
+    violation.pid = call.thread();
+  }
+}
+
 }  // namespace
 
 Gate::Gate(GateState& state, Fd listener, Reporter reporter)
@@ -116,8 +126,7 @@ std::optional<Reply> Gate::judge_once(const SystemCall& row, Call& call) {
   } catch (Refusal& refusal) {
     Violation& violation = refusal.violation;
     if (violation.kind == Kind::system) violation.operation = row.name;
-    violation.pid = call.process();
-    violation.program = call.program();
+    name_caller(violation, call);
     call.confirm();
     if (reporter_(violation, call)) return std::nullopt;
     return Reply::error(refusal.error);
