@@ -1,17 +1,27 @@
 #include "daemon/consultation.hpp"
 
 #include <sys/wait.h>
+
 #include <csignal>
 #include <utility>
-#include "platform/posix/process.hpp"
+
 #include "policy/text.hpp"
+#include "protocol/line_buffer.hpp"
 
 namespace sbx {
+namespace {
 
-Consultation::Consultation(EventLoop& loop, Children& children, const std::vector<std::string>& words,
-                           const Environment& environment, std::string question, double seconds,
-                           std::function<void(const Reply&)> done)
-    : children_(children), done_(std::move(done)), input_(loop), limit_(loop) {
+std::string failure_of(int wait_status) {
+  if (WIFSIGNALED(wait_status)) return "it died of signal " + std::to_string(WTERMSIG(wait_status));
+  return wait_status == 0 ? "" : "it exited " + std::to_string(WEXITSTATUS(wait_status));
+}
+
+}  // namespace
+
+Consultation::Consultation(EventLoop& loop, Children& children, Enclosure& enclosure,
+                           const std::vector<std::string>& words, const Environment& environment,
+                           std::string question, double seconds, std::function<void(const Reply&)> done)
+    : done_(std::move(done)), input_(loop), limit_(loop) {
   constexpr std::size_t longest_reply = 4096;
   input_.write(std::move(question), true, [] {});
   Pipe pipe = make_pipe();
@@ -19,26 +29,32 @@ Consultation::Consultation(EventLoop& loop, Children& children, const std::vecto
     if (said_.size() <= longest_reply) said_ += bytes;
     return said_.size() <= longest_reply;
   });
-  process_ = spawn(words, environment, {input_.read_end(), pipe.write.get(), -1});
-  children.watch(process_, [this](int status) { exited(status); });
-  limit_.start(from_seconds(seconds),
-               [this] { std::exchange(done_, {})({"", "it did not answer in time"}); });
+  Supervisor supervisor = enclosure.start({input_.read_end(), pipe.write.get(), -1});
+  children.watch(supervisor.process, [&children](int status) {
+    if (status != 0) children.end_strays([] {});
+  });
+  channel_.emplace(loop, std::move(supervisor.channel), max_reply_bytes,
+                   Channel::Handlers{[this](std::string_view line) { receive(parse_report(line)); },
+                                     [this](const auto&) { conclude("the process that watched it died"); }});
+  channel_->send(order_line(order::Launch{
+      .words = words, .environment = environment, .directory = "/", .umask = 077, .confined = false}));
+  limit_.start(from_seconds(seconds), [this] { conclude("it did not answer in time"); });
 }
 
-Consultation::~Consultation() {
-  if (process_ == 0) return;
-  children_.watch(process_, [](int) {});
-  ::kill(-process_, SIGKILL);
+// The supervisor ends the rest of the tree when the channel closes.
+Consultation::~Consultation() { channel_->send(order_line(order::Signal{SIGKILL})); }
+
+void Consultation::receive(const Report& report) {
+  if (const auto* failure = std::get_if<report::NotStarted>(&report))
+    return conclude("cannot start " + printable(failure->message, 400));
+  if (const auto* exited = std::get_if<report::Exited>(&report)) conclude(failure_of(exited->wait_status));
 }
 
-void Consultation::exited(int status) {
-  ::kill(-std::exchange(process_, 0), SIGKILL);
+void Consultation::conclude(std::string failure) {
+  if (!done_) return;
   limit_.stop();
   output_->drain();
-  Reply reply{std::string(trim(said_)), ""};
-  if (WIFSIGNALED(status)) reply.failure = "it died of signal " + std::to_string(WTERMSIG(status));
-  if (WIFEXITED(status) && status != 0) reply.failure = "it exited " + std::to_string(WEXITSTATUS(status));
-  if (done_) std::exchange(done_, {})(reply);
+  std::exchange(done_, {})({std::string(trim(said_)), std::move(failure)});
 }
 
 }  // namespace sbx

@@ -18,10 +18,14 @@
 namespace sbx {
 namespace {
 
-bool try_to_take(const Fd& lock, const std::string& runtime_directory) {
-  if (::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return true;
-  if (errno != EWOULDBLOCK) throw SystemError(errno, "cannot lock " + runtime_directory);
-  return false;
+bool try_to_take(const Fd& lock, const std::string& name, std::chrono::milliseconds patience = {}) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) throw SystemError(errno, "cannot lock " + name);
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return true;
 }
 
 }  // namespace
@@ -67,12 +71,16 @@ Fd take_daemon_lock(const std::string& runtime_directory, bool is_activated) {
     return is_free ? std::move(lock) : Fd();
   }
   // A daemon that a client started earlier sees within 5 s that its sockets were replaced, and then ends.
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(7);
-  while (!try_to_take(lock, runtime_directory)) {
-    if (std::chrono::steady_clock::now() > deadline) return {};
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
-  return lock;
+  return try_to_take(lock, runtime_directory, std::chrono::seconds(7)) ? std::move(lock) : Fd();
+}
+
+SignOfLife::SignOfLife(const std::string& file)
+    : lock(::open(file.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)) {
+  // A full disk, or one without locks, keeps no daemon from starting.
+  if (!lock || ::flock(lock.get(), LOCK_SH) != 0) return;
+  // A dying process gives up its locks one by one.
+  is_shared = !try_to_take(lock, file, std::chrono::milliseconds(300));
+  ::flock(lock.get(), LOCK_SH);
 }
 
 }  // namespace sbx

@@ -29,4 +29,12 @@ void turn_away(const Fd& client, const RpcError& error);
 /// manager listens there and this process is not its.
 Fd take_daemon_lock(const std::string& runtime_directory, bool is_activated);
 
+/// A lock that each life of a daemon holds to its end, where it outlasts the runtime directory.
+struct SignOfLife {
+  explicit SignOfLife(const std::string& file);
+
+  Fd lock;
+  bool is_shared = false;  ///< Whether an earlier life holds it too.
+};
+
 }  // namespace sbx

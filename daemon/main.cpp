@@ -7,6 +7,7 @@
 #include "daemon/broker.hpp"
 #include "daemon/examination.hpp"
 #include "daemon/handlers/handlers.hpp"
+#include "daemon/jobs/promised_result.hpp"
 #include "daemon/log.hpp"
 #include "platform/posix/activation.hpp"
 #include "platform/posix/files.hpp"
@@ -15,6 +16,7 @@
 #include "platform/posix/signal_pipe.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/trials.hpp"
+#include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "protocol/message.hpp"
 
@@ -106,6 +108,13 @@ int yield(const Site& site, const Inheritance& inherited) {
   return already_running;
 }
 
+void clear_up_after_predecessor(const Site& site) {
+  if (site.has_living_predecessor)
+    return log_info("an earlier daemon, which no client can find any more, has yet to end");
+  remove_old_session_directories(site);
+  write_lost_results(site);
+}
+
 int serve(const Options& options, const Activation& activation, const Inheritance& inherited) {
   Site site = find_site(inherited.directory);
   Fd lock = take_daemon_lock(site.runtime_directory, site.is_activated);
@@ -117,7 +126,9 @@ int serve(const Options& options, const Activation& activation, const Inheritanc
   ::chmod(site.places.state.c_str(), 0700);
   make_private_directory(site.places.state);
   open_log(site.places.state + "/sbxd.log", !options.detach);
-  remove_old_session_directories(site);
+  const SignOfLife life(child_path(site.places.state, base_name(site.temporary_prefix)) + "alive");
+  site.has_living_predecessor = life.is_shared;
+  clear_up_after_predecessor(site);
 
   Broker broker(site, std::move(lock), std::chrono::seconds(options.idle_seconds));
   handle_signals(broker);

@@ -52,11 +52,7 @@ Run::Run(Broker& broker, std::string id, std::shared_ptr<Session> session, Erran
 
 void Run::start() {
   const RunRequest& request = errand_.request;
-  try {
-    if (request.result_file) result_file_ = ResultFile::for_later(*request.result_file, request.umask);
-  } catch (const std::system_error& error) {
-    throw RpcError(Fault::invalid_params, error.what());
-  }
+  provide_result_file();
   if (request.terminal) terminal_.emplace(broker_.loop, *request.terminal);
   if (const auto& limits = request.shape) {
     shaped_.emplace(broker_.loop, *limits, session_->source().output_directory() + "/" + id() + ".log",
@@ -335,7 +331,7 @@ void Run::conclude() {
   });
 }
 
-/// Whoever waits for the run finds its result file.
+/// Whoever waits for a run in the background finds its result file, and its entry survives a crash.
 void Run::publish_result() {
   const auto publish = [self = shared_from_this()](const std::exception_ptr& failure) {
     if (failure)
@@ -343,8 +339,12 @@ void Run::publish_result() {
     self->job_->set_result(self->record_.result());
     self->leave_if_done();
   };
-  if (!result_file_) return publish(nullptr);
-  broker_.loop.offload([this] { result_file_->write(record_.result()); }, publish);
+  if (!errand_.request.background) return publish(nullptr);
+  broker_.ledger.use([](Store&) {},
+                     [this, publish](const std::exception_ptr&) {
+                       if (!result_file_) return publish(nullptr);
+                       broker_.loop.offload([this] { result_file_->write(record_.result()); }, publish);
+                     });
 }
 
 void Run::leave_if_done() {

@@ -12,13 +12,13 @@
 #include "daemon/commands/admission.hpp"
 #include "daemon/input_feed.hpp"
 #include "daemon/jobs/job.hpp"
+#include "daemon/jobs/promised_result.hpp"
 #include "daemon/jobs/run_terminal.hpp"
 #include "daemon/network/run_network.hpp"
 #include "daemon/output/shaped_stream.hpp"
 #include "daemon/run_record.hpp"
 #include "daemon/time_limit.hpp"
 #include "platform/control_groups.hpp"
-#include "platform/posix/result_file.hpp"
 #include "protocol/run_request.hpp"
 
 namespace sbx {
@@ -78,6 +78,7 @@ class Run : public std::enable_shared_from_this<Run> {
   void launch();
   /// Its session's, with its own grants.
   [[nodiscard]] Policy policy() const;
+  void provide_result_file();
   void provide_for_undo(order::Launch& launch);
   void provide_limits(order::Launch& launch);
   /// Returns false if its processes cannot be put under the session's present limits.
@@ -109,7 +110,7 @@ class Run : public std::enable_shared_from_this<Run> {
   Errand errand_;
   RunRecord record_;
   std::shared_ptr<Job> job_;
-  std::optional<ResultFile> result_file_;
+  std::optional<PromisedResult> result_file_;
   std::optional<RunTerminal> terminal_;
   std::shared_ptr<Action> on_client_close_;
   std::weak_ptr<Connection> borrower_;

@@ -1,9 +1,20 @@
-// What a run sets up around each attempt: the keeping of its changes, and its limits.
+// What a run sets up: its result file, and around each attempt the keeping of its changes and its limits.
 
 #include "daemon/broker.hpp"
 #include "daemon/run.hpp"
 
 namespace sbx {
+
+void Run::provide_result_file() {
+  const RunRequest& request = errand_.request;
+  if (!request.result_file) return;
+  try {
+    result_file_.emplace(broker_.site, ResultFile::for_later(*request.result_file, request.umask),
+                         record_.result_if_lost());
+  } catch (const std::system_error& error) {
+    throw RpcError(Fault::invalid_params, error.what());
+  }
+}
 
 void Run::provide_for_undo(order::Launch& launch) {
   const Abilities abilities = session_->backend().abilities();
@@ -11,7 +22,7 @@ void Run::provide_for_undo(order::Launch& launch) {
     launch.undo = broker_.undo.order_for(*session_, id(), record_.attempts());
   if (abilities.snapshot_command.empty() || !session_->policy().undo.takes_snapshots()) return;
   if (errand_.is_outside || may_write_outside(policy(), session_->source().workspace()))
-    broker_.snapshots.take(abilities.snapshot_command);
+    broker_.snapshots.take(session_->enclosure(), abilities.snapshot_command);
 }
 
 void Run::provide_limits(order::Launch& launch) {

@@ -101,6 +101,19 @@ json::object RunRecord::entry_for(const RunResult& result) const {
   return entry;
 }
 
+RunResult RunRecord::result_if_lost() const {
+  RunResult result;
+  result.run = id_;
+  result.session = session_.name();
+  result.confined = !errand_.is_outside;
+  result.backend = result.confined ? session_.backend().name() : "none";
+  result.policy = session_.identity();
+  result.profile = session_.policy().profile;
+  result.notice = "The daemon died, so the command was killed. Its work may be half done.";
+  result.noteworthy = true;
+  return result;
+}
+
 void RunRecord::started() {
   broker_.ledger.record_start(session_.name(), entry_for({}));
   if (broker_.events.has_subscribers()) {

@@ -37,6 +37,8 @@ class RunRecord {
   [[nodiscard]] Job::Facts job_facts() const;
   /// Once it has finished.
   [[nodiscard]] const RunResult& result() const { return result_; }
+  /// What is true of it if the daemon dies before it has finished.
+  [[nodiscard]] RunResult result_if_lost() const;
   [[nodiscard]] bool left_running() const { return left_running_; }
   /// Whether the present attempt may be refused something unseen, so that its output must tell.
   [[nodiscard]] bool has_to_guess() const;

@@ -16,13 +16,13 @@ bool may_write_outside(const Policy& policy, const std::string& workspace) {
   });
 }
 
-void Snapshots::take(const std::vector<std::string>& command, Clock::time_point now) {
+void Snapshots::take(Enclosure& enclosure, const std::vector<std::string>& command, Clock::time_point now) {
   constexpr std::chrono::minutes between{15};
   constexpr double seconds_at_most = 30;
   if (last_ && now - *last_ < between) return;
   last_ = now;
   try {
-    taking_.emplace(loop_, children_, command, Environment{}, "", seconds_at_most,
+    taking_.emplace(loop_, children_, enclosure, command, Environment{}, "", seconds_at_most,
                     [this](const Consultation::Reply& reply) {
                       reply.failure.empty() ? log_info("took a snapshot")
                                             : log_error("no snapshot was taken: " + reply.failure);

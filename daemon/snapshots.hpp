@@ -14,7 +14,8 @@ class Snapshots {
   Snapshots(EventLoop& loop, Children& children) : loop_(loop), children_(children) {}
 
   /// Starts the command for at most 30 s, unless one was started within 15 minutes of `now`.
-  void take(const std::vector<std::string>& command, Clock::time_point now = Clock::now());
+  void take(Enclosure& enclosure, const std::vector<std::string>& command,
+            Clock::time_point now = Clock::now());
 
  private:
   EventLoop& loop_;

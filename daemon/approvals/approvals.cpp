@@ -195,9 +195,9 @@ void Approvals::carry_out(const ApprovalQueue::Review& review) {
   question.grant = question.target;
   question.choices = {Choice::once};
   try {
-    reviews_.try_emplace(id, broker_.loop, broker_.children, *session->policy().approvals.reviewer,
-                         session->outside_environment(), json_line(event_with("ask", to_json(question))),
-                         seconds_for_a_review,
+    reviews_.try_emplace(id, broker_.loop, broker_.children, session->enclosure(),
+                         *session->policy().approvals.reviewer, session->outside_environment(),
+                         json_line(event_with("ask", to_json(question))), seconds_for_a_review,
                          [reviewed](const Consultation::Reply& reply) { reviewed(approves(reply)); });
   } catch (const std::exception& error) {
     log_error(std::string("the reviewer: ") + error.what());

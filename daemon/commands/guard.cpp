@@ -44,9 +44,9 @@ Guard::Guard(Broker& broker, const Session& session, const Errand& errand, const
              Action answered)
     : rules_(session.policy().commands.guard), answered_(std::move(answered)), later_(broker.loop) {
   try {
-    consultation_.emplace(broker.loop, broker.children, *rules_.program, session.outside_environment(),
-                          question_line(session, errand, run), rules_.seconds(),
-                          [this](const Consultation::Reply& reply) { hear(reply); });
+    consultation_.emplace(broker.loop, broker.children, session.enclosure(), *rules_.program,
+                          session.outside_environment(), question_line(session, errand, run),
+                          rules_.seconds(), [this](const Consultation::Reply& reply) { hear(reply); });
   } catch (const std::exception& error) {
     later_.start({}, [this, why = std::string(error.what())] { hear({"", printable(why, 400)}); });
   }

@@ -1,12 +1,14 @@
 #include "daemon/ledger/ledger.hpp"
 
 #include <fcntl.h>
+#include <sys/statvfs.h>
 
 #include <algorithm>
 
 #include "daemon/log.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "protocol/message.hpp"
 
@@ -31,6 +33,12 @@ LedgerEntry make_entry(EntryType type, const std::string& session, json::object 
   return entry;
 }
 
+bool is_full(const std::string& directory) {
+  struct statvfs disk{};
+  return ::statvfs(directory.c_str(), &disk) == 0 &&
+         ((disk.f_blocks != 0 && disk.f_bavail == 0) || (disk.f_files != 0 && disk.f_favail == 0));
+}
+
 }  // namespace
 
 Ledger::Ledger(EventLoop& loop, const Site& site, std::int64_t last_id)
@@ -39,7 +47,7 @@ Ledger::Ledger(EventLoop& loop, const Site& site, std::int64_t last_id)
       denials_marker_(site.places.state + "/has-saved-denials"),
       ids_{last_id, last_id} {
   try {
-    open(site.runtime_directory);
+    open(site);
   } catch (const std::exception& error) {
     store_.reset();
     saved_grants_.clear();
@@ -56,12 +64,12 @@ Ledger::Ledger(EventLoop& loop, const Site& site, std::int64_t last_id)
   thread_ = std::thread([this] { work(); });
 }
 
-void Ledger::open(const std::string& daemon) {
+void Ledger::open(const Site& site) {
   if (FileStatus status{};
       host_disk().exists(denials_marker_) && ::stat(file_.c_str(), &status) == 0 && status.st_size == 0) {
     throw std::runtime_error("it has been emptied");
   }
-  store_.emplace(file_, daemon);
+  store_.emplace(file_, site.runtime_directory, !site.has_living_predecessor);
   saved_grants_ = store_->grants();
   if (std::ranges::find(saved_grants_, Effect::deny, &Grant::effect) == saved_grants_.end())
     ::unlink(denials_marker_.c_str());
@@ -72,7 +80,9 @@ void Ledger::open(const std::string& daemon) {
 }
 
 std::string Ledger::describe(const std::string& cause) const {
-  return "The ledger " + file_ + " cannot be used: " + cause + ".";
+  // SQLite's words for that often sound like damage.
+  return "The ledger " + file_ + " cannot be used: " + cause +
+         (is_full(parent_path(file_)) ? ". Its disk is full, so make room first." : ".");
 }
 
 std::string Ledger::problem() const {

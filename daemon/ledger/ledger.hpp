@@ -49,7 +49,7 @@ class Ledger {
  private:
   using Job = std::variant<LedgerEntry, std::function<void()>>;
 
-  void open(const std::string& daemon);
+  void open(const Site& site);
   void enqueue(Job job, bool urgent);
   void work();
   void flush(std::vector<LedgerEntry>& entries);

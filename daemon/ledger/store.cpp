@@ -93,7 +93,7 @@ Selection select(const LedgerQuery& query) {
 
 }  // namespace
 
-Store::Store(const std::string& file, std::string daemon)
+Store::Store(const std::string& file, std::string daemon, bool adopts)
     : database_(open_ledger(file)),
       daemon_(std::move(daemon)),
       insert_(database_.prepare(
@@ -102,7 +102,7 @@ Store::Store(const std::string& file, std::string daemon)
       end_run_(database_.prepare("DELETE FROM running WHERE run = ?")) {
   // Damage to the grants must show before anything is written.
   static_cast<void>(grants());
-  adopt_lost_runs();
+  if (adopts) adopt_lost_runs();
   database_.allow_checkpoints();
 }
 

@@ -56,8 +56,9 @@ class Store {
   static constexpr WallTime max_age = WallTime{90} * 86'400'000;
 
   /// A file that is damaged, another program's or a newer release's is refused and left as it is.
-  /// `daemon` tells daemons apart that share the file.
-  Store(const std::string& file, std::string daemon);
+  /// `daemon` tells daemons apart that share the file. With `adopts`, the runs that it has begun count as
+  /// lost.
+  Store(const std::string& file, std::string daemon, bool adopts = true);
 
   void append(const std::vector<LedgerEntry>& entries);
   [[nodiscard]] LedgerPage read(const LedgerQuery& query) const;

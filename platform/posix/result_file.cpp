@@ -47,6 +47,18 @@ ResultFile ResultFile::for_later(const std::string& path, unsigned umask) {
   return file;
 }
 
+ResultFile ResultFile::again(const std::string& path, unsigned umask) {
+  ResultFile file;
+  file.directory_path_ = parent_path(path);
+  file.directory_ = try_enter_without_links(file.directory_path_);
+  if (!file.directory_) throw SystemError(errno, "cannot write the result to " + path);
+  file.name_ = base_name(path);
+  file.umask_ = umask;
+  return file;
+}
+
+std::string ResultFile::path() const { return child_path(directory_path_, name_); }
+
 void ResultFile::write(const RunResult& result) const {
   const std::string text = json_line(to_json(result));
   if (stream_) return write_all(stream_.get(), text);

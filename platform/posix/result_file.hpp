@@ -16,10 +16,16 @@ class ResultFile {
   /// For a result that comes long after, from another process. It must be a plain file, and an old one is
   /// removed now, or it would pass for this run's.
   static ResultFile for_later(const std::string& path, unsigned umask);
+  /// Such a file in yet another process, from its `path` and `umask`. It follows no link on the way.
+  static ResultFile again(const std::string& path, unsigned umask);
 
+  [[nodiscard]] std::string path() const;
+  [[nodiscard]] unsigned umask() const { return umask_.value_or(0); }
   void write(const RunResult& result) const;
 
  private:
+  ResultFile() = default;
+
   Fd stream_;  ///< For a device or a pipe.
   Fd directory_;
   std::string directory_path_;

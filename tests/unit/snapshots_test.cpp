@@ -1,11 +1,21 @@
 #include "daemon/snapshots.hpp"
 #include <fcntl.h>
 #include "platform/posix/files.hpp"
+#include "platform/posix/process.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/fake_account.hpp"
 
 namespace sbx::test {
 namespace {
+
+/// For what runs outside the sandbox, which needs nothing of a back end.
+struct BareEnclosure final : Enclosure {
+  Supervisor start(const std::array<int, 3>& streams) override {
+    return start_supervisor({program}, streams, {});
+  }
+
+  std::string program = program_directory() + "/../bin/sbx-warden";
+};
 
 TEST_CASE("a snapshot is due only where more than the project can be written", "[snapshots]") {
   FakeAccount account;
@@ -19,16 +29,18 @@ TEST_CASE("a snapshot is due only where more than the project can be written", "
 }
 
 TEST_CASE("snapshots are 15 minutes apart, and one that fails harms nothing", "[snapshots]") {
+  BareEnclosure enclosure;
+  REQUIRE(::access(enclosure.program.c_str(), X_OK) == 0);
   std::string folder = "/tmp/sbx-snapshots-XXXXXX";
   REQUIRE(::mkdtemp(folder.data()) != nullptr);
   EventLoop loop;
   Children children(loop);
   Snapshots snapshots(loop, children);
   const auto take = [&](int minute) {
-    snapshots.take({"/bin/mkdir", folder + "/" + std::to_string(minute)},
+    snapshots.take(enclosure, {"/bin/mkdir", folder + "/" + std::to_string(minute)},
                    Clock::time_point(std::chrono::minutes(minute)));
   };
-  CHECK_NOTHROW(snapshots.take({folder + "/no-such-program"}, Clock::time_point()));
+  CHECK_NOTHROW(snapshots.take(enclosure, {folder + "/no-such-program"}, Clock::time_point()));
   take(14);
   take(15);
   take(16);

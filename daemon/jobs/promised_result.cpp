@@ -1,0 +1,60 @@
+#include "daemon/jobs/promised_result.hpp"
+
+#include <fcntl.h>
+
+#include "daemon/log.hpp"
+#include "platform/posix/files.hpp"
+#include "policy/path.hpp"
+#include "protocol/bytes.hpp"
+#include "protocol/message.hpp"
+
+namespace sbx {
+namespace {
+
+std::string folder_of_notes(const Site& site) { return site.places.state + "/owed-results"; }
+
+void write_lost_result(const std::string& note) {
+  const json::object text = parse_object(read_all(open_file(note, O_RDONLY).get()));
+  const Fields fields(text);
+  ResultFile::again(fields.text("file"), static_cast<unsigned>(fields.integer("umask")))
+      .write(read_run_result(fields.object("result")));
+}
+
+}  // namespace
+
+PromisedResult::PromisedResult(const Site& site, ResultFile file, const RunResult& if_lost)
+    : file_(std::move(file)),
+      note_(child_path(folder_of_notes(site), base_name(site.temporary_prefix)) + if_lost.run) {
+  const json::object text{
+      {"file", encode_bytes(file_.path())}, {"umask", file_.umask()}, {"result", to_json(if_lost)}};
+  try {
+    make_private_directory(folder_of_notes(site));
+    write_all(open_file(note_, O_WRONLY | O_CREAT | O_TRUNC, 0600).get(), json_line(text));
+  } catch (const std::system_error& error) {
+    // A full disk costs no run.
+    log_error("a crash would leave " + if_lost.run + " without its result file: " + error.what());
+    remove_note();
+  }
+}
+
+void PromisedResult::write(const RunResult& result) const {
+  file_.write(result);
+  remove_note();
+}
+
+void PromisedResult::remove_note() const { ::unlink(note_.c_str()); }
+
+void write_lost_results(const Site& site) {
+  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, folder_of_notes(site))) {
+    if (!entry.name.starts_with(base_name(site.temporary_prefix))) continue;
+    const std::string note = child_path(folder_of_notes(site), entry.name);
+    try {
+      write_lost_result(note);
+    } catch (const std::exception& error) {
+      log_error("cannot write the result that " + note + " promises: " + error.what());
+    }
+    ::unlink(note.c_str());
+  }
+}
+
+}  // namespace sbx
