@@ -116,6 +116,7 @@ void Grants::revoke(const std::string& id, const Changed& then) {
 
 void Grants::drop(const Grant& grant, std::string_view change, std::string_view decided_by,
                   const Changed& then) {
+  deadlines_.erase(grant.id);
   if (std::erase(grants_, grant) != 0) record(grant, change, decided_by);
   broker_.policy_changes.spread(sessions_under(grant), then);
 }
@@ -124,6 +125,7 @@ void Grants::session_closed(const Session& session) {
   std::erase_if(grants_, [&](const Grant& grant) {
     const bool ends = grant.span == Span::session && grant.owner == session.name();
     if (ends) record(grant, "expired", "rule");
+    if (ends) deadlines_.erase(grant.id);
     return ends;
   });
 }
@@ -134,15 +136,24 @@ std::vector<std::shared_ptr<Session>> Grants::sessions_under(const Grant& grant)
   return sessions;
 }
 
+/// The loop's clock stands still while the machine sleeps, and the wall clock can be set back. So both count.
+WallTime Grants::time_left(const Grant& grant) {
+  using std::chrono::milliseconds;
+  const WallTime by_wall = grant.expires.value_or(0) - std::max(wall_time_now(), grant.created);
+  // The loop's clock cannot hold every date.
+  constexpr WallTime century = WallTime{36'500} * 86'400'000;
+  const auto deadline =
+      deadlines_.try_emplace(grant.id, Clock::now() + milliseconds(std::min(by_wall, century))).first->second;
+  return std::min<WallTime>(by_wall, std::chrono::ceil<milliseconds>(deadline - Clock::now()).count());
+}
+
 void Grants::expire() {
-  // The loop's clock stands still while the machine sleeps, and the wall clock does not.
   constexpr WallTime longest_wait = 1000;
-  const WallTime now = wall_time_now();
   std::optional<WallTime> wait;
   for (const Grant& grant : std::vector(grants_)) {
     if (!grant.expires) continue;
-    if (*grant.expires > now) {
-      wait = std::min(wait.value_or(longest_wait), *grant.expires - now);
+    if (const WallTime left = time_left(grant); left > 0) {
+      wait = std::min(wait.value_or(longest_wait), left);
       continue;
     }
     if (grant.span == Span::always) broker_.ledger.erase_grant(grant.id, [](const std::exception_ptr&) {});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -35,10 +36,13 @@ class Grants {
   void enact(const std::shared_ptr<Session>& session, const Grant& grant, const Changed& then);
   void drop(const Grant& grant, std::string_view change, std::string_view decided_by, const Changed& then);
   [[nodiscard]] std::vector<std::shared_ptr<Session>> sessions_under(const Grant& grant) const;
+  /// In milliseconds, for one that expires.
+  WallTime time_left(const Grant& grant);
   void expire();
 
   Broker& broker_;
   std::vector<Grant> grants_;
+  std::map<std::string, Clock::time_point> deadlines_;  ///< By id, for those that expire.
   Timer expiry_;
 };
 

@@ -125,7 +125,10 @@ std::string Wall::outdated_by() const {
       return false;
     const auto changed =
         std::chrono::seconds(now.st_ctim.tv_sec) + std::chrono::nanoseconds(now.st_ctim.tv_nsec);
-    return !S_ISDIR(now.st_mode) || changed + tick < built_.time_since_epoch();
+    // After the clock was set back, a later change has an earlier time.
+    const bool same_time =
+        now.st_ctim.tv_sec == then.st_ctim.tv_sec && now.st_ctim.tv_nsec == then.st_ctim.tv_nsec;
+    return !S_ISDIR(now.st_mode) || (same_time && changed + tick < built_.time_since_epoch());
   });
   return outdated == relied_on_.end() ? "" : outdated->first;
 }
