@@ -15,9 +15,14 @@ using Failure = boost::system::error_code;
 /// Returns the error of a header that cannot be read.
 template <bool IsRequest>
 Task<Failure> read_header(Passage* passage, Passage::End* from, HttpParser<IsRequest>* parser) {
-  for (;;) {
+  for (std::size_t size = 0;;) {
     Failure failure = http::error::need_more;
-    if (!from->unread.empty()) from->unread.erase(0, parser->put(boost::asio::buffer(from->unread), failure));
+    const std::size_t used =
+        from->unread.empty() ? 0 : parser->put(boost::asio::buffer(from->unread), failure);
+    from->unread.erase(0, used);
+    // The parser's own limit leaves out what it has taken already.
+    size += used;
+    if (size > max_header_bytes) co_return Failure(http::error::header_limit);
     if (failure != http::error::need_more && (failure || parser->is_header_done())) co_return failure;
     if (from->unread.size() > max_header_bytes) co_return Failure(http::error::header_limit);
     const bool more = co_await passage->receive(from);

@@ -45,7 +45,8 @@ TEST_CASE_METHOD(InAContainer, "sockets in a container behave as they do bare", 
 }
 
 TEST_CASE_METHOD(InAContainer, "a run in a container holds a bounded number of idle sockets") {
-  CHECK(box.run(act("held = [socket.socket() for _ in range(600)]")).out == "ENOBUFS\n");
+  CHECK(box.run(act("held = [socket.socket() for _ in range(512)]")).out == "ok\n");
+  CHECK(box.run(act("held = [socket.socket() for _ in range(513)]")).out == "ENOBUFS\n");
   check_allowed(
       box, std::string(serve) +
                "held = [(socket.create_connection(address), s.accept()[0].close()) for _ in range(600)]");

@@ -156,6 +156,26 @@ TEST_CASE("under bubblewrap the first process of the sandbox is out of reach", "
   CHECK(ran.outcome() == "exited");
 }
 
+TEST_CASE("bubblewrap makes as many mounts as sbx lets it", "[.long][bubblewrap][stated-limits]") {
+  Sandbox box;
+  box.prepare("touch key{1..1500}");
+  const auto hiding = [&](int count) {
+    std::string list = R"("key1")";
+    for (int key = 2; key <= count; ++key) list += R"(,"key)" + std::to_string(key) + '"';
+    // Another session's temporary directory would take a mount too.
+    box.ctl({"session", "close", "b"});
+    return box.run("cat key1 || echo hidden", with(box, R"({"filesystem": {"denyRead": [)" + list + "]}}"));
+  };
+  // The profile has some mounts of its own.
+  int keys = 1500;
+  Finished ran = hiding(keys);
+  while (ran.err.find("more than 1,500 mounts") != std::string::npos) ran = hiding(--keys);
+  CAPTURE(ran.err);
+  CHECK(keys < 1500);
+  CHECK(keys > 1450);
+  CHECK(ran.out == "hidden\n");
+}
+
 }  // namespace
 
 }  // namespace sbx::test

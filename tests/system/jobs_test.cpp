@@ -255,5 +255,19 @@ TEST_CASE("shutdown refuses while a job runs, and --when-idle waits for it", "[p
   CHECK(eventually([&] { return !is_alive(daemon); }));
 }
 
+TEST_CASE("ended jobs are kept within 64 MiB", "[stated-limits]") {
+  Sandbox box;
+  const auto job_of = [&](int kibibytes) {
+    const std::string run = start_job(box, "head -c " + std::to_string(kibibytes) + "K /dev/zero");
+    REQUIRE(box.ctl({"wait", run}).status == 0);
+  };
+  // Their commands count too, with less than 1 KiB each.
+  for (int count = 0; count < 16; ++count) job_of(4095);
+  const std::vector<Json> all = listed_runs(box, {"--all"});
+  REQUIRE(all.size() == 16);
+  job_of(16);
+  CHECK(listed_runs(box, {"--all"}).at(0)["run"].text() == all.at(1)["run"].text());
+}
+
 }  // namespace
 }  // namespace sbx::test

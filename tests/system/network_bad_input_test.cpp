@@ -76,24 +76,37 @@ assert status(proxy(get(b'app.test'))) == 200
                "ok\n", site.policy());
 }
 
+/// Opens tunnels until one is turned away, prints how many it has, and holds them.
+std::string greed() {
+  // Unlike a silent connection, an open tunnel does not time out meanwhile.
+  return "ulimit -Sn 8192; " + client(R"(
+server = socket.create_server(('127.0.0.1', 0)); port = server.getsockname()[1]
+held = []
+while len(held) < 2100:
+    s = proxy()
+    try: s.sendall(connect(b'app.test', port)); answer = until(s, b'\r\n\r\n')
+    except ConnectionError: answer = b''
+    if b' 200 ' not in answer: break
+    held += [(s, server.accept())]
+print(len(held)); hold()
+)");
+}
+
+TEST_CASE("all runs together have 4,096 connections", "[.long][stated-limits]") {
+  Sandbox box;
+  if (box.bare("ulimit -Sn 16384").status != 0) return skip("this user may not open 16,384 files");
+  const Site site(box);
+  std::deque<Child> runs;
+  for (const std::string count : {"2048", "2048", "0"})
+    CHECK(runs.emplace_back(box.start_run(greed(), site.policy())).read_line() == count);
+}
+
 TEST_CASE("a run that opens too many connections is turned away, and no other run is", "[promise-3]") {
   Sandbox box;
   if (box.bare("ulimit -Sn 8192").status != 0) return skip("this user may not open 8,192 files");
   const Site site(box);
   const Words policy = site.policy();
-  // Unlike a silent connection, an open tunnel does not time out meanwhile.
-  Child greedy = box.start_run("ulimit -Sn 8192; " + client(R"(
-server = socket.create_server(('127.0.0.1', DEAD))
-held = []
-while len(held) < 2100:
-    s = proxy()
-    try: s.sendall(connect(b'app.test', DEAD)); answer = until(s, b'\r\n\r\n')
-    except ConnectionError: answer = b''
-    if b' 200 ' not in answer: break
-    held += [(s, server.accept())]
-print(len(held)); hold()
-)"),
-                               policy);
+  Child greedy = box.start_run(greed(), policy);
   CHECK(greedy.read_line() == "2048");
   check_prints(box, "curl -fsS http://app.test:$PORT/", "hello\n", policy);
   CHECK(greedy.finish().verdict() == "clean");

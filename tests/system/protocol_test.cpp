@@ -108,5 +108,24 @@ TEST_CASE("a client that stops reading stalls only its own run, and loses nothin
   CHECK(exists(box.workspace + "/done"));
 }
 
+TEST_CASE("a subscriber may fall 16 MiB behind", "[.long][stated-limits]") {
+  const int mebibytes = GENERATE(16, 18);
+  Sandbox box;
+  Wire subscriber = box.connect();
+  subscriber.call("events.subscribe");
+  Wire wire = box.connect();
+  // Each run's first event holds its command. The socket takes some of it, so the bound is not sharp.
+  for (int count = 0; count < mebibytes; ++count) {
+    start(box, wire, std::string(std::size_t{1} << 20U, ':'));
+    wire.await("run.finished");
+  }
+  int finished = 0;
+  for (auto message = subscriber.receive(); message && message->has("params");
+       message = subscriber.receive()) {
+    if ((*message)["params"]["event"].text() == "run-finished" && ++finished == mebibytes) break;
+  }
+  CHECK((finished == mebibytes) == (mebibytes == 16));
+}
+
 }  // namespace
 }  // namespace sbx::test

@@ -121,5 +121,13 @@ TEST_CASE("the example reviewer approves writes below ~/scratch and nothing else
   CHECK(exists(box.home + "/scratch/new"));
 }
 
+TEST_CASE("a reviewer hears of 1,000 targets in a run", "[.long][stated-limits]") {
+  Sandbox box;
+  const Finished ran =
+      box.run("for n in {1..1001}; do echo $n | tee $OUTSIDE/$n; done", reviewed_by(box, "echo approve"));
+  CHECK(ran.refusals() == Words{"write " + box.outside + "/1001"});
+  CHECK(exists(box.outside + "/1000"));
+}
+
 }  // namespace
 }  // namespace sbx::test

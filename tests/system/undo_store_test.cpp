@@ -139,5 +139,23 @@ echo after > edited; touch -d @1100000000 edited made undone)");
   CHECK_THAT(box.ctl({"undo", "r41"}).err, mentions("from a newer sbx"));
 }
 
+/// The shell text makes runs in the store, of which all but r1 are exactly at a limit.
+void check_only_the_first_goes(Undoing& scene, const std::string& text, const std::string& left) {
+  scene.box.prepare("umask 077; mkdir -p " + scene.store + "; cd " + scene.store + "; " + text);
+  scene.box.daemon();
+  CHECK(eventually([&] { return !exists(scene.store + "/r1"); }));
+  scene.box.ctl({"shutdown"});
+  CHECK(scene.box.bare("ls " + scene.store + " | wc -l").out == left + "\n");
+}
+
+TEST_CASE_METHOD(Undoing, "the undo store holds 8 GiB", "[stated-limits]") {
+  // The journals are holes, and take no room.
+  check_only_the_first_goes(*this, "mkdir r{1..3}; echo > r1/journal; truncate -s 4G r{2,3}/journal", "2");
+}
+
+TEST_CASE_METHOD(Undoing, "the undo store holds 10,000 runs", "[.long][stated-limits]") {
+  check_only_the_first_goes(*this, "mkdir r{1..10001}", "10000");
+}
+
 }  // namespace
 }  // namespace sbx::test

@@ -87,6 +87,38 @@ TEST_CASE("a path that cannot mean what was intended is refused", "[policy]") {
   CHECK(error_in_path(std::string(4096, 'a')) == "no error");
 }
 
+TEST_CASE("each number in a policy is taken up to its bound and refused past it", "[policy][stated-limits]") {
+  const auto [before, after, bound, past] =
+      GENERATE(table<std::string, std::string, std::string, std::string>({
+          {R"({"approvals": {"timeout": )", "}}", "604800", "604801"},
+          {R"({"commands": {"guardTimeout": )", "}}", "600", "601"},
+          {R"({"limits": {"memoryMegabytes": )", "}}", "16", "15"},
+          {R"({"limits": {"processes": )", "}}", "1", "0"},
+          {R"({"actions": {"a": {"run": ["p"], "timeout": )", "}}}", "3600", "3601"},
+          {R"({"actions": {"a": {"run": ["p"], "perMinute": )", "}}}", "600", "601"},
+          {R"({"actions": {"a": {"run": ["p", "{{v}}"], "values": {"v": {"type": "line", "maxBytes": )",
+           "}}}}}", "65536", "65537"},
+      }));
+  CAPTURE(before);
+  CHECK(error_in(before + bound + after) == "no error");
+  CHECK(error_in(before + past + after) == Holding{bound});
+}
+
+TEST_CASE("a policy has 10,000 rules in a list, and names of 64 letters", "[policy][stated-limits]") {
+  const auto with_rules = [](int count) {
+    std::string text = R"({"commands": {"deny": ["a")";
+    while (--count > 0) text += R"(,"a")";
+    return error_in(text + "]}}");
+  };
+  CHECK(with_rules(10'000) == "no error");
+  CHECK(with_rules(10'001) == Holding{"more than 10,000"});
+  const auto with_name = [](std::size_t size) {
+    return error_in(R"({"commands": {"declared": {")" + std::string(size, 'a') + R"(": "make"}}})");
+  };
+  CHECK(with_name(64) == "no error");
+  CHECK(with_name(65) == Holding{"1 to 64 letters"});
+}
+
 TEST_CASE("a comma between two variables is no brace pattern", "[policy]") {
   CHECK(error_in_path("${A}/x,y/${B}") == "no error");
 }

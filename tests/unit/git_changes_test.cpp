@@ -55,6 +55,7 @@ TEST_CASE("a configuration that git rejects or could read otherwise is rejected"
     CHECK(settings_in(text) == "rejected");
   }
   CHECK(settings_in(std::string("[a]\nk = v") + '\0') == "rejected");
+  CHECK(settings_in(std::string(max_git_config_bytes, '\n')) != "rejected");
   CHECK(settings_in(std::string(max_git_config_bytes + 1, '\n')) == "rejected");
 }
 

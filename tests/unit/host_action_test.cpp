@@ -43,6 +43,8 @@ TEST_CASE("each type of an action's value takes what it says", "[actions]") {
         {"", "-a", "/a", ".a", "a/../b", "a b", "a:b", "\xc3\xa9", std::string(257, 'a')});
   check(R"("line")", {"", "a\tb $(c)", "\xc3\xa9"},
         {"a\n", "a\r", "\x1b[0m", "\x7f", "\xff", std::string(1, '\0')});
+  check(R"("line")", {std::string(256, 'a')}, {std::string(257, 'a')});
+  check(R"("integer")", {std::string(256, '0')}, {std::string(257, '0')});
   check(R"("text")", {"a\r\nb", std::string(16'384, 'a')}, {"\x1b", "\xff", std::string(16'385, 'a')});
   check(R"("integer")", {"0", "18446744073709551615"}, {"", "-1", "+1", "1.5", "1 ", "18446744073709551616"});
   check(R"({"choices": ["a", "b c"]})", {"a", "b c"}, {"", "b", "A"});

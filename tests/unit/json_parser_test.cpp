@@ -126,6 +126,8 @@ TEST_CASE("size and depth and the number of values are limited", "[policy]") {
         Holding{"larger than the limit of 4 MiB"});
   CHECK(reading_of(std::string(32, '[') + std::string(32, ']')) == Holding{"[0][0]="});
   CHECK(reading_of(std::string(33, '[') + std::string(33, ']')) == Holding{"nested more than 32 levels"});
+  // The list is a value too.
+  CHECK(reading_of("[" + join(std::vector<std::string>(99'999, "0"), ",") + "]") == Holding{"[99998]="});
   CHECK(reading_of("[" + join(std::vector<std::string>(100'000, "0"), ",") + "]") ==
         Holding{"more than 100000 values"});
 }

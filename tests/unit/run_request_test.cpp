@@ -91,4 +91,25 @@ TEST_CASE("the limits of shaped output have defaults and bounds", "[protocol]") 
   CHECK(error_in(R"("shell": "x", "shape": {"line": 9})") == Holding{"is unknown"});
 }
 
+TEST_CASE("each size in a request is taken up to its bound and refused past it",
+          "[protocol][stated-limits]") {
+  const auto [key, least, most] = GENERATE(table<std::string, int, int>(
+      {{"lines", 3, 1'000'000}, {"lineLength", 40, 1'000'000}, {"bytes", 200, 4 << 20}}));
+  const std::string range = "from " + std::to_string(least) + " to " + std::to_string(most);
+  for (const int value : {least - 1, least, most, most + 1}) {
+    CHECK(error_in(R"("shell": "x", "shape": {")" + key + "\": " + std::to_string(value) + "}") ==
+          Holding{value == least || value == most ? "no error" : range});
+  }
+}
+
+TEST_CASE("a session's name has 128 letters, and a reason 2,000 bytes", "[protocol][stated-limits]") {
+  const auto with = [](const std::string& key, std::size_t size) {
+    return error_in(R"("shell": "x", )" + key + ": \"" + std::string(size, 'a') + '"');
+  };
+  CHECK(with(R"("session")", 128) == "no error");
+  CHECK(with(R"("session")", 129) == Holding{"1 to 128 letters"});
+  CHECK(with(R"("unsandboxed": true, "reason")", 2000) == "no error");
+  CHECK(with(R"("unsandboxed": true, "reason")", 2001) == Holding{"1 to 2,000 bytes"});
+}
+
 }  // namespace sbx

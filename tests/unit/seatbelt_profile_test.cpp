@@ -1,3 +1,4 @@
+#include "platform/seatbelt/filters.hpp"
 #include "policy/path.hpp"
 #include "policy/profiles.hpp"
 #include "policy/text.hpp"
@@ -150,6 +151,8 @@ TEST_CASE_METHOD(Mac, "Seatbelt refuses by name a rule that it cannot hold", "[s
     CHECK(seatbelt::objections(confinement, nothing_exists).size() == 1);
     CHECK_THROWS(profile_of(confinement));
   }
+  CHECK_NOTHROW(seatbelt::filter("subpath", std::string(1023, 'a')));
+  CHECK_THROWS(seatbelt::filter("subpath", std::string(1024, 'a')));
 }
 
 TEST_CASE_METHOD(Mac, "Seatbelt shares the user's folders only with /tmp", "[seatbelt]") {

@@ -1,5 +1,8 @@
 // Which files the ledger's store opens, and what it does with the others.
 
+#include <future>
+
+#include "daemon/ledger/ledger.hpp"
 #include "protocol/message.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"
@@ -91,6 +94,31 @@ TEST_CASE_METHOD(LedgerFile, "a ledger with a damaged grant is refused and untou
   static_cast<void>(open());
   execute("INSERT INTO grants VALUES ('g1', '{'); INSERT INTO running VALUES ('r2', 'one', 1, 'app', '{}')");
   CHECK(refusal() != "it was opened");
+}
+
+TEST_CASE_METHOD(ScratchLedger, "50,000 entries wait for a slow disk", "[ledger][stated-limits]") {
+  EventLoop loop;
+  Site site;
+  site.places.state = directory;
+  std::promise<void> begun;
+  std::promise<void> may_end;
+  const std::future<void> has_begun = begun.get_future();
+  const std::future<void> ended = may_end.get_future();
+  Ledger ledger(loop, site);
+  ledger.use(
+      [&](Store&) {
+        begun.set_value();
+        ended.wait();
+      },
+      [](const std::exception_ptr&) {});
+  has_begun.wait();
+  for (int count = 0; count < 50'000; ++count) ledger.record(EntryType::policy, "app", {});
+  CHECK(ledger.problem().empty());
+  ledger.record(EntryType::policy, "app", {});
+  CHECK(ledger.problem() == Holding{"too slow"});
+  may_end.set_value();
+  ledger.close();
+  CHECK(sqlite::Database(file()).number("SELECT count(*) FROM entries") == 50'000);
 }
 
 }  // namespace sbx

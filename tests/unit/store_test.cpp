@@ -133,6 +133,13 @@ TEST_CASE_METHOD(ScratchLedger, "old entries go and their numbers are not used a
   CHECK(numbers(store.read({})) == "3");
 }
 
+TEST_CASE_METHOD(ScratchLedger, "old entries go 5,000 at a time", "[ledger][stated-limits]") {
+  Store store = open();
+  store.append(std::vector(5001, run_entry("r1")));
+  store.prune(2 * Store::max_age);
+  CHECK(numbers(store.read({})) == "5001");
+}
+
 TEST_CASE_METHOD(ScratchLedger, "only the newest million entries stay", "[ledger]") {
   open().append(std::vector(3, run_entry("r1")));
   execute("UPDATE entries SET number = " + std::to_string(Store::max_entries + 1) + " WHERE number = 3");

@@ -136,7 +136,7 @@ void Notebook::commit() {
   if (lines_.empty()) return;
   journal_bytes_ += std::ssize(lines_);
   vault_.append(std::exchange(lines_, {}));
-  if (!stopped_ && (paths_.size() >= max_paths || journal_bytes_ >= max_journal_bytes))
+  if (!stopped_ && (paths_.size() > max_paths || journal_bytes_ >= max_journal_bytes))
     throw SystemError(E2BIG, "the run changed more than 250,000 paths");
 }
 
