@@ -7,6 +7,7 @@
 
 #include "platform/posix/files.hpp"
 #include "policy/path.hpp"
+#include "policy/text.hpp"
 #include "tests/support/commands.hpp"
 #include "tests/support/jobs.hpp"
 
@@ -41,7 +42,8 @@ struct FaultScene {
   }
 
   static void check_no_command_is_left() {
-    if (!eventually([] { return foreign_processes().empty(); })) CHECK(foreign_processes() == Words{});
+    if (!eventually([] { return foreign_processes().empty(); }))
+      FAIL_CHECK("these are left: " << join(foreign_processes(), ""));
   }
 
   void check_next_run_works() {

@@ -285,7 +285,7 @@ TEST_CASE("under load nothing is lost or misdelivered, and the daemon does not g
   CHECK(soak.events["violation"] == soak.refusals);
   CHECK(soak.recorded("run") == total);
   CHECK(soak.recorded("refusal") == soak.refusals);
-  CHECK(soak.answers >= total / 10 * 3);
+  CHECK(soak.answers >= total / 10 * 3L);
   // By then its caches have filled. The least of the last rounds counts, since a heap's top comes and goes.
   const long warm = memory.at(memory.size() / 4);
   if (memory_counts) CHECK(std::min(memory.back(), memory.at(memory.size() - 2)) < warm + 4096);

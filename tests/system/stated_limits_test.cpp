@@ -142,7 +142,8 @@ TEST_CASE_METHOD(Limited, "a page of a log has 256 KiB", "[stated-limits]") {
   const std::string run = start(R"("background":true,"shell":"head -c 262145 /dev/zero")");
   wire.call("run.wait", run + "}");
   for (const std::string offset : {"0", "1"}) {
-    const Json page = wire.call("run.logs", run + R"(,"offset":)" + offset + "}")["result"];
+    const Json page =
+        wire.call("run.logs", std::string(run).append(R"(,"offset":)").append(offset) + "}")["result"];
     CHECK(page["data"].text().size() == 256 * kibibyte);
     CHECK(page["more"].flag() == (offset == "0"));
   }
