@@ -252,13 +252,6 @@ class Soak {
   int last_ = 0;
 };
 
-/// A sanitizer holds on to what is freed.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool memory_counts = false;
-#else
-constexpr bool memory_counts = true;
-#endif
-
 TEST_CASE("under load nothing is lost or misdelivered, and the daemon does not grow", "[soak][promise-4]") {
   const int total = parse_number<int>(variable(current_environment(), "SBX_SOAK_COMMANDS")).value_or(600);
   const int rounds = std::clamp(total / 200, 3, 20);
@@ -288,7 +281,9 @@ TEST_CASE("under load nothing is lost or misdelivered, and the daemon does not g
   CHECK(soak.answers >= total / 10 * 3L);
   // By then its caches have filled. The least of the last rounds counts, since a heap's top comes and goes.
   const long warm = memory.at(memory.size() / 4);
-  if (memory_counts) CHECK(std::min(memory.back(), memory.at(memory.size() - 2)) < warm + 4096);
+  // A sanitizer, which shows by the terabytes that it reserves, holds on to what is freed.
+  const bool is_sanitized = soak.kilobytes("VmSize") > 1L << 30;
+  if (!is_sanitized) CHECK(std::min(memory.back(), memory.at(memory.size() - 2)) < warm + 4096);
 }
 
 }  // namespace
