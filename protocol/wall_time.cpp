@@ -14,12 +14,14 @@ WallTime wall_time_now() {
 }
 
 std::string format_time(WallTime time) {
-  const std::time_t seconds = time / 1000;
+  // A time before 1970 has a negative remainder.
+  const WallTime milliseconds = ((time % 1000) + 1000) % 1000;
+  const std::time_t seconds = (time - milliseconds) / 1000;
   std::tm parts{};
   ::gmtime_r(&seconds, &parts);
   std::array<char, 32> text{};
   const std::size_t size = std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%S.", &parts);
-  return std::string(text.data(), size) + std::to_string(1000 + (time % 1000)).substr(1) + "Z";
+  return std::string(text.data(), size) + std::to_string(1000 + milliseconds).substr(1) + "Z";
 }
 
 std::optional<std::int64_t> parse_duration(std::string_view text) {
