@@ -11,3 +11,8 @@ if(LINUX)
   set_source_files_properties(log.cpp PROPERTIES COMPILE_OPTIONS
                               "-USPDLOG_COMPILED_LIB;-USPDLOG_SHARED_LIB;-UFMT_SHARED;-DFMT_HEADER_ONLY")
 endif()
+
+if(SBX_SANITIZE STREQUAL thread)
+  # GCC warns that TSan cannot follow Asio's fences. That could only cause a report too many.
+  target_compile_options(sbx_daemon PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+endif()

@@ -38,6 +38,10 @@ if(SBX_SANITIZE)
   # These spend their time in other people's programs.
   set(chosen_tests ~[.]~[real-programs]~[toolchains])
 endif()
+if(SBX_SANITIZE MATCHES address)
+  # These repeat the same calls for minutes. They are for the preset `threads`.
+  string(APPEND chosen_tests ~[races])
+endif()
 function(sbx_test_suite folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(sbx-${folder}-tests ${sources})
