@@ -70,8 +70,9 @@ void EventLoop::offload(Action work, std::function<void(std::exception_ptr)> the
     } catch (...) {
       failure = std::current_exception();
     }
-    // What the two functions hold belongs to the loop, so both end their lives there.
-    post([work = std::move(work), then = std::move(then), failure] { then(failure); });
+    // What the two functions hold belongs to the loop, so both end their lives there. So does the
+    // exception, whose count of owners TSan cannot see.
+    post([work = std::move(work), then = std::move(then), failure = std::move(failure)] { then(failure); });
   });
 }
 
