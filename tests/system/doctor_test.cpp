@@ -3,7 +3,7 @@
 namespace sbx::test {
 namespace {
 
-TEST_CASE("doctor tries real acts under each back end", "[doctor]") {
+TEST_CASE("doctor tries real acts under each back end", "[doctor][no-tsan]") {
   Sandbox box;
 
   const Finished ran = box.ctl({"doctor", "--json"});

@@ -160,7 +160,7 @@ TEST_CASE("nothing runs while saved denials cannot be read", "[promise-1]") {
   CHECK(box.run("touch kept").status == 0);
 }
 
-TEST_CASE("on a full disk no grant or revocation is claimed that was not stored", "[promise-5]") {
+TEST_CASE("on a full disk no grant or revocation is claimed that was not stored", "[promise-5][no-tsan]") {
   Sandbox box;
   const Words session = open_session(box, "app");
   const Words allow = Words{"allow", "write", box.outside, "--always"} + session;

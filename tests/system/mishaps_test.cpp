@@ -297,7 +297,7 @@ struct MovedClock : FaultScene {
 };
 
 TEST_CASE_METHOD(MovedClock, "a grant ends when the clock passes its end, or when its time has gone by",
-                 "[faults][promise-5]") {
+                 "[faults][clock][promise-5]") {
   const auto [offset, time] = GENERATE(table<std::string, std::string>({{"+2h", "1h"}, {"-1d", "1s"}}));
   const bool restarts = GENERATE(false, true);
   CAPTURE(offset, restarts);
@@ -312,7 +312,7 @@ TEST_CASE_METHOD(MovedClock, "a grant ends when the clock passes its end, or whe
   check_recovery();
 }
 
-TEST_CASE_METHOD(MovedClock, "no time-out heeds the wall clock", "[faults]") {
+TEST_CASE_METHOD(MovedClock, "no time-out heeds the wall clock", "[faults][clock]") {
   const std::string offset = GENERATE("+1d", "-1d");
   if (!start()) return skip("libfaketime is not installed");
   settle_in();
@@ -333,7 +333,7 @@ TEST_CASE_METHOD(MovedClock, "no time-out heeds the wall clock", "[faults]") {
 }
 
 TEST_CASE_METHOD(MovedClock, "the ledger keeps 90 days by the wall clock, and saved grants for good",
-                 "[faults]") {
+                 "[faults][clock]") {
   const std::string offset = GENERATE("-365d", "+89d", "+91d");
   CAPTURE(offset);
   if (!start()) return skip("libfaketime is not installed");
@@ -348,7 +348,7 @@ TEST_CASE_METHOD(MovedClock, "the ledger keeps 90 days by the wall clock, and sa
 }
 
 TEST_CASE_METHOD(MovedClock, "a spare warden sees a new program although the clock was set back",
-                 "[faults][promise-3]") {
+                 "[faults][clock][promise-3]") {
   if (preload().empty()) return skip("libfaketime is not installed");
   // The kernel stamps the files. To a warden that is a day ahead, all later changes are dated a day back.
   move("+1d");
