@@ -276,8 +276,10 @@ struct MovedClock : FaultScene {
   std::string preload() {
     const std::string library = box.bare("printf %s /usr/lib/*/faketime/libfaketimeMT.so.1").out;
     if (!exists(library)) return "";
+    // ASan's allocator would ask for the time while libfaketime starts, and hang.
     return "echo $$ >> " + box.root +
-           "/faked; exec /usr/bin/env ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 "
+           "/faked; exec /usr/bin/env "
+           "ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0:allocator_release_to_os_interval_ms=-1 "
            "FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1 "
            "FAKETIME_NO_CACHE=1 FAKETIME_TIMESTAMP_FILE=" +
            box.root + "/clock LD_PRELOAD=" + library + " ";
