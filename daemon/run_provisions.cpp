@@ -1,6 +1,7 @@
 // What a run sets up: its result file, and around each attempt the keeping of its changes and its limits.
 
 #include "daemon/broker.hpp"
+#include "daemon/log.hpp"
 #include "daemon/run.hpp"
 
 namespace sbx {
@@ -44,8 +45,14 @@ bool Run::follow_limits() {
 
 void Run::record_limits_hit() {
   if (!group_) return;
-  for (Violation& violation : group_->take_violations())
-    record_.refused(std::move(violation), Approval::never);
+  try {
+    for (Violation& violation : group_->take_violations())
+      record_.refused(std::move(violation), Approval::never);
+  } catch (const std::system_error& error) {
+    // The run must still end.
+    log_error("cannot tell whether " + record_.id() + " hit its limits: " + error.what());
+    record_.miss_evidence();
+  }
 }
 
 }  // namespace sbx

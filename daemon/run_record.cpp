@@ -295,7 +295,7 @@ Verdict RunRecord::verdict_on(const RunResult& result, const Ending& ending) con
   if (std::ranges::any_of(result.violations, is_proven) || result.unlisted_violations != 0)
     return Verdict::denied;
   const bool watched = result.confined && session_.backend().abilities().sees_every_refusal &&
-                       !reads_unwatched_ && !std::holds_alternative<Lost>(ending);
+                       !reads_unwatched_ && !misses_evidence_ && !std::holds_alternative<Lost>(ending);
   return watched ? Verdict::clean : Verdict::unknown;
 }
 

@@ -55,6 +55,8 @@ class RunRecord {
   void guess_refusals(const Policy& policy);
   /// Returns it as it is reported.
   Violation refused(Violation violation, Approval approval);
+  /// A refusal may have gone unseen, so the verdict cannot be clean.
+  void miss_evidence() { misses_evidence_ = true; }
   /// The command itself is refused. The advice, if there is any, is a sentence for the notice.
   void withheld(const Violation& violation, std::string advice);
   /// After `finish`, so that the outcome stands beside it.
@@ -106,6 +108,7 @@ class RunRecord {
   Decider decider_ = Decider::person;
   int attempts_ = 0;
   bool reads_unwatched_ = false;
+  bool misses_evidence_ = false;
   bool retry_given_up_ = false;
   bool finished_ = false;
   bool left_running_ = false;

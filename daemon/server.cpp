@@ -8,6 +8,7 @@
 #include "daemon/log.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/native.hpp"
+#include "platform/posix/shortage.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
 
@@ -93,7 +94,8 @@ void Server::accept(Listener& listener) {
   const Action again = [this, &listener] { accept(listener); };
   if (!socket && errno != EAGAIN) {
     const int error = errno;
-    if (turn_away_for_want(listener)) log_error(SystemError(error, "a client was turned away").what());
+    if (is_shortage(error) && turn_away_for_want(listener))
+      log_error(SystemError(error, "a client was turned away").what());
     // The socket may stay readable, so waiting for that would spin.
     return listener.retry.start(std::chrono::milliseconds(100), again);
   }

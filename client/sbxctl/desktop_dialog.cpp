@@ -61,18 +61,22 @@ Words osascript(const std::string& title, const std::string& text, const std::ve
   return words;
 }
 
-/// The program runs unconfined and speaks for the user, so it comes only from a folder that no profile lets a
-/// command write. PATH often holds a project's.
+/// Whether no profile lets a command write in it.
+bool is_guarded(const std::string& real_folder, const Environment& environment) {
+  if (real_folder == child_path(real_path(variable(environment, "HOME")), ".local/bin")) return true;
+  FileStatus status{};
+  return ::lstat(real_folder.c_str(), &status) == 0 && status.st_uid == 0 &&
+         (status.st_mode & S_IWOTH) == 0 && (::geteuid() == 0 || ::access(real_folder.c_str(), W_OK) != 0);
+}
+
+/// The program runs unconfined and speaks for the user, and PATH often holds a project's folder.
 std::optional<std::string> find_trusted(const std::string& name, const Environment& environment) {
-  const std::string own = child_path(variable(environment, "HOME"), ".local/bin");
   for (const std::string& place : places_on_path(variable(environment, "PATH"), name)) {
     if (::access(place.c_str(), X_OK) != 0) continue;
-    if (tidy_path(parent_path(place)) == tidy_path(own)) return place;
-    const std::string folder = real_path(parent_path(place));
-    FileStatus status{};
-    if (::lstat(folder.c_str(), &status) == 0 && status.st_uid == 0 && (status.st_mode & S_IWOTH) == 0 &&
-        (::geteuid() == 0 || ::access(folder.c_str(), W_OK) != 0))
-      return child_path(folder, name);
+    std::string program = real_path(place);
+    if (is_guarded(real_path(parent_path(place)), environment) &&
+        is_guarded(parent_path(program), environment))
+      return program;
   }
   return std::nullopt;
 }

@@ -11,13 +11,18 @@
 namespace sbx {
 namespace {
 
+constexpr std::int64_t note_version = 1;
+
 std::string folder_of_notes(const Site& site) { return site.places.state + "/owed-results"; }
 
-void write_lost_result(const std::string& note) {
+/// Returns false for a newer release's note, which is that release's to honour.
+bool write_lost_result(const std::string& note) {
   const json::object text = parse_object(read_all(open_file(note, O_RDONLY).get()));
   const Fields fields(text);
+  if (fields.integer("version") > note_version) return false;
   ResultFile::again(fields.text("file"), static_cast<unsigned>(fields.integer("umask")))
       .write(read_run_result(fields.object("result")));
+  return true;
 }
 
 }  // namespace
@@ -25,8 +30,10 @@ void write_lost_result(const std::string& note) {
 PromisedResult::PromisedResult(const Site& site, ResultFile file, const RunResult& if_lost)
     : file_(std::move(file)),
       note_(child_path(folder_of_notes(site), base_name(site.temporary_prefix)) + if_lost.run) {
-  const json::object text{
-      {"file", encode_bytes(file_.path())}, {"umask", file_.umask()}, {"result", to_json(if_lost)}};
+  const json::object text{{"version", note_version},
+                          {"file", encode_bytes(file_.path())},
+                          {"umask", file_.umask()},
+                          {"result", to_json(if_lost)}};
   try {
     make_private_directory(folder_of_notes(site));
     write_all(open_file(note_, O_WRONLY | O_CREAT | O_TRUNC, 0600).get(), json_line(text));
@@ -49,10 +56,11 @@ void write_lost_results(const Site& site) {
     if (!entry.name.starts_with(base_name(site.temporary_prefix))) continue;
     const std::string note = child_path(folder_of_notes(site), entry.name);
     try {
-      write_lost_result(note);
+      if (!write_lost_result(note)) continue;
     } catch (const std::exception& error) {
       log_error("cannot write the result that " + note + " promises: " + error.what());
     }
+    // Also after a failure: by another try the path may hold a later run's result.
     ::unlink(note.c_str());
   }
 }

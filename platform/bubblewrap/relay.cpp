@@ -51,7 +51,12 @@ class Relay {
     launch.group.clear();
     tell_inside(launch);
     obey_orders();
-    while (wait()) watch_vital_mounts();
+    try {
+      while (wait()) watch_vital_mounts();
+    } catch (const std::system_error&) {
+      // Without descriptors it cannot watch the mounts. The sandbox ends with it.
+      std::_Exit(EXIT_FAILURE);
+    }
     const bool in_order = bubble_.finish();
     if (!lost_rule_.empty() && !reported_)
       link_.send(report::Exited{SIGKILL, 0, Undoable::off, {lost_rule_}});

@@ -45,7 +45,12 @@ class HostDisk final : public Disk {
     if (!file) throw PolicyError(printable(SystemError(error, "cannot read " + path).what()));
     if (!S_ISREG(status_of(file.get()).st_mode))
       throw PolicyError(printable(path) + " is not a regular file");
-    return read_all(file.get(), limit);
+    try {
+      return read_all(file.get(), limit);
+    } catch (const SystemError& failure) {
+      if (is_shortage(failure)) throw;
+      throw PolicyError(printable(SystemError(failure.error(), "cannot read " + path).what()));
+    }
   }
 
   [[nodiscard]] std::vector<std::string> subdirectories(const std::string& path,

@@ -77,6 +77,7 @@ TEST_CASE("the desktop's dialog starts no program that a command has put on PATH
   const std::string plant = R"(for name in zenity kdialog osascript; do
     printf '#!/bin/sh\necho Allow once; : > ~/planted' > $name; chmod +x $name; done)";
   REQUIRE(box.run(plant).status == 0);
+  box.prepare("mkdir -p ~/.local/bin; ln -s $PWD/osascript ~/.local/bin");
   const Child dialog = start_dialog(box, "zenity", "exit 1");
   CHECK(box.run(write_note).status == 1);
   CHECK(exists(box.home + "/shown"));

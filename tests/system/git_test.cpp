@@ -133,6 +133,13 @@ TEST_CASE("git adds a submodule, or checks one out, and commits in it", "[promis
   check_kept(box, "git -C deps/lib config core.fsmonitor evil", ".git/modules/deps/lib/config");
 }
 
+TEST_CASE("a .gitmodules that opens but cannot be read stops no session", "[promise-3]") {
+  Sandbox box;
+  box.prepare("ln -s /proc/self/mem .gitmodules");
+  CHECK(box.run("echo ran").out == "ran\n");
+  check_refused(box, "open('.git/config', 'a')");
+}
+
 TEST_CASE("a new submodule's branch may be named like a guarded file", "[promise-3]") {
   Sandbox box;
   prepare_repositories(box);

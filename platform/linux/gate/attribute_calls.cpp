@@ -85,8 +85,9 @@ Reply change_times(Call& call, Subject subject, const Times& times) {
 Reply truncate(Call& call) {
   const auto length = static_cast<off_t>(call.argument(1));
   if (length < 0) return Reply::error(EINVAL);
+  Name name = call.name(0);
   std::optional<TreeLock> lock(std::in_place, call.state());
-  const Pinned file = pin_at(call, call.name(0), 0);
+  const Pinned file = pin_at(call, std::move(name), 0);
   // The change itself may wait for a lease.
   lock.reset();
   if (!S_ISREG(file.status.st_mode)) return Reply::error(S_ISDIR(file.status.st_mode) ? EISDIR : EINVAL);
