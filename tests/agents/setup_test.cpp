@@ -218,8 +218,9 @@ TEST_CASE("setup asks on a terminal and does not overwrite what was saved meanwh
 
 TEST_CASE("setup offers the desktop's approver unless one is attached") {
   Sandbox box;
-  box.prepare("cd $OUTSIDE; printf '#!/bin/sh\\nexit 1' | tee zenity > systemctl; chmod +x zenity systemctl");
-  box.environment["PATH"] = box.outside + ":" + box.environment["PATH"];
+  box.prepare(R"(mkdir -p ~/.local/bin; cd ~/.local/bin
+    printf '#!/bin/sh\nexit 1' | tee zenity > systemctl; chmod +x zenity systemctl)");
+  box.environment["PATH"] = box.home + "/.local/bin:" + box.environment["PATH"];
   box.environment["DISPLAY"] = ":none";
   const std::string unit = box.home + "/.config/systemd/user/sbx-approver.service";
   CHECK_THAT(box.ctl({"setup", "claude", "--yes"}).out, mentions("sbxctl service install --approver"));
