@@ -1,40 +1,14 @@
 #pragma once
 
-#include <boost/beast/http/parser.hpp>
 #include <optional>
 #include <stdexcept>
 #include <string>
 
+#include "daemon/network/http_parser.hpp"
 #include "daemon/network/proxy_variables.hpp"
 
 // The headers that the proxy reads, and those that it writes in their place. No I/O.
 namespace sbx {
-
-namespace http = boost::beast::http;
-
-constexpr std::size_t max_header_bytes = 65536;
-
-struct PassingBody {
-  struct value_type {};  // NOLINT(readability-identifier-naming): Beast's name
-  struct reader {        // NOLINT(readability-identifier-naming): Beast's name
-    template <typename Header>
-    reader(Header&, value_type&) {}
-    static void init(const boost::optional<std::uint64_t>&, boost::system::error_code&) {}
-    template <typename Buffers>
-    static std::size_t put(const Buffers& buffers, boost::system::error_code&) {
-      return boost::asio::buffer_size(buffers);
-    }
-    static void finish(boost::system::error_code&) {}
-  };
-};
-
-template <bool IsRequest>
-struct HttpParser : http::parser<IsRequest, PassingBody> {
-  HttpParser() {
-    this->header_limit(max_header_bytes);
-    this->body_limit(UINT64_MAX - 1);
-  }
-};
 
 /// What the client is told before its connection is closed.
 class Rejection : public std::runtime_error {

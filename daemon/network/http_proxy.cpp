@@ -15,16 +15,9 @@ using Failure = boost::system::error_code;
 /// Returns the error of a header that cannot be read.
 template <bool IsRequest>
 Task<Failure> read_header(Passage* passage, Passage::End* from, HttpParser<IsRequest>* parser) {
-  for (std::size_t size = 0;;) {
-    Failure failure = http::error::need_more;
-    const std::size_t used =
-        from->unread.empty() ? 0 : parser->put(boost::asio::buffer(from->unread), failure);
-    from->unread.erase(0, used);
-    // The parser's own limit leaves out what it has taken already.
-    size += used;
-    if (size > max_header_bytes) co_return Failure(http::error::header_limit);
-    if (failure != http::error::need_more && (failure || parser->is_header_done())) co_return failure;
-    if (from->unread.size() > max_header_bytes) co_return Failure(http::error::header_limit);
+  for (;;) {
+    if (const Failure failure = parser->take_header(from->unread); failure != http::error::need_more)
+      co_return failure;
     const bool more = co_await passage->receive(from);
     if (!more) co_return Failure(http::error::partial_message);
   }
@@ -35,19 +28,15 @@ Task<> pass_body(Passage* passage, Passage::End* from, Passage::End* to, HttpPar
   if (parser->is_done()) co_return;
   if (!parser->chunked())
     co_return co_await passage->pump(from, to, parser->content_length().value_or(Passage::until_the_end));
-  parser->eager(true);
   while (!parser->is_done()) {
-    Failure failure;
-    const std::size_t used =
-        from->unread.empty() ? 0 : parser->put(boost::asio::buffer(from->unread), failure);
-    if ((failure && failure != http::error::need_more) || from->unread.size() - used > 2 * max_header_bytes)
-      throw SystemError(EPROTO, "chunk");
-    if (used == 0) {
+    const std::optional<std::size_t> size = parser->measure_chunks(from->unread);
+    if (!size) throw SystemError(EPROTO, "chunk");
+    if (*size == 0) {
       const bool more = co_await passage->receive(from);
       if (!more) throw SystemError(ECONNRESET, "the message ends early");
       continue;
     }
-    std::string bytes = co_await passage->take(from, used);
+    std::string bytes = co_await passage->take(from, *size);
     co_await passage->send(to, std::move(bytes));
   }
 }

@@ -1,66 +1,40 @@
 #include "daemon/network/byte_reader.hpp"
 #include "daemon/network/passage.hpp"
 #include "daemon/network/run_network.hpp"
+#include "daemon/network/socks_handshake.hpp"
 #include "platform/posix/system_error.hpp"
 
 namespace sbx {
 namespace {
 
-// RFC 1928
-constexpr char socks_version = 5;
-enum class SocksReply : std::uint8_t {
-  connected = 0,
-  failure = 1,
-  not_allowed = 2,
-  unreachable = 4,
-  refused = 5,
-  bad_command = 7,
-  bad_address = 8
-};
-
-std::string socks_reply(SocksReply reply) {
-  std::string bytes{socks_version, static_cast<char>(reply), 0, 1};
-  return bytes.append(6, '\0');
-}
-
-std::size_t number_in(const std::string& bytes) { return ByteReader(bytes).number(bytes.size()); }
-
-Task<std::string> take_counted(Passage* passage, std::size_t size_bytes) {
-  const std::string size = co_await passage->take(&passage->client, size_bytes);
-  co_return co_await passage->take(&passage->client, number_in(size));
-}
-
-Task<std::optional<Host>> take_socks_host(Passage* passage, char type) {
-  if (type == 3) {
-    const std::string name = co_await take_counted(passage, 1);
-    co_return Host::parse(name);
+/// Waits until the client has sent all that `read` wants, and takes just that.
+template <typename Message>
+Task<Message> take_message(Passage* passage, Message (*read)(ByteReader&)) {
+  for (;;) {
+    std::string& unread = passage->client.unread;
+    ByteReader reader(unread);
+    Message message = read(reader);
+    if (!reader.failed()) {
+      unread.erase(0, unread.size() - reader.left());
+      co_return message;
+    }
+    const bool more = co_await passage->receive(&passage->client);
+    if (!more) throw SystemError(ECONNRESET, "the message ends early");
   }
-  if (type != 1 && type != 4) co_return std::nullopt;
-  const std::string bytes = co_await passage->take(&passage->client, type == 1 ? 4 : 16);
-  co_return Host::of(IpAddress::from_bytes(bytes.data(), bytes.size()));
 }
 
 Task<> serve_socks(Passage* passage) {
-  co_await passage->take(&passage->client, 1);
-  const std::string methods = co_await take_counted(passage, 1);
-  // The connection itself says whose it is, so no password is needed.
-  const bool agreed = methods.find('\0') != std::string::npos;
-  co_await passage->send(&passage->client, std::string(1, socks_version) + (agreed ? '\0' : '\xff'));
+  const bool agreed = co_await take_message(passage, read_socks_greeting);
+  co_await passage->send(&passage->client, socks_choice(agreed));
   if (!agreed) co_return;
-  const std::string request = co_await passage->take(&passage->client, 4);
-  const std::optional<Host> host = co_await take_socks_host(passage, request[3]);
-  SocksReply reply = host ? SocksReply::bad_command : SocksReply::bad_address;
-  Destination destination;
-  if (host || request[3] == 3) {
-    const std::string port = co_await passage->take(&passage->client, 2);
-    destination = {host.value_or(Host()), static_cast<std::uint16_t>(number_in(port))};
-  }
+  const SocksRequest request = co_await take_message(passage, read_socks_request);
+  if (const auto* fault = std::get_if<SocksReply>(&request))
+    co_return co_await passage->acknowledge(socks_reply(*fault));
+  Destination destination = std::get<Destination>(request);
+  SocksReply reply = SocksReply::connected;
   try {
-    if (host && request[0] == socks_version && request[1] == 1 && destination.port != 0) {
-      destination = co_await passage->permit(destination);
-      co_await passage->reach(destination, false);
-      reply = SocksReply::connected;
-    }
+    destination = co_await passage->permit(destination);
+    co_await passage->reach(destination, false);
   } catch (const Unreached& failure) {
     reply = failure.error == ECONNREFUSED ? SocksReply::refused : SocksReply::unreachable;
     if (failure.refused) reply = SocksReply::not_allowed;
@@ -80,6 +54,8 @@ Task<> serve_any_proxy(std::shared_ptr<Passage> passage) {
   }
 }
 
+std::string read_query(ByteReader& reader) { return std::string(reader.counted(2)); }
+
 Task<> answer_queries(std::shared_ptr<Passage> passage) {
   for (;;) {
     passage->set_deadline(Passage::time_for_a_request);
@@ -87,7 +63,7 @@ Task<> answer_queries(std::shared_ptr<Passage> passage) {
       const bool more = co_await passage->receive(&passage->client);
       if (!more) co_return;
     }
-    const std::string query = co_await take_counted(passage.get(), 2);
+    const std::string query = co_await take_message(passage.get(), read_query);
     std::optional<std::string> answer = answer_query(query, passage->network()->names());
     if (!answer) co_return;
     answer->insert(answer->begin(),

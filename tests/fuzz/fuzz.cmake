@@ -6,7 +6,7 @@ add_library(sbx_libfuzzer_entry OBJECT fuzz/libfuzzer.cpp)
 if(SBX_SANITIZE MATCHES fuzzer)
   # Naming these few files of the upper rooms saves compiling the rest.
   set(parsers platform/supervision platform/seatbelt/log_entry daemon/network/http_heads
-              daemon/network/name_table daemon/network/tls_greeting)
+              daemon/network/name_table daemon/network/socks_handshake daemon/network/tls_greeting)
   list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
   add_executable(sbx-fuzz ${parsers})
   target_link_libraries(sbx-fuzz PRIVATE sbx_libfuzzer_entry sbx_fuzz_targets sbx_protocol)

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <charconv>
 
 #include "daemon/network/byte_reader.hpp"
 #include "daemon/network/http_heads.hpp"
 #include "daemon/network/name_table.hpp"
+#include "daemon/network/socks_handshake.hpp"
 #include "daemon/network/tls_greeting.hpp"
 #include "policy/text.hpp"
 #include "tests/fuzz/targets.hpp"
@@ -13,10 +15,26 @@ namespace {
 
 /// The size of the header with which the bytes begin, or 0.
 template <bool IsRequest>
-std::size_t read_head(HttpParser<IsRequest>& parser, std::string_view bytes) {
-  boost::system::error_code failure;
-  const std::size_t used = bytes.empty() ? 0 : parser.put(boost::asio::buffer(bytes), failure);
-  return !failure && parser.is_header_done() ? used : 0;
+std::size_t read_head(HttpParser<IsRequest>& parser, std::string_view bytes,
+                      std::size_t packet = std::string_view::npos) {
+  std::string unread;
+  for (std::size_t received = 0; received < bytes.size();) {
+    const std::string_view next = bytes.substr(received, packet);
+    unread += next;
+    received += next.size();
+    if (const auto failure = parser.take_header(unread); failure != http::error::need_more)
+      return failure ? 0 : received - unread.size();
+  }
+  return 0;
+}
+
+/// Whether the bytes begin with a header.
+template <bool IsRequest>
+bool check_head(HttpParser<IsRequest>& parser, std::string_view bytes) {
+  const std::size_t size = read_head(parser, bytes);
+  HttpParser<IsRequest> slow;
+  expect(read_head(slow, bytes, 1 + (bytes.size() % 7)) == size, "a header does not depend on packets");
+  return size != 0;
 }
 
 /// The far end must find the one message that the proxy found, however laxly it splits lines.
@@ -36,7 +54,7 @@ void check_rewritten(const HttpParser<IsRequest>& original, const std::string& h
 
 bool check_request(std::string_view input) {
   HttpParser<true> request;
-  if (read_head(request, input) == 0) return false;
+  if (!check_head(request, input)) return false;
   const auto url = unless<Rejection>([&] { return url_to_forward(request); });
   if (!url) return false;
   HttpParser<true> again;
@@ -52,10 +70,50 @@ bool check_request(std::string_view input) {
 
 bool check_response(std::string_view input) {
   HttpParser<false> response;
-  if (read_head(response, input) == 0) return false;
+  if (!check_head(response, input)) return false;
   HttpParser<false> again;
   check_rewritten(response, response_head(response, "Connection: close\r\n"), again);
   return true;
+}
+
+/// The size of the chunked body with which the bytes begin, if they come in packets of one size.
+std::optional<std::size_t> chunked_size(std::string_view bytes, std::size_t packet) {
+  HttpParser<false> parser;
+  read_head(parser, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n");
+  std::size_t passed = 0;
+  for (std::size_t received = 0; !parser.is_done();) {
+    const auto size = parser.measure_chunks(bytes.substr(passed, received - passed));
+    if (!size || (*size == 0 && received == bytes.size())) return std::nullopt;
+    if (*size == 0) received = std::min(received + packet, bytes.size());
+    passed += *size;
+  }
+  return passed;
+}
+
+/// The same for a far end that takes any LF for the end of a line, and reads no extension.
+std::optional<std::size_t> lax_chunked_size(std::string_view bytes) {
+  std::string_view rest = bytes;
+  bool is_cut = false;
+  const auto take_line = [&] {
+    const std::size_t end = rest.find('\n');
+    is_cut = is_cut || end == std::string_view::npos;
+    const std::string_view line = rest.substr(0, is_cut ? 0 : end);
+    rest.remove_prefix(is_cut ? rest.size() : end + 1);
+    return line == "\r" ? "" : line;
+  };
+  for (;;) {
+    const std::string_view line = take_line();
+    std::size_t size = 0;
+    if (std::from_chars(line.data(), line.data() + line.size(), size, 16).ec != std::errc() ||
+        size > rest.size())
+      return std::nullopt;
+    if (size == 0) break;
+    rest.remove_prefix(size);
+    if (!take_line().empty()) return std::nullopt;
+  }
+  while (!take_line().empty()) {
+  }
+  return is_cut ? std::nullopt : std::optional(bytes.size() - rest.size());
 }
 
 std::string name_asked(ByteReader& reader) {
@@ -78,6 +136,34 @@ std::string cut_anew(std::string_view bytes, std::size_t size) {
 }  // namespace
 
 bool proxy(std::string_view input) { return check_request(input) || check_response(input); }
+
+bool chunks(std::string_view input) {
+  const auto size = chunked_size(input, input.size());
+  for (const std::size_t packet : {std::size_t{1}, 2 + (input.size() % 13)})
+    expect(chunked_size(input, packet) == size, "the end of a body does not depend on packets");
+  expect(!size || lax_chunked_size(input) == size, "the far end finds the same end");
+  return size.has_value();
+}
+
+bool socks(std::string_view input) {
+  ByteReader reader(input);
+  const bool agreed = read_socks_greeting(reader);
+  const std::string_view rest = input.substr(input.size() - reader.left());
+  const SocksRequest request = read_socks_request(reader);
+  if (!agreed || reader.failed()) return false;
+  const std::string_view taken = rest.substr(0, rest.size() - reader.left());
+  for (std::size_t size = 0; size <= taken.size(); ++size) {
+    ByteReader early(taken.substr(0, size));
+    const bool is_same = read_socks_request(early) == request;
+    expect(size == taken.size() ? is_same && !early.failed() : early.failed(),
+           "a request does not depend on packets, and takes nothing of the tunnel");
+  }
+  const auto* destination = std::get_if<Destination>(&request);
+  if (destination == nullptr) return false;
+  expect(taken.starts_with("\5\1") && destination->port != 0, "only CONNECT to one port is served");
+  expect(Destination::parse(destination->text()) == *destination, "the destination has one spelling");
+  return true;
+}
 
 bool dns(std::string_view input) {
   NameTable names;

@@ -17,6 +17,8 @@ bool policies(std::string_view input);
 bool patterns(std::string_view input);
 bool shell(std::string_view input);
 bool proxy(std::string_view input);
+bool chunks(std::string_view input);
+bool socks(std::string_view input);
 bool dns(std::string_view input);
 bool tls(std::string_view input);
 
@@ -32,6 +34,8 @@ constexpr auto targets = std::to_array<Target>({{"frames", frames},
                                                 {"patterns", patterns},
                                                 {"shell", shell},
                                                 {"proxy", proxy},
+                                                {"chunks", chunks},
+                                                {"socks", socks},
                                                 {"dns", dns},
                                                 {"tls", tls}});
 

@@ -69,7 +69,8 @@ TEST_CASE("a body that breaks off or is badly chunked ends its connection only",
   const Site site(box);
   check_prints(box, client(R"(
 for fields, body in ((b'Content-Length: 9\r\n', b'half'), (b'Transfer-Encoding: chunked\r\n', b'zz\r\n')):
-    s = proxy(get(b'app.test', fields=fields) + body); s.shutdown(socket.SHUT_WR)
+    s = proxy(get(b'app.test', fields=fields) + body)
+    if body == b'half': s.shutdown(socket.SHUT_WR)
     while not is_closed(s): pass
 assert status(proxy(get(b'app.test'))) == 200
 )"),
