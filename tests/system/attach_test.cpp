@@ -54,6 +54,31 @@ TEST_CASE_METHOD(Attaching, "attach shows recent output, detaches by a key, and 
   CHECK(terminal.is_cooked());
 }
 
+TEST_CASE_METHOD(Attaching, "attach shows the last 16 KiB", "[stated-limits]") {
+  const int size = GENERATE(16'384, 16'385);
+  Child attached = attach(start("stty -opost; echo first; yes | head -c " + std::to_string(size - 12) +
+                                "; echo ready; exec sleep 600"));
+  CHECK((screen.find("first") != std::string::npos) == (size == 16'384));
+  detach(attached);
+}
+
+TEST_CASE_METHOD(Attaching, "512 KiB of keys wait for a job that takes none", "[stated-limits]") {
+  constexpr std::size_t kept = std::size_t{512} << 10U;
+  // The job's terminal and the daemon hold some too, so the bound is not sharp.
+  const std::size_t typed = GENERATE_COPY(kept, 3 * kept);
+  const std::string run =
+      start("stty raw -echo; echo ready; " + until_let_go() + "head -c " + std::to_string(kept) +
+            " > /dev/null; echo taken; " + R"(read -r -d . rest; echo "${#rest}" > rest)");
+  Child first = attach(run);
+  terminal.type(std::string(typed, 'x'));
+  detach(first);
+  let_go(box);
+  Child second = attach(run, "taken");
+  terminal.type(".");
+  CHECK(second.finish().status == 0);
+  CHECK(std::stoul(read_file(box.workspace + "/rest")) <= (typed - kept) * 3 / 4);
+}
+
 TEST_CASE_METHOD(Attaching, "the key that detaches can be chosen, and is known however it is spelt") {
   const std::string run = start(parrot);
   for (const char* key : {"\x1d", "\x1b[27;5;93~", "\x1b[93;5u"}) {

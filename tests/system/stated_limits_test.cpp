@@ -127,6 +127,77 @@ TEST_CASE_METHOD(Limited, "1 MiB of input is pending, in 4,096 calls", "[stated-
   CHECK(wire.await("run.output")["data"].text() == std::to_string(pipe + (calls * size)) + "\n");
 }
 
+// The socket and the pipes hold some too, so these two bounds are not sharp.
+TEST_CASE_METHOD(Limited, "commands block once much of their output waits unread", "[stated-limits]") {
+  const std::size_t size = GENERATE(256 * kibibyte, 2 * mebibyte);
+  open();
+  start(R"("shell":"printf %)" + std::to_string(size) + R"(s; touch done")");
+  const auto is_done = [&] { return exists(box.workspace + "/done"); };
+  // The daemon passes far more for another meanwhile.
+  box.run("printf %16000000s");
+  CHECK((size == 256 * kibibyte ? eventually(is_done) : !is_done()));
+  wire.await("run.finished");
+  CHECK(is_done());
+}
+
+TEST_CASE_METHOD(Limited, "requests are read until 4 MiB wait unread", "[stated-limits]") {
+  const int pages = GENERATE(15, 20);
+  open();
+  const std::string run = start(R"("background":true,"shell":"printf %262144s")");
+  wire.call("run.wait", run + "}");
+  std::string requests;
+  for (int page = 0; page < pages; ++page) requests += line_for("run.logs", run + R"(,"offset":0})");
+  wire.send(requests + line_for("session.open", R"({"session":{"name":"late","parent":"app"}})"));
+  const auto is_open = [&] {
+    return box.connect().call("session.list").dump().find("\"late\"") != std::string::npos;
+  };
+  box.run("true");
+  CHECK((pages == 15 ? eventually(is_open) : !is_open()));
+  for (int reply = 0; reply <= pages; ++reply) CHECK(wire.receive().value().has("result"));
+  CHECK(is_open());
+}
+
+TEST_CASE_METHOD(Limited, "about 512 calls of a run block at once", "[stated-limits]") {
+  if (!has_descriptors()) return;
+  const std::size_t calls = GENERATE(500U, 513U);
+  box.prepare("mkfifo fifo");
+  Child run = box.start_run("echo $PPID; " + act(R"(
+import threading
+def write():
+    try: os.open('fifo', O_WRONLY)
+    except BlockingIOError: os.write(1, b'EAGAIN\n')
+threads = [threading.Thread(target=write) for _ in range()" +
+                                                 std::to_string(calls) + R"()]
+for thread in threads: thread.start()
+for thread in threads: thread.join()
+)"));
+  // Each blocked call has a thread of the warden.
+  const std::string threads = "/proc/" + run.read_line() + "/task";
+  REQUIRE(eventually([&] { return list_directory(AT_FDCWD, threads).size() > 500; }));
+  if (calls == 513) CHECK(run.read_line() == "EAGAIN");
+  const Fd reader = open_file(box.workspace + "/fifo", O_RDONLY | O_NONBLOCK);
+  const std::string rest = run.finish().out;
+  CHECK((calls == 500 ? rest == "ok\n" : rest.ends_with("ok\n")));
+}
+
+TEST_CASE_METHOD(Limited, "a line typed on a command's terminal holds 4,095 bytes", "[stated-limits]") {
+  for (const std::string size : {"4094", "4095", "4096"}) {
+    box.prepare("printf '%" + size + "s\\n' | sbxctl run --tty -c 'wc -c > count'");
+    CHECK(read_file(box.workspace + "/count") == (size == "4094" ? "4095\n" : "4096\n"));
+  }
+}
+
+TEST_CASE("the daemon's log has three files of 2 MiB", "[stated-limits]") {
+  const bool is_full = GENERATE(false, true);
+  Sandbox box;
+  box.prepare(
+      "umask 077; mkdir -p ~/.local/state/sbx; cd ~/.local/state/sbx; echo 1 > sbxd.1.log;"
+      "echo 2 > sbxd.2.log; { echo 0; yes; } | head -c " +
+      std::to_string((2 * mebibyte) - (is_full ? 0 : 4096)) + " > sbxd.log");
+  box.daemon();
+  CHECK(box.bare("head -qn 1 ~/.local/state/sbx/sbxd.?.log").out == (is_full ? "0\n1\n" : "1\n2\n"));
+}
+
 TEST_CASE_METHOD(Limited, "16 spare wardens wait", "[stated-limits]") {
   const pid_t daemon = box.daemon();
   for (std::size_t count = 1; count <= 17; ++count) {
@@ -316,7 +387,7 @@ TEST_CASE("the MCP server keeps its limits on lines, subscriptions, patterns and
     const Json ran = ask("tools/call", R"("name":"run","arguments":{"command":")" + text +
                                            R"("},)")["result"]["structuredContent"];
     CHECK(ran["violations"].size() == 20);
-    CHECK(ran["unlistedViolations"].integer() >= more);
+    CHECK((ran["unlistedViolations"].integer() > 0) == (more == 1));
     const Json changed = ask("tools/call", R"("name":"list_changes","arguments":{"run":)" +
                                                ran["run"].dump() + "},")["result"]["structuredContent"];
     CHECK(changed["changes"].size() == 200);

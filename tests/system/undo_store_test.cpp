@@ -157,5 +157,33 @@ TEST_CASE_METHOD(Undoing, "the undo store holds 10,000 runs", "[.long][stated-li
   check_only_the_first_goes(*this, "mkdir r{1..10001}", "10000");
 }
 
+/// Python that enters a new directory, so deep that `name` in it has a path of this size.
+std::string descend(std::size_t size) {
+  return "while (left := " + std::to_string(size) + R"( - len(os.getcwd()) - 1) > 250:
+    os.mkdir('d' * 200); os.chdir('d' * 200)
+name = 'n' * left
+)";
+}
+
+TEST_CASE_METHOD(Undoing, "undo notes a path of 4,095 bytes", "[stated-limits]") {
+  const std::size_t size = GENERATE(4095U, 4096U);
+  const Finished ran = box.run(act(descend(size) + "open(name, 'w')"));
+  CHECK(ran.out == "ok\n");
+  CHECK(ran.result["undo"].text() == (size == 4095 ? "whole" : "partly"));
+  if (size == 4095) undo({ran.result["run"].text()});
+  CHECK(box.bare("ls").out.empty() == (size == 4095));
+  box.prepare("rm -rf d*");
+}
+
+TEST_CASE_METHOD(Undoing, "undo writes 256 MiB of journal", "[.long][stated-limits]") {
+  // Each path has two lines of a little over 4,000 bytes.
+  const int paths = GENERATE(30'000, 34'000);
+  const Finished ran =
+      box.run(act(descend(4000) + "for n in range(" + std::to_string(paths) +
+                  "):\n os.symlink('x', name[5:] + '%05d' % n)\n if n % 1000 == 0: print()"));
+  CHECK(ran.result["undo"].text() == (paths == 30'000 ? "whole" : "partly"));
+  CHECK(box.bare("grep -rqF '256 MiB' ~/.local/state/sbx").status == (paths == 30'000 ? 1 : 0));
+}
+
 }  // namespace
 }  // namespace sbx::test

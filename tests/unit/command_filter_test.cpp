@@ -403,7 +403,10 @@ TEST_CASE("a command is read up to each limit and refused past it") {
   }
   // Each level is read twice, first as arithmetic.
   CHECK(outcome(repeated("$((", 30) + "ls" + repeated(") )", 30)) == Holding{"ask: "});
-  CHECK(outcome(repeated("env ", 60) + "ls " + std::string(100'000, 'x')) == Holding{"more than 4 MiB"});
+  // Each `env` makes a part of all the words after it.
+  const std::string wrapped = repeated("env ", 8) + "ls " + std::string(524'270, 'x');
+  CHECK(outcome(wrapped) == Holding{"allow: "});
+  CHECK(outcome(wrapped + "x") == Holding{"more than 4 MiB"});
 }
 
 }  // namespace sbx

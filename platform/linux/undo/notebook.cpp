@@ -136,8 +136,9 @@ void Notebook::commit() {
   if (lines_.empty()) return;
   journal_bytes_ += std::ssize(lines_);
   vault_.append(std::exchange(lines_, {}));
-  if (!stopped_ && (paths_.size() > max_paths || journal_bytes_ >= max_journal_bytes))
-    throw SystemError(E2BIG, "the run changed more than 250,000 paths");
+  if (stopped_) return;
+  if (paths_.size() > max_paths) throw SystemError(E2BIG, "the run changed more than 250,000 paths");
+  if (journal_bytes_ >= max_journal_bytes) throw SystemError(E2BIG, "the run's journal has reached 256 MiB");
 }
 
 bool Notebook::look_at(Paths::value_type& entry, bool has_writers) {

@@ -29,6 +29,10 @@ async function commands(host) {
   const long = await host.call('run', { command: 'seq 100000' });
   assert.ok(!long.isError && long.output.truncated && long.text.length <= 40000);
   has(long.notice, long.output.file);
+  for (const size of [40000, 40001]) {
+    const { output } = await host.call('run', { command: `yes $(printf %099d 0) | head -c ${size}` });
+    assert.equal(output.truncated, size > 40000);
+  }
   assert.equal((await host.call('run', { command: 'sleep 600', timeout: 0.05 })).outcome, 'timed-out');
 
   mkdirSync('sub');

@@ -27,6 +27,12 @@ await play({
     succeeded(await pi.tool("read", { path: "src/.open.ts", offset: 2, limit: 1 }), /^needle public\n/);
     failed(await pi.tool("read", { path: "missing" }), /No such file/);
     failed(await pi.tool("read", { path: "/dev/zero" }), /larger than 64 MiB/);
+    for (const more of [0, 1]) {
+      put("large", Buffer.alloc((64 << 20) + more, `${"x".repeat(1023)}\n`));
+      const read = await pi.tool("read", { path: "large", limit: 1 });
+      if (more) failed(read, /larger than 64 MiB/);
+      else succeeded(read, /^x{1023}\n/);
+    }
     const pixel =
       "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
     put("picture", Buffer.from(pixel, "base64"));

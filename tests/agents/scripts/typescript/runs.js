@@ -149,6 +149,12 @@ test("a callback or an input that throws ends the command", async () => {
   assert.deepEqual([(await session.open()).runs, existsSync("whole")], [[], false]);
 });
 
+test("64 MiB of output are collected", async () => {
+  const print = (size) => session.run({ shell: `yes $(printf %04095d 0) | head -c ${size}` });
+  assert.equal((await print(64 << 20)).stdout.length, 64 << 20);
+  await fails(print((64 << 20) + 1), "limit-exceeded", /onOutput/);
+});
+
 test("output can be shaped, or come from a terminal", async () => {
   const shaped = await session.run({ argv: ["seq", "1000"], shape: { lines: 10 } });
   assert.deepEqual([shaped.output.truncated, shaped.output.totalLines], [true, 1000]);
