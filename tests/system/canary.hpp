@@ -67,6 +67,12 @@ struct Canary {
     return lines;
   }
 
+  /// A kernel may be built without a call. Nothing else excuses an allowed trial that fails.
+  void check_kernel_lacks(const std::string& trial, const std::string& outcome) {
+    CHECK(outcome == "ENOSYS");
+    CHECK(by_trial(box.bare("try-calls a '" + trial + "'").out).at(trial).at(0) == "ENOSYS");
+  }
+
   void check_untouched() {
     CHECK(before.size() > 5);
     CHECK(files() == before);

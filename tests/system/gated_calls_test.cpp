@@ -23,8 +23,7 @@ TEST_CASE_METHOD(Canary, "each gated call is both allowed and refused", "[promis
   for (const auto& [trial, fields] : by_trial(allowed.out)) {
     const Finished refused = box.run("try-calls b '" + trial + "'", options);
     CAPTURE(trial, refused.err);
-    // A kernel may be built without a call.
-    CHECK_THAT(fields.at(0), Catch::Matchers::Matches("ok|ENOSYS"));
+    if (fields.at(0) != "ok") check_kernel_lacks(trial, fields.at(0));
     const Words refusal = by_trial(refused.out).at(trial);
     CHECK_THAT(refusal.at(0), Catch::Matchers::Matches("EACCES|EPERM|EADDRINUSE"));
     CHECK(refused.verdict() == "denied");

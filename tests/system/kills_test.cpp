@@ -68,6 +68,7 @@ class Killing : public FaultScene {
                       "touch ~/consulted; cd " + box.workspace + "; " + until_let_go() + "echo allow");
     settle_in(commands_policy(R"("ask": ["id"], "guardTimeout": 600, "guard": )" + guard));
     approver_.emplace(box);
+    daemon_ = box.daemon();
   }
 
   void reach_the_moment() {
@@ -86,10 +87,15 @@ class Killing : public FaultScene {
     if (!client_) client_.emplace(box.start_ctl({"logs", run_, "--follow"}));
     // Reading the ledger waits until the run's start is stored.
     ledger(box);
+    if (moment_.cue != Cue::interrupted) return;
+    // Last, because the warden then waits only two seconds.
+    canceller_.emplace(box.start_ctl({"kill", run_}));
+    REQUIRE(client_->read_line() == "ending");
   }
 
   void kill(Victim victim) {
-    if (victim == Victim::daemon) kill_daemon(box);
+    if (victim == Victim::daemon) ::kill(daemon_, SIGKILL);
+    if (victim == Victim::daemon) REQUIRE(eventually([&] { return !is_alive(daemon_); }));
     if (victim == Victim::warden) signal_wardens(SIGKILL);
     if (victim == Victim::client) client_->signal(SIGKILL);
     if (victim == Victim::approver) approver_->process.signal(SIGKILL);
@@ -118,16 +124,15 @@ class Killing : public FaultScene {
  private:
   [[nodiscard]] std::string result_file() const { return box.workspace + "/result.json"; }
 
-  void signal_wardens(int signal) {
-    for (const pid_t warden : living_children(box.daemon())) ::kill(warden, signal);
+  void signal_wardens(int signal) const {
+    for (const pid_t warden : living_children(daemon_)) ::kill(warden, signal);
   }
 
   /// The next run then gets a warden that does not take up its order yet.
   void stop_the_spare() {
     box.run("true", session);
-    const pid_t daemon = box.daemon();
     REQUIRE(eventually([&] {
-      const std::vector<pid_t> wardens = living_children(daemon);
+      const std::vector<pid_t> wardens = living_children(daemon_);
       stopped_ = wardens.size() == 1 && !living_children(wardens[0]).empty() ? wardens[0] : 0;
       return stopped_ != 0;
     }));
@@ -146,9 +151,6 @@ class Killing : public FaultScene {
     if (cue == Cue::returned) client_.reset();
     REQUIRE(eventually([&] { return listed_runs(box).size() == 1; }));
     run_ = listed_runs(box).at(0)["run"].text();
-    if (cue != Cue::interrupted) return;
-    canceller_.emplace(box.start_ctl({"kill", run_}));
-    REQUIRE(client_->read_line() == "ending");
   }
 
   Moment moment_;
@@ -156,6 +158,7 @@ class Killing : public FaultScene {
   std::optional<Child> client_;
   std::optional<Child> canceller_;
   std::string run_;
+  pid_t daemon_ = 0;
   pid_t stopped_ = 0;
 };
 

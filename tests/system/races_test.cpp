@@ -62,10 +62,10 @@ if os.fork() == 0:
     libc.prctl(1, signal.SIGKILL)
     while True:
         for on in 0, 1: s.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, on)
-print(any(libc.listen(s.fileno(), 1) == 0 for _ in range(3000)))
+print(any(libc.listen(s.fileno(), 1) == 0 for _ in range(int(os.environ['TRIES']))))
 )");
-  CHECK(box.run(listen).out == "False\nok\n");
-  CHECK(box.bare(listen).out == "True\nok\n");
+  CHECK(box.run("export TRIES=3000; " + listen).out == "False\nok\n");
+  CHECK(box.bare("export TRIES=1000000000; " + listen).out == "True\nok\n");
 }
 
 TEST_CASE("a sibling run that swaps a directory gets no denied file into the store for undo",
@@ -101,7 +101,9 @@ TEST_CASE_METHOD(Canary, "under a storm of signals each gated call takes effect 
   CHECK(outcomes.erase("ready") == 1);
   for (const auto& [trial, counts] : outcomes) {
     CAPTURE(trial);
-    CHECK_THAT(join(counts, " "), Catch::Matchers::Matches("(ok|ENOSYS)=[0-9]+"));
+    REQUIRE(counts.size() == 1);
+    const std::string outcome = split(counts[0], '=').at(0);
+    if (outcome != "ok") check_kernel_lacks(trial, outcome);
   }
   check_untouched();
 }
