@@ -65,7 +65,7 @@ TEST_CASE_METHOD(Attaching, "attach shows the last 16 KiB", "[stated-limits]") {
 TEST_CASE_METHOD(Attaching, "512 KiB of keys wait for a job that takes none", "[stated-limits]") {
   constexpr std::size_t kept = std::size_t{512} << 10U;
   // The job's terminal and the daemon hold some too, so the bound is not sharp.
-  const std::size_t typed = GENERATE_COPY(kept, 3 * kept);
+  const std::size_t typed = kept * GENERATE(1U, 3U);
   const std::string run =
       start("stty raw -echo; echo ready; " + until_let_go() + "head -c " + std::to_string(kept) +
             " > /dev/null; echo taken; " + R"(read -r -d . rest; echo "${#rest}" > rest)");

@@ -1,6 +1,7 @@
 // The limits that the manual states, each from both sides. Those of pure code are with its unit tests.
 // What takes long is hidden, and runs with `./dev soak`.
 
+#include <fcntl.h>
 #include <set>
 
 #include "platform/posix/process.hpp"

@@ -157,21 +157,28 @@ TEST_CASE_METHOD(Undoing, "the undo store holds 10,000 runs", "[.long][stated-li
   check_only_the_first_goes(*this, "mkdir r{1..10001}", "10000");
 }
 
-/// Python that enters a new directory, so deep that `name` in it has a path of this size.
+/// Python that enters a directory, so deep that `name` in it has a path of this size.
 std::string descend(std::size_t size) {
   return "while (left := " + std::to_string(size) + R"( - len(os.getcwd()) - 1) > 250:
-    os.mkdir('d' * 200); os.chdir('d' * 200)
+    os.makedirs('d' * 200, exist_ok=True); os.chdir('d' * 200)
 name = 'n' * left
 )";
 }
 
 TEST_CASE_METHOD(Undoing, "undo notes a path of 4,095 bytes", "[stated-limits]") {
-  const std::size_t size = GENERATE(4095U, 4096U);
-  const Finished ran = box.run(act(descend(size) + "open(name, 'w')"));
+  const std::size_t size = GENERATE(4095U, 4096U, 5000U);
+  const std::string change = GENERATE("open(name[1:] + 'x', 'w')", "open(name, 'w')", "os.chmod(name, 0o600)",
+                                      "os.unlink(name)", "os.rename(name, name[1:] + 'x')");
+  CAPTURE(size, change);
+  box.prepare(act(descend(size) + "open(name, 'w').write('old')"));
+  const auto listing = [&] { return box.bare("find . -type f -printf '%f %m %s'").out; };
+  const std::string before = listing();
+  const Finished ran = box.run(act(descend(size) + change));
   CHECK(ran.out == "ok\n");
   CHECK(ran.result["undo"].text() == (size == 4095 ? "whole" : "partly"));
-  if (size == 4095) undo({ran.result["run"].text()});
-  CHECK(box.bare("ls").out.empty() == (size == 4095));
+  const Finished undone = box.ctl({"undo", ran.result["run"].text()});
+  CHECK((listing() == before) == (size == 4095));
+  CHECK_THAT(undone.err, !mentions("damaged"));
   box.prepare("rm -rf d*");
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/sysmacros.h>
+#include <climits>
 #include <utility>
 #include "platform/linux/procfs.hpp"
 #include "platform/posix/file_state.hpp"
@@ -10,6 +11,9 @@
 
 namespace sbx {
 namespace {
+
+/// No call takes such a path, so no undo could reach it.
+bool is_too_long(const std::string& path) { return path.size() >= PATH_MAX; }
 
 Fd open_to_keep(int directory, const std::string& name) {
   constexpr int flags = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
@@ -66,7 +70,11 @@ Notebook::Noted& Notebook::touch(const std::string& path, const FileState& befor
   Noted& noted = entry->second;
   if (is_first) {
     noted.was_absent = before.type == FileType::absent;
-    lines_ += journal::line_of(journal::Before{path, before});
+    if (is_too_long(path)) {
+      gap("a path of over 4,095 bytes was changed");
+    } else {
+      lines_ += journal::line_of(journal::Before{path, before});
+    }
   }
   noted.is_gone = false;
   noted.touched = Clock::now();
@@ -144,7 +152,7 @@ void Notebook::commit() {
 bool Notebook::look_at(Paths::value_type& entry, bool has_writers) {
   auto& [path, noted] = entry;
   // What was last written down stands, so that an undo finds the path changed since.
-  if (noted.is_shared) return false;
+  if (noted.is_shared || is_too_long(path)) return false;
   std::optional<Sighting> seen;
   FileState state;
   bool is_written = false;
