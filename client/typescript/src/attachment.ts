@@ -74,7 +74,7 @@ export class Approver {
 
   async #ensureAttached(): Promise<void> {
     const { signal } = this.#detached;
-    if (await this.#stillAnswers()) return;
+    if (await this.#connection?.stillAnswers()) return;
     const [connection] = await this.#pool.begin(
       "approver.attach", { session: this.#options.session }, signal,
       { listen: (opened) => new Inbox(opened) },
@@ -82,16 +82,6 @@ export class Approver {
     connection.keepNodeAlive(this.#options.keepAlive ?? false);
     this.#connection = connection;
     void this.#listen(connection, connection.listener as Inbox);
-  }
-
-  /** Node may not have noticed yet that the daemon has gone. */
-  async #stillAnswers(): Promise<boolean> {
-    const connection = this.#connection;
-    if (!connection?.isOpen) return false;
-    await connection.call("hello", { protocol: 1 }).catch((error: unknown) => {
-      connection.close(asError(error));
-    });
-    return this.attached;
   }
 
   async #listen(connection: Connection, inbox: Inbox): Promise<void> {

@@ -27,9 +27,6 @@ export interface Listener {
   ended(error: Error): void;
 }
 
-/** The daemon had gone before the request was written, so making it again cannot do anything twice. */
-export class NotSent extends SbxError {}
-
 const gone = "the daemon has gone; the next call starts a new one";
 
 /** Node would cut a path that is too long, and so reach another socket than the one that was checked. */
@@ -81,6 +78,14 @@ export class Connection {
     return !this.#failure;
   }
 
+  /** Closes it if not. A daemon that is ending takes what is written and never reads it, so this asks. */
+  async stillAnswers(signal?: AbortSignal): Promise<boolean> {
+    await this.call("hello", { protocol: 1 }, signal).catch((error: unknown) => {
+      this.close(asError(error));
+    });
+    return this.isOpen;
+  }
+
   /** The protocol takes a call back only by ending its connection, so that is what the signal does. */
   async call<Result>(method: string, params: object, signal?: AbortSignal): Promise<Result> {
     signal?.throwIfAborted();
@@ -124,9 +129,7 @@ export class Connection {
     return new Promise((resolve, reject) => {
       this.#calls.set(id, { resolve, reject });
       this.#socket.ref();
-      this.#socket.write(line, (cause) => {
-        if (hasCode(cause, "EPIPE")) reject(new NotSent("disconnected", gone, { cause }));
-      });
+      this.#socket.write(line);
     });
   }
 

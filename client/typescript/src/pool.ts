@@ -2,7 +2,7 @@ import { isAbsolute } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import * as is from "./checks.ts";
-import { Connection, type Listener, NotSent } from "./connection.ts";
+import { Connection, type Listener } from "./connection.ts";
 import { findDaemon, startDaemon } from "./daemon.ts";
 import { SbxError, asError, hasCode } from "./errors.ts";
 import { type SocketName, type Variables, checkedSocket, runtimeDirectory } from "./places.ts";
@@ -51,7 +51,7 @@ export class Pool {
   readonly #socket: SocketName;
   readonly #options: ClientOptions;
   readonly #busy = new Set<Connection>();
-  #idle: Connection[] = [];
+  readonly #idle: Connection[] = [];
   #starting: Promise<void> | undefined;
   #closed: SbxError | undefined;
 
@@ -82,7 +82,7 @@ export class Pool {
         if (precondition) await connection.call(precondition.method, precondition.params, signal);
         return [connection, await connection.call<Result>(method, params, signal)];
       } catch (error) {
-        const didNothing = error instanceof NotSent || hasCode(error, "shutting-down");
+        const didNothing = hasCode(error, "shutting-down");
         if (didNothing) connection.close(asError(error));
         this.release(connection);
         if (!didNothing || retries === 0) throw error;
@@ -105,13 +105,23 @@ export class Pool {
   }
 
   async #acquire(signal?: AbortSignal): Promise<Connection> {
-    signal?.throwIfAborted();
-    this.#idle = this.#idle.filter((connection) => connection.isOpen);
-    const connection = this.#idle.pop() ?? (await this.#connect(signal));
+    const connection = (await this.#reuse(signal)) ?? (await this.#connect(signal));
     if (this.#closed) connection.close(this.#closed);
     connection.keepNodeAlive(true);
     this.#busy.add(connection);
     return connection;
+  }
+
+  /** A call that is lost with its daemon must not be made again, so its daemon must just have replied. */
+  async #reuse(signal?: AbortSignal): Promise<Connection | undefined> {
+    for (;;) {
+      signal?.throwIfAborted();
+      const connection = this.#idle.pop();
+      if (!connection) return undefined;
+      this.#busy.add(connection);
+      if (await connection.stillAnswers(signal)) return connection;
+      this.#busy.delete(connection);
+    }
   }
 
   async #connect(signal?: AbortSignal): Promise<Connection> {

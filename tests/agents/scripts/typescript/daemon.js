@@ -5,6 +5,7 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileS
 import { createServer } from "node:net";
 import { dirname } from "node:path";
 import { test } from "node:test";
+import { setImmediate as nextTurn } from "node:timers/promises";
 
 import { Client, approverEntry, entry, fails, killDaemon, later, outside, until } from "./scene.js";
 
@@ -105,6 +106,19 @@ test("a dying daemon fails the command once, and the next call recovers", async 
   assert.equal((await child.check("write", "kept")).allowed, false);
   execFileSync("sbxctl", ["shutdown"]);
   assert.equal((await child.run({ shell: "touch other" })).exitCode, 0);
+});
+
+test("a call goes to a new daemon if the old one is ending with its sockets still open", async () => {
+  const client = new Client();
+  const { pid } = await client.status();
+  process.kill(pid, "SIGSTOP");
+  await until(() => /^State:\tT/m.test(readFileSync(`/proc/${pid}/status`, "utf8")));
+  const run = client.session({ name: "late" }).run({ shell: "echo x >> once" });
+  // By then the client has written to its kept connection.
+  await nextTurn();
+  process.kill(pid, "SIGKILL");
+  assert.equal((await run).exitCode, 0);
+  assert.equal(readFileSync("once", "utf8"), "x\n");
 });
 
 test("closing a client cancels its runs", async () => {
