@@ -36,7 +36,8 @@ Task<> pass_body(Passage* passage, Passage::End* from, Passage::End* to, HttpPar
       if (!more) throw SystemError(ECONNRESET, "the message ends early");
       continue;
     }
-    std::string bytes = co_await passage->take(from, *size);
+    std::string bytes = from->unread.substr(0, *size);
+    from->unread.erase(0, *size);
     co_await passage->send(to, std::move(bytes));
   }
 }

@@ -178,16 +178,6 @@ Task<bool> Passage::receive(End* from) {
   }
 }
 
-Task<std::string> Passage::take(End* from, std::size_t size) {
-  while (from->unread.size() < size) {
-    const bool more = co_await receive(from);
-    if (!more) throw SystemError(ECONNRESET, "the message ends early");
-  }
-  std::string taken = from->unread.substr(0, size);
-  from->unread.erase(0, size);
-  co_return taken;
-}
-
 Task<> Passage::send(End* to, std::string bytes) {
   for (std::string_view rest = bytes; !rest.empty();) {
     const ssize_t size = ::send(to->socket.native_handle(), rest.data(), rest.size(), MSG_NOSIGNAL);

@@ -67,8 +67,6 @@ class Passage final : public Link, public std::enable_shared_from_this<Passage> 
 
   /// Adds to the end's `unread`. False at the end of the stream.
   Task<bool> receive(End* from);
-  /// Takes exactly so many bytes.
-  Task<std::string> take(End* from, std::size_t size);
   Task<> send(End* to, std::string bytes);
   /// Tells the client that its tunnel is open, in words of our own that are no traffic with the host.
   Task<> acknowledge(std::string bytes);

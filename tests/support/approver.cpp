@@ -89,8 +89,9 @@ Words open_session(Sandbox& box, const std::string& name, const Words& options) 
   return {"--session", name};
 }
 
-void kill_daemon(Sandbox& box) {
-  const pid_t daemon = box.daemon();
+void kill_daemon(Sandbox& box) { kill_daemon(box.daemon()); }
+
+void kill_daemon(pid_t daemon) {
   check(::kill(daemon, SIGKILL), "kill");
   if (!eventually([&] { return !is_alive(daemon); })) throw std::runtime_error("the daemon does not die");
 }

@@ -44,5 +44,6 @@ Json administer(Sandbox& box, const Words& words);
 Words open_session(Sandbox& box, const std::string& name, const Words& options = {});
 /// Ends the daemon as a crash would.
 void kill_daemon(Sandbox& box);
+void kill_daemon(pid_t daemon);
 
 }  // namespace sbx::test

@@ -94,8 +94,7 @@ class Killing : public FaultScene {
   }
 
   void kill(Victim victim) {
-    if (victim == Victim::daemon) ::kill(daemon_, SIGKILL);
-    if (victim == Victim::daemon) REQUIRE(eventually([&] { return !is_alive(daemon_); }));
+    if (victim == Victim::daemon) kill_daemon(daemon_);
     if (victim == Victim::warden) signal_wardens(SIGKILL);
     if (victim == Victim::client) client_->signal(SIGKILL);
     if (victim == Victim::approver) approver_->process.signal(SIGKILL);
