@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -13,6 +14,19 @@ struct OutputLimits {
 
   bool operator==(const OutputLimits&) const = default;
 };
+
+struct OutputLimitRange {
+  std::int64_t OutputLimits::* limit;
+  const char* field;
+  const char* option;  ///< Of sbxctl, whose errors should name what was typed.
+  std::int64_t least, most;
+};
+
+constexpr std::array<OutputLimitRange, 3> output_limit_ranges{{
+    {&OutputLimits::lines, "lines", "--max-lines", 3, 1'000'000},
+    {&OutputLimits::line_length, "lineLength", "--max-line-length", 40, 1'000'000},
+    {&OutputLimits::bytes, "bytes", "--max-bytes", 200, std::int64_t{4} << 20},
+}};
 
 /// What shaping did to a run's output.
 struct OutputCuts {

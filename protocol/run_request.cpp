@@ -27,12 +27,11 @@ void read_command(const Fields& fields, RunRequest& request) {
 }
 
 OutputLimits read_limits(const Fields& fields) {
-  constexpr std::int64_t million = 1'000'000;
   fields.only({"lines", "lineLength", "bytes"});
   OutputLimits limits;
-  if (fields.has("lines")) limits.lines = fields.integer("lines", 3, million);
-  if (fields.has("lineLength")) limits.line_length = fields.integer("lineLength", 40, million);
-  if (fields.has("bytes")) limits.bytes = fields.integer("bytes", 200, std::int64_t{4} << 20);
+  for (const OutputLimitRange& range : output_limit_ranges) {
+    if (fields.has(range.field)) limits.*range.limit = fields.integer(range.field, range.least, range.most);
+  }
   return limits;
 }
 

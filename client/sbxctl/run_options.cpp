@@ -30,13 +30,13 @@ void choose_command(const Arguments& arguments, RunRequest& request) {
 std::optional<OutputLimits> output_limits(const Arguments& arguments) {
   OutputLimits limits;
   bool wanted = arguments.has("--for-model");
-  for (const auto& [option, limit] : {std::pair{"--max-lines", &limits.lines},
-                                      {"--max-line-length", &limits.line_length},
-                                      {"--max-bytes", &limits.bytes}}) {
+  for (const auto& [limit, field, option, least, most] : output_limit_ranges) {
     if (!arguments.has(option)) continue;
     const auto number = parse_number<std::uint32_t>(arguments.values.at(option));
-    if (!number) throw UsageError(std::string(option) + " takes a whole number");
-    *limit = *number;
+    if (!number || *number < least || *number > most)
+      throw UsageError(std::string(option) + " takes a whole number from " + std::to_string(least) + " to " +
+                       std::to_string(most));
+    limits.*limit = *number;
     wanted = true;
   }
   return wanted ? std::optional(limits) : std::nullopt;

@@ -59,8 +59,11 @@ TEST_CASE("each limit on output has a default and can be set") {
     CHECK(std::ranges::count(ran.out, '\251') == characters);
     CHECK(ran.result["output"]["shortenedLines"].integer() == 1);
   }
-  for (const char* limit : {"0", "-1", "many", "99999999"})
-    CHECK(box.run("touch made", {"--max-lines", limit}).status == 125);
+  for (const char* limit : {"2", "-1", "many", "1000001"}) {
+    const Finished refused = box.ctl({"run", "--max-lines", limit, "-c", "touch made"});
+    CHECK(refused.status == 125);
+    CHECK_THAT(refused.err, mentions("--max-lines takes a whole number from 3 to 1000000"));
+  }
   CHECK_FALSE(exists(box.workspace + "/made"));
 }
 
