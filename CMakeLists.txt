@@ -6,6 +6,7 @@ set(SBX_SANITIZE "" CACHE STRING "The sanitizers to build with, as -fsanitize ta
 
 include(cmake/toolchain.cmake)
 include(cmake/embed.cmake)
+include(cmake/precompiled_headers.cmake)
 if(CMAKE_CROSSCOMPILING)
   include(cmake/cross_libraries.cmake)
 else()
@@ -19,10 +20,10 @@ add_subdirectory(platform)
 add_subdirectory(daemon)
 add_subdirectory(client)
 add_subdirectory(packaging)
+# Not for what is shipped: with them, GCC 12 optimises differently and warns wrongly.
+if(SBX_SANITIZE OR (CMAKE_CROSSCOMPILING AND APPLE))
+  sbx_precompile(precompiled_for_rooms FOLDERS policy protocol platform daemon client)
+endif()
 
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)
-
-if(SBX_SANITIZE OR (CMAKE_CROSSCOMPILING AND APPLE))
-  include(cmake/precompiled_headers.cmake)
-endif()

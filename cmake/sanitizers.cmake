@@ -11,8 +11,5 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # Shared, each library would keep settings of its own, and UBSan's reports would go astray.
   list(APPEND sanitizer_libraries -static-libasan -static-libubsan -static-libtsan)
-  # ccache needs both to cope with a precompiled header.
-  list(APPEND sanitizer_options -fpch-preprocess)
-  list(TRANSFORM CMAKE_CXX_COMPILER_LAUNCHER REPLACE "^env$" "env;CCACHE_SLOPPINESS=pch_defines,time_macros")
 endif()
 add_compile_options(${sanitizer_options})

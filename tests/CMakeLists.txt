@@ -27,6 +27,9 @@ list(FILTER options EXCLUDE REGEX FORTIFY)
 list(REMOVE_ITEM options "" ${sanitizer_options})
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# With the compiler's default, programs and libraries can share a precompiled header. It is added once all are known.
+unset(CMAKE_POSITION_INDEPENDENT_CODE)
+cmake_language(DEFER CALL sbx_precompile precompiled_for_tests FOLDERS . HEADERS tests/catch.hpp)
 add_custom_target(tests DEPENDS sbxd sbxctl sbx-warden)
 
 add_library(sbx_test_main STATIC main.cpp)
