@@ -49,11 +49,17 @@ Gate::Gate(GateState& state, Fd listener, Reporter reporter)
 }
 
 void Gate::start_receiver() {
-  std::thread([this] {
-    receive();
-    --threads_;
-  }).detach();
+  // Counted first, since it may take the next call before this thread runs on.
   ++threads_;
+  try {
+    std::thread([this] {
+      receive();
+      --threads_;
+    }).detach();
+  } catch (...) {
+    --threads_;
+    throw;
+  }
 }
 
 void Gate::relieve(std::uint32_t turn) {
