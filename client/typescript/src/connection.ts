@@ -27,6 +27,9 @@ export interface Listener {
   ended(error: Error): void;
 }
 
+/** The daemon had gone before the request was written, so making it again cannot do anything twice. */
+export class NotSent extends SbxError {}
+
 const gone = "the daemon has gone; the next call starts a new one";
 
 /** Node would cut a path that is too long, and so reach another socket than the one that was checked. */
@@ -129,7 +132,9 @@ export class Connection {
     return new Promise((resolve, reject) => {
       this.#calls.set(id, { resolve, reject });
       this.#socket.ref();
-      this.#socket.write(line);
+      this.#socket.write(line, (cause) => {
+        if (hasCode(cause, "EPIPE")) reject(new NotSent("disconnected", gone, { cause }));
+      });
     });
   }
 

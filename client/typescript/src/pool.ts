@@ -2,7 +2,7 @@ import { isAbsolute } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import * as is from "./checks.ts";
-import { Connection, type Listener } from "./connection.ts";
+import { Connection, type Listener, NotSent } from "./connection.ts";
 import { findDaemon, startDaemon } from "./daemon.ts";
 import { SbxError, asError, hasCode } from "./errors.ts";
 import { type SocketName, type Variables, checkedSocket, runtimeDirectory } from "./places.ts";
@@ -82,7 +82,7 @@ export class Pool {
         if (precondition) await connection.call(precondition.method, precondition.params, signal);
         return [connection, await connection.call<Result>(method, params, signal)];
       } catch (error) {
-        const didNothing = hasCode(error, "shutting-down");
+        const didNothing = error instanceof NotSent || hasCode(error, "shutting-down");
         if (didNothing) connection.close(asError(error));
         this.release(connection);
         if (!didNothing || retries === 0) throw error;

@@ -121,6 +121,14 @@ test("a call goes to a new daemon if the old one is ending with its sockets stil
   assert.equal(readFileSync("once", "utf8"), "x\n");
 });
 
+test("a call goes to a new daemon if the old one dies after its last reply", async () => {
+  const client = new Client();
+  const { pid } = await client.status();
+  const status = client.status();
+  killDaemon();
+  assert.notEqual((await status).pid, pid);
+});
+
 test("closing a client cancels its runs", async () => {
   const [client, ready] = [new Client(), later()];
   const session = client.session({ name: "closing" });
