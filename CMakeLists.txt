@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(sbx VERSION 0.1.0 LANGUAGES CXX)
 
 option(SBX_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
+# Not for what is shipped: with it, GCC 12 optimises differently and warns wrongly, and a missing include goes unseen.
+option(SBX_PRECOMPILE_ROOMS "Precompile the headers that most of the product's files include" OFF)
 set(SBX_SANITIZE "" CACHE STRING "The sanitizers to build with, as -fsanitize takes them")
 
 include(cmake/toolchain.cmake)
@@ -20,8 +22,7 @@ add_subdirectory(platform)
 add_subdirectory(daemon)
 add_subdirectory(client)
 add_subdirectory(packaging)
-# Not for what is shipped: with them, GCC 12 optimises differently and warns wrongly.
-if(SBX_SANITIZE OR (CMAKE_CROSSCOMPILING AND APPLE))
+if(SBX_PRECOMPILE_ROOMS)
   sbx_precompile(precompiled_for_rooms FOLDERS policy protocol platform daemon client)
 endif()
 

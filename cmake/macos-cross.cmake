@@ -16,7 +16,7 @@ if(DEFINED ENV{SBX_ZIG})
   sbx_zig_tool(CMAKE_AR zig-ar ar)
   sbx_zig_tool(CMAKE_RANLIB zig-ranlib ranlib)
 endif()
-# zig has a cache of its own, which unlike ccache copes with precompiled headers.
+# zig has a cache of its own, which unlike ccache copes with clang's precompiled headers.
 set(CMAKE_CXX_COMPILER_LAUNCHER "")
 # CMake insists on it, but nothing is installed.
 set(CMAKE_INSTALL_NAME_TOOL false CACHE FILEPATH "")

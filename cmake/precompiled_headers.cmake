@@ -1,12 +1,12 @@
-# Most of a file's time goes into the same headers. clang-tidy reads each file without them, and so finds a missing include.
+# Most of a file's time goes into the same headers.
 
-# sbx_precompile(NAME FOLDERS ... HEADERS ...), from a folder that has the same options as those.
+# sbx_precompile(NAME FOLDERS ... HEADERS ... LIBRARIES ...), from a folder that has the same options as those.
 function(sbx_precompile name)
   # They have not been tried with Apple's own compiler.
   if(APPLE AND NOT CMAKE_CROSSCOMPILING)
     return()
   endif()
-  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "FOLDERS;HEADERS")
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "FOLDERS;HEADERS;LIBRARIES")
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
   add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   set(headers algorithm chrono functional map memory optional set string variant vector boost/json.hpp ${given_HEADERS})
@@ -14,7 +14,7 @@ function(sbx_precompile name)
   target_precompile_headers(${name} PRIVATE ${headers})
   # zig may take the result from its cache, when the list has been written anew.
   target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
-  target_link_libraries(${name} PRIVATE Boost::json)
+  target_link_libraries(${name} PRIVATE Boost::json ${given_LIBRARIES})
 
   foreach(folder IN LISTS given_FOLDERS)
     get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
@@ -24,5 +24,9 @@ function(sbx_precompile name)
     foreach(target IN LISTS targets)
       target_precompile_headers(${target} REUSE_FROM ${name})
     endforeach()
+    # clang-tidy reads these with the same flags, and cannot load zig's precompiled header.
+    file(GLOB_RECURSE sources ${folder}/*.cpp)
+    list(FILTER sources INCLUDE REGEX "/darwin/[^/]+$")
+    set_source_files_properties(${sources} DIRECTORY ${folder} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
   endforeach()
 endfunction()

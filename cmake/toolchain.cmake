@@ -16,10 +16,14 @@ endif()
 find_program(CCACHE ccache)
 if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
   # With relative paths, a checkout in another folder finds the same results. Going by the compiler's list of
-  # dependencies spares each miss a run of the preprocessor. The rest lets ccache cope with a precompiled header.
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_DEPEND=1
-                                  CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
-  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
+  # dependencies spares each miss a run of the preprocessor.
+  set(ccache_settings CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_DEPEND=1)
+  # ccache needs both to cope with a precompiled header. Clang's holds absolute paths, so it must not be shared.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    list(APPEND ccache_settings CCACHE_SLOPPINESS=pch_defines,time_macros)
+    add_compile_options(-fpch-preprocess)
+  endif()
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env ${ccache_settings} ${CCACHE})
 endif()
 
 # A room's files need not wait for the rooms below it to be archived, and a cross build can leave those out.

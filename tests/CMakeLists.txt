@@ -29,7 +29,7 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # With the compiler's default, programs and libraries can share a precompiled header. It is added once all are known.
 unset(CMAKE_POSITION_INDEPENDENT_CODE)
-cmake_language(DEFER CALL sbx_precompile precompiled_for_tests FOLDERS . HEADERS tests/catch.hpp)
+cmake_language(DEFER CALL sbx_precompile precompiled_for_tests FOLDERS . HEADERS tests/catch.hpp LIBRARIES Catch2::Catch2)
 add_custom_target(tests DEPENDS sbxd sbxctl sbx-warden)
 
 add_library(sbx_test_main STATIC main.cpp)
@@ -127,6 +127,7 @@ sbx_test_suite(system sbx_test_support sbx_platform)
 add_dependencies(sbx-system-tests parse-command random-file-calls restricted-host sbxd sbxctl sbx-warden)
 
 add_library(sbx_sanitizer_options OBJECT programs/sanitizer_options.cpp)
+set_target_properties(sbx_sanitizer_options PROPERTIES POSITION_INDEPENDENT_CODE ON)
 if(SBX_SANITIZE)
   foreach(program sbxd sbxctl sbx-warden)
     target_link_libraries(${program} PRIVATE sbx_sanitizer_options)
