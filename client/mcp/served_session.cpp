@@ -3,6 +3,7 @@
 #include "client/sbxctl/requests.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/places.hpp"
+#include "platform/posix/unix_socket.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 
@@ -14,7 +15,7 @@ Client ServedSession::open() {
       request_.name ? named_.open(client, request_) : client.call("session.open", to_json(request_));
   const Fields session(opened);
   settle_in(session.text("workspace"));
-  follow(session.text("name"));
+  follow(client, session.text("name"));
   if (session.text("policy") != offered_policy_) {
     const json::object described = client.call("session.describe", to_json(request_));
     const json::object policy = client.call("policy.show", to_json(request_));
@@ -31,9 +32,10 @@ void ServedSession::settle_in(const std::string& workspace) {
   if (!is_within(request_.directory, workspace)) request_.directory = workspace;
 }
 
-void ServedSession::follow(const std::string& name) {
+void ServedSession::follow(const Client& client, const std::string& name) {
   take_events();
-  if (events_ && name == name_) return;
+  // An earlier daemon may still be there: one that is ending, or has lost its sockets and not its runs.
+  if (events_ && name == name_ && peer_of(events_->fd()).process == peer_of(client.fd()).process) return;
   Client events = ctl::connect(Socket::broker);
   events.call("events.subscribe", {{"session", name}});
   events_ = std::move(events);

@@ -46,7 +46,7 @@ class ServedSession {
 
  private:
   void settle_in(const std::string& workspace);
-  void follow(const std::string& name);
+  void follow(const Client& client, const std::string& name);
   void take_event(const Fields& event);
   void note_terms();
   void note_policy(const std::string& identity);

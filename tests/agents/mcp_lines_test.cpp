@@ -108,6 +108,20 @@ TEST_CASE("MCP: a subscription gets only what it asked for, until it is cancelle
   CHECK(host.server.finish().out.empty());
 }
 
+TEST_CASE("MCP: the server follows a new daemon while the old one still has a job") {
+  Sandbox box;
+  Host host(box);
+  start_job(box, "sleep 600");
+  host.ask(request("tools/list", meta()));
+  const pid_t first = box.daemon();
+  remove_tree(box.runtime);
+  const std::string run = host.call("start_job", R"({"command":"touch ~/a; sleep 600"})")["run"].text();
+  const std::string reading = R"({"run":")" + run + R"("})";
+  CHECK(eventually([&] { return host.call("read_job", reading)["violations"].size() == 1; }));
+  REQUIRE(is_alive(first));
+  kill_daemon(first);
+}
+
 TEST_CASE("MCP: a bad line gets an error, and the server goes on") {
   Sandbox box;
   Host host(box);
