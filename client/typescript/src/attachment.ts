@@ -74,7 +74,7 @@ export class Approver {
 
   async #ensureAttached(): Promise<void> {
     const { signal } = this.#detached;
-    if (await this.#connection?.stillAnswers()) return;
+    if (this.#connection && (await this.#pool.isCurrent(this.#connection))) return;
     const [connection] = await this.#pool.begin(
       "approver.attach", { session: this.#options.session }, signal,
       { listen: (opened) => new Inbox(opened) },

@@ -5,7 +5,7 @@ import { basename, dirname } from "node:path";
 
 import { decode, encode } from "./bytes.ts";
 import { type ErrorCode, SbxError, asError, hasCode } from "./errors.ts";
-import { unreachable } from "./places.ts";
+import { socketIdentity, unreachable } from "./places.ts";
 
 /** Those behind this package's calls and types. A daemon that lacks one says how to replace it. */
 const capabilities = [
@@ -46,6 +46,7 @@ function connectTo(path: string): Socket {
 /** JSON-RPC over one socket. */
 export class Connection {
   listener: Listener | undefined;
+  readonly #identity: string | undefined;
   readonly #socket: Socket;
   readonly #calls = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
   #nextId = 1;
@@ -53,8 +54,9 @@ export class Connection {
   #keepsNodeAlive = true;
   #failure: Error | undefined;
 
-  private constructor(socket: Socket) {
-    this.#socket = socket;
+  private constructor(path: string) {
+    this.#identity = socketIdentity(path);
+    const socket = (this.#socket = connectTo(path));
     socket.setEncoding("utf8");
     socket.on("data", (text: string) => { this.#take(text); });
     socket.on("error", (cause) => { this.close(new SbxError("disconnected", gone, { cause })); });
@@ -63,10 +65,9 @@ export class Connection {
 
   /** Nothing, if no daemon answers there. One that is dying still accepts, so only a reply counts. */
   static async open(path: string, signal?: AbortSignal): Promise<Connection | undefined> {
-    const socket = connectTo(path);
-    const connection = new Connection(socket);
+    const connection = new Connection(path);
     try {
-      await once(socket, "connect", signal && { signal });
+      await once(connection.#socket, "connect", signal && { signal });
       await connection.call("hello", { protocol: 1, capabilities, client: "sbx-client" }, signal);
       return connection;
     } catch (error) {
@@ -81,8 +82,11 @@ export class Connection {
     return !this.#failure;
   }
 
-  /** Closes it if not. A daemon that is ending takes what is written and never reads it, so this asks. */
-  async stillAnswers(signal?: AbortSignal): Promise<boolean> {
+  /** Whether it leads to the daemon that now serves this path. Closes it if not. */
+  async leadsTo(path: string, signal?: AbortSignal): Promise<boolean> {
+    // Another may live on for its runs, where no denial of the user's reaches it.
+    if (socketIdentity(path) !== this.#identity) this.close(new SbxError("disconnected", gone));
+    // One that is ending takes what is written and never reads it.
     await this.call("hello", { protocol: 1 }, signal).catch((error: unknown) => {
       this.close(asError(error));
     });

@@ -35,6 +35,10 @@ export function runtimeDirectory(variables: Variables): string {
   return `/tmp/sbx-${String(ownUser())}`;
 }
 
+export function socketPath(directory: string, name: SocketName): string {
+  return join(directory, `${name}.sock`);
+}
+
 export function unreachable(path: string, cause: unknown): SbxError {
   const message = `cannot reach ${path} (a command inside the sandbox never can): ${asError(cause).message}`;
   return new SbxError("daemon-unavailable", message, { cause });
@@ -64,8 +68,18 @@ export function checkedSocket(directory: string, name: SocketName): string | und
   if ((Number(folder.mode) & 0o077) !== 0) {
     throw unsafe(`${directory} is open to other users; close it with chmod 700`);
   }
-  const path = join(directory, `${name}.sock`);
+  const path = socketPath(directory, name);
   const socket = ownEntry(path);
   if (socket && !socket.isSocket()) throw unsafe(`${path} must be a socket and no link; remove it`);
   return socket && path;
+}
+
+/** Differs for each socket that has had this path, while the earlier one is open. */
+export function socketIdentity(path: string): string | undefined {
+  try {
+    const { dev, ino } = lstatSync(path, { bigint: true });
+    return `${dev}:${ino}`;
+  } catch {
+    return undefined;
+  }
 }

@@ -5,7 +5,7 @@ import * as is from "./checks.ts";
 import { Connection, type Listener, NotSent } from "./connection.ts";
 import { findDaemon, startDaemon } from "./daemon.ts";
 import { SbxError, asError, hasCode } from "./errors.ts";
-import { type SocketName, type Variables, checkedSocket, runtimeDirectory } from "./places.ts";
+import { type SocketName, type Variables, checkedSocket, runtimeDirectory, socketPath } from "./places.ts";
 
 export interface ClientOptions {
   /** The absolute path of sbxd, or false never to start one. By default it is looked for on PATH. */
@@ -90,6 +90,11 @@ export class Pool {
     }
   }
 
+  /** Whether its daemon is the one that a new connection would reach. Closes it if not. */
+  isCurrent(connection: Connection, signal?: AbortSignal): Promise<boolean> {
+    return connection.leadsTo(socketPath(runtimeDirectory(this.variables), this.#socket), signal);
+  }
+
   release(connection: Connection): void {
     connection.listener = undefined;
     connection.keepNodeAlive(false);
@@ -119,7 +124,7 @@ export class Pool {
       const connection = this.#idle.pop();
       if (!connection) return undefined;
       this.#busy.add(connection);
-      if (await connection.stillAnswers(signal)) return connection;
+      if (await this.isCurrent(connection, signal)) return connection;
       this.#busy.delete(connection);
     }
   }

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { dirname } from "node:path";
 import { test } from "node:test";
 import { setImmediate as nextTurn } from "node:timers/promises";
 
-import { Client, approverEntry, entry, fails, killDaemon, later, outside, until } from "./scene.js";
+import { Admin, Client, approverEntry, entry, fails, killDaemon, later, outside, until } from "./scene.js";
 
 const sbxd = `${execFileSync("sh", ["-c", "command -v sbxd"])}`.trim();
 const withVariables = (more, options) => new Client({ env: { ...process.env, ...more }, ...options });
@@ -127,6 +127,37 @@ test("a call goes to a new daemon if the old one dies after its last reply", asy
   const status = client.status();
   killDaemon();
   assert.notEqual((await status).pid, pid);
+});
+
+test("a client and an approver leave a daemon that the user can no longer reach", async (t) => {
+  const client = new Client();
+  const session = client.session({ name: "moved" });
+  const approver = new Admin().approver({ onQuestion: () => "once", onError: () => undefined });
+  await approver.attach();
+  const { pid, runtimeDirectory } = await client.status();
+  // It keeps the old daemon alive.
+  const old = await session.start({ shell: "touch early; sleep 600" });
+  t.after(async () => {
+    approver.detach();
+    process.kill(pid, "SIGTERM");
+    await Promise.allSettled([old.result]);
+  });
+  await Promise.all([session.describe(), until(() => existsSync("early"))]);
+  rmSync(runtimeDirectory, { recursive: true });
+  execFileSync("sbxctl", ["session", "open", "moved"]);
+  execFileSync("sbxctl", ["deny", "write", "early", "--session", "moved"]);
+  assert.equal((await session.run({ shell: "touch early" })).verdict, "denied");
+  await approver.attach();
+  assert.equal((await session.run({ argv: ["touch", `${outside}/asked`] })).exitCode, 0);
+});
+
+test("a client follows the runtime directory to another place", async (t) => {
+  const env = { ...process.env };
+  const client = new Client({ env });
+  const before = await client.status();
+  env.SBX_RUNTIME_DIR = `${outside}/elsewhere`;
+  t.after(() => execFileSync("sbxctl", ["shutdown"], { env }));
+  assert.notEqual((await client.status()).pid, before.pid);
 });
 
 test("closing a client cancels its runs", async () => {
