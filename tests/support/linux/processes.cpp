@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "platform/posix/files.hpp"
+#include "policy/text.hpp"
 
 namespace sbx::test {
 
@@ -10,8 +11,12 @@ pid_t parent_of(pid_t process) {
   // "id (name) state parent ...", where the name may hold anything.
   const std::string facts = try_read_file("/proc/" + std::to_string(process) + "/stat").value_or("");
   const std::size_t name_end = facts.rfind(')');
-  if (name_end == std::string::npos || facts[name_end + 2] == 'Z' || facts[name_end + 2] == 'X') return 0;
-  return std::stoi(facts.substr(name_end + 4));
+  if (name_end == std::string::npos) return 0;
+  const std::vector<std::string> fields = split(facts.substr(name_end + 2), ' ');
+  // The state is the first thread's. Another that is still ending keeps the descriptors open.
+  const int threads = std::stoi(fields.at(17));
+  if ((fields[0] == "Z" || fields[0] == "X") && threads <= 1) return 0;
+  return std::stoi(fields[1]);
 }
 
 std::vector<pid_t> living_children(pid_t parent) {
