@@ -11,5 +11,7 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # Shared, each library would keep settings of its own, and UBSan's reports would go astray.
   list(APPEND sanitizer_libraries -static-libasan -static-libubsan -static-libtsan)
+  # With the folder's name in its debugging information, an object would be cached for one checkout only.
+  list(APPEND sanitizer_options -fdebug-prefix-map=${PROJECT_SOURCE_DIR}=.)
 endif()
 add_compile_options(${sanitizer_options})
