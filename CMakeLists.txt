@@ -4,6 +4,7 @@ project(sbx VERSION 0.1.0 LANGUAGES CXX)
 option(SBX_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
 # Not for what is shipped: with it, GCC 12 optimises differently and warns wrongly, and a missing include goes unseen.
 option(SBX_PRECOMPILE_ROOMS "Precompile the headers that most of the product's files include" OFF)
+option(SBX_UNITY "Compile each folder as one unit" ON)
 set(SBX_SANITIZE "" CACHE STRING "The sanitizers to build with, as -fsanitize takes them")
 
 include(cmake/toolchain.cmake)

@@ -7,9 +7,9 @@
 
 #include "platform/posix/fd.hpp"
 #include "policy/environment.hpp"
-#include "protocol/line_buffer.hpp"
-#include "protocol/message.hpp"
-#include "protocol/methods.hpp"
+#include "protocol/rpc/line_buffer.hpp"
+#include "protocol/rpc/message.hpp"
+#include "protocol/rpc/methods.hpp"
 
 namespace sbx {
 

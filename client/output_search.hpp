@@ -3,7 +3,7 @@
 #include <regex.h>
 #include <optional>
 #include <string>
-#include "protocol/escape_filter.hpp"
+#include "platform/terminal/escape_filter.hpp"
 
 namespace sbx {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "protocol/bytes.hpp"
+#include "protocol/rpc/bytes.hpp"
 
 namespace sbx {
 

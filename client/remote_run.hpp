@@ -5,9 +5,9 @@
 #include <variant>
 
 #include "client/client.hpp"
-#include "protocol/question.hpp"
-#include "protocol/run_request.hpp"
-#include "protocol/run_result.hpp"
+#include "protocol/messages/question.hpp"
+#include "protocol/messages/run_request.hpp"
+#include "protocol/messages/run_result.hpp"
 
 namespace sbx {
 

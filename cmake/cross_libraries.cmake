@@ -2,7 +2,7 @@
 # folder, so that no header of this machine's C library can stand in for one that the target lacks.
 set(folder ${PROJECT_BINARY_DIR}/libraries)
 file(MAKE_DIRECTORY ${folder}/include)
-foreach(name boost catch2 CLI fmt spdlog seccomp.h seccomp-syscalls.h sqlite3.h toml++)
+foreach(name boost catch2 CLI dtl fmt spdlog seccomp.h seccomp-syscalls.h sqlite3.h toml++)
   file(CREATE_LINK /usr/include/${name} ${folder}/include/${name} SYMBOLIC)
 endforeach()
 include_directories(SYSTEM ${folder}/include)

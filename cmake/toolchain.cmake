@@ -39,8 +39,9 @@ else()
   add_compile_options(-fstack-clash-protection -ffunction-sections -fdata-sections)
   add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack,--gc-sections,--as-needed)
 endif()
-# GCC 12 sees overlapping copies in its own std::string (GCC bug 105329).
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# GCC 12 sees overlapping copies in its own std::string (GCC bug 105329), and in a unit made of several source
+# files it takes each for a header.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-subobject-linkage>")
 if(SBX_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()
@@ -58,10 +59,16 @@ function(sbx_start_fast target)
   endif()
 endfunction()
 
-# A room's library, from every source file in the given folders but its programs' main.cpp.
+# A library, from every source file in the given folders but its programs' main.cpp. Most of a file's compile time
+# goes into the same headers, so each folder is compiled as one unit.
 function(sbx_room target)
-  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
-  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  add_library(${target} STATIC ${sources})
+  add_library(${target} STATIC)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SBX_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+    target_sources(${target} PRIVATE ${sources})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()

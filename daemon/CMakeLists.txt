@@ -1,4 +1,4 @@
-sbx_room(sbx_daemon . approvals commands handlers jobs ledger network output)
+sbx_room(sbx_daemon . actions approvals handlers jobs ledger loop network output process report rpc runs sessions startup undo)
 target_link_libraries(sbx_daemon PUBLIC sbx_platform PRIVATE Threads::Threads spdlog::spdlog SQLite::SQLite3)
 
 add_executable(sbxd main.cpp)
@@ -8,7 +8,7 @@ target_link_libraries(sbxd PRIVATE sbx_daemon)
 # and the linker drops a shared library that nothing uses.
 sbx_start_fast(sbxd)
 if(LINUX)
-  set_source_files_properties(log.cpp PROPERTIES COMPILE_OPTIONS
+  set_source_files_properties(loop/log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS
                               "-USPDLOG_COMPILED_LIB;-USPDLOG_SHARED_LIB;-UFMT_SHARED;-DFMT_HEADER_ONLY")
 endif()
 

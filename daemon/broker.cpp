@@ -1,16 +1,16 @@
 #include "daemon/broker.hpp"
 
-#include "daemon/log.hpp"
+#include "daemon/loop/log.hpp"
 
 namespace sbx {
 
-Broker::Broker(Site where, Fd lock, Clock::duration idle_limit)
-    : site(std::move(where)),
+Broker::Broker(DaemonPaths where, Fd lock, Clock::duration idle_limit)
+    : paths(std::move(where)),
       children(loop),
-      backends(site),
+      backends(paths),
       spares(loop, children),
-      undo(loop, site),
-      ledger(loop, site, undo.last_run()),
+      undo(loop, paths),
+      ledger(loop, paths, undo.last_run()),
       policy_changes(*this),
       grants(*this),
       approvals(*this),
@@ -24,7 +24,7 @@ void Broker::require_running() const {
     throw RpcError(Fault::shutting_down, "the daemon is shutting down; try again to start a new one");
 }
 
-void Broker::shut_down(Action then) {
+void Broker::shut_down(Callback then) {
   stopping = true;
   server.stop_listening();
   sessions.close_all([this, then = std::move(then)] {

@@ -1,33 +1,33 @@
 #pragma once
 
 #include "daemon/approvals/approvals.hpp"
-#include "daemon/backends.hpp"
-#include "daemon/children.hpp"
-#include "daemon/events.hpp"
-#include "daemon/grants.hpp"
 #include "daemon/jobs/jobs.hpp"
 #include "daemon/ledger/ledger.hpp"
-#include "daemon/policy_changes.hpp"
-#include "daemon/runs.hpp"
-#include "daemon/server.hpp"
-#include "daemon/sessions.hpp"
-#include "daemon/site.hpp"
-#include "daemon/snapshots.hpp"
-#include "daemon/spare_attempts.hpp"
-#include "daemon/undo_store.hpp"
+#include "daemon/loop/children.hpp"
+#include "daemon/process/spare_attempts.hpp"
+#include "daemon/rpc/events.hpp"
+#include "daemon/rpc/server.hpp"
+#include "daemon/runs/runs.hpp"
+#include "daemon/sessions/grants.hpp"
+#include "daemon/sessions/policy_changes.hpp"
+#include "daemon/sessions/sessions.hpp"
+#include "daemon/startup/backends.hpp"
+#include "daemon/startup/daemon_paths.hpp"
+#include "daemon/undo/snapshots.hpp"
+#include "daemon/undo/undo_store.hpp"
 
 namespace sbx {
 
 /// The daemon's parts. All are used on the event loop only.
 struct Broker {
-  Broker(Site where, Fd lock, Clock::duration idle_limit);
+  Broker(DaemonPaths where, Fd lock, Clock::duration idle_limit);
 
   /// Throws `shutting-down`.
   void require_running() const;
   /// Stops listening, ends every command, closes every session, calls back and stops the loop.
-  void shut_down(Action then);
+  void shut_down(Callback then);
 
-  const Site site;
+  const DaemonPaths paths;
   const Clock::time_point started = Clock::now();
   bool stopping = false;
   EventLoop loop;

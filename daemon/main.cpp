@@ -5,20 +5,20 @@
 #include <span>
 
 #include "daemon/broker.hpp"
-#include "daemon/examination.hpp"
 #include "daemon/handlers/handlers.hpp"
 #include "daemon/jobs/promised_result.hpp"
-#include "daemon/log.hpp"
+#include "daemon/loop/log.hpp"
+#include "daemon/startup/backend_self_test.hpp"
+#include "platform/backend/probe_cases.hpp"
 #include "platform/posix/activation.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/native.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "platform/posix/system_error.hpp"
-#include "platform/trials.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
-#include "protocol/message.hpp"
+#include "protocol/rpc/message.hpp"
 
 namespace sbx {
 namespace {
@@ -100,40 +100,40 @@ void handle_signals(Broker& broker) {
   });
 }
 
-int yield(const Site& site, const Inheritance& inherited) {
+int yield(const DaemonPaths& paths, const ActivatedSockets& inherited) {
   inherited.turn_all_away({Fault::busy,
                            "a daemon from before the service still runs commands; wait for them, or end it "
                            "with: pkill -x sbxd"});
-  write_all(STDERR_FILENO, "sbxd: a daemon already serves " + printable(site.runtime_directory) + "\n");
+  write_all(STDERR_FILENO, "sbxd: a daemon already serves " + printable(paths.runtime_directory) + "\n");
   return already_running;
 }
 
-void clear_up_after_predecessor(const Site& site) {
-  if (site.has_living_predecessor)
+void clear_up_after_predecessor(const DaemonPaths& paths) {
+  if (paths.has_living_predecessor)
     return log_info("an earlier daemon, which no client can find any more, has yet to end");
-  remove_old_session_directories(site);
-  write_lost_results(site);
+  remove_old_session_directories(paths);
+  write_lost_results(paths);
 }
 
-int serve(const Options& options, const Activation& activation, const Inheritance& inherited) {
-  Site site = find_site(inherited.directory);
-  Fd lock = take_daemon_lock(site.runtime_directory, site.is_activated);
-  if (!lock) return yield(site, inherited);
+int serve(const Options& options, const Activation& activation, const ActivatedSockets& inherited) {
+  DaemonPaths paths = find_daemon_paths(inherited.directory);
+  Fd lock = take_daemon_lock(paths.runtime_directory, paths.is_activated);
+  if (!lock) return yield(paths, inherited);
   // That it may write its group proves nothing: systemd takes the controllers from one that it has not
   // delegated.
-  if (options.delegated) site.delegation = claim_control_group();
+  if (options.delegated) paths.delegation = claim_control_group();
   Fd ready = options.detach ? detach() : Fd();
-  ::chmod(site.places.state.c_str(), 0700);
-  make_private_directory(site.places.state);
-  open_log(site.places.state + "/sbxd.log", !options.detach);
-  const SignOfLife life(child_path(site.places.state, base_name(site.temporary_prefix)) + "alive");
-  site.has_living_predecessor = life.is_shared;
-  clear_up_after_predecessor(site);
+  ::chmod(paths.places.state.c_str(), 0700);
+  make_private_directory(paths.places.state);
+  open_log(paths.places.state + "/sbxd.log", !options.detach);
+  const LivenessLock life(child_path(paths.places.state, base_name(paths.temporary_prefix)) + "alive");
+  paths.has_living_predecessor = life.is_shared;
+  clear_up_after_predecessor(paths);
 
-  Broker broker(site, std::move(lock), std::chrono::seconds(options.idle_seconds));
+  Broker broker(paths, std::move(lock), std::chrono::seconds(options.idle_seconds));
   handle_signals(broker);
   broker.server.listen(inherited);
-  log_info("sbxd " SBX_VERSION " listens in " + site.runtime_directory);
+  log_info("sbxd " SBX_VERSION " listens in " + paths.runtime_directory);
   // One that a client starts may have the variables of that client's own service.
   ready ? announce(std::move(ready)) : activation.report_ready();
   broker.loop.run();
@@ -144,7 +144,7 @@ int serve(const Options& options, const Activation& activation, const Inheritanc
 int start(const Options& options) {
   prepare_process();
   Activation activation = Activation::take();
-  const Inheritance inherited(std::move(activation.listeners));
+  const ActivatedSockets inherited(std::move(activation.listeners));
   try {
     return serve(options, activation, inherited);
   } catch (const std::exception& error) {

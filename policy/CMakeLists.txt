@@ -1,5 +1,6 @@
-sbx_room(sbx_policy . commands import)
+sbx_room(sbx_policy . json files network git shell commands secrets import load)
 target_link_libraries(sbx_policy PUBLIC Boost::json)
+target_include_directories(sbx_policy SYSTEM PRIVATE ${dtl_headers})
 target_link_options(sbx_policy INTERFACE ${sanitizer_libraries})
 
 # The profiles and their lists are compiled in.

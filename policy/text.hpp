@@ -9,6 +9,8 @@
 
 namespace sbx {
 
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
 struct Character {
   char32_t code;
   std::size_t size;

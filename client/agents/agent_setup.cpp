@@ -2,15 +2,15 @@
 
 #include <filesystem>
 
-#include "client/authoring/unified_diff.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/put_file.hpp"
 #include "platform/posix/system_error.hpp"
-#include "policy/json_node.hpp"
+#include "policy/json/json_node.hpp"
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
+#include "policy/unified_diff.hpp"
 
 namespace sbx::ctl {
 namespace {
@@ -49,9 +49,7 @@ std::optional<std::string> read_configuration(const std::string& path) {
 }
 
 std::string diff_of(const FileChange& change) {
-  const auto name = [&](bool exists) { return exists ? printable(change.path) : "/dev/null"; };
-  return "--- " + name(change.before.has_value()) + "\n+++ " + name(change.after.has_value()) + "\n" +
-         diff_between(change.before.value_or(""), change.after.value_or(""));
+  return unified_diff(printable(change.path), change.before, change.after);
 }
 
 void carry_out(const SetupPlan& plan) {

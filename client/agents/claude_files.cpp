@@ -6,13 +6,13 @@
 #include <filesystem>
 #include <set>
 
-#include "client/sbxctl/requests.hpp"
+#include "client/sbxctl/cli/requests.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/places.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
-#include "protocol/bytes.hpp"
-#include "protocol/rule_json.hpp"
+#include "protocol/messages/rule_json.hpp"
+#include "protocol/rpc/bytes.hpp"
 
 namespace sbx::ctl {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "client/client.hpp"
-#include "policy/file_rules.hpp"
-#include "protocol/session_request.hpp"
+#include "policy/files/file_rules.hpp"
+#include "protocol/messages/session_request.hpp"
 
 namespace sbx::ctl {
 

@@ -8,16 +8,16 @@
 #include "client/agents/claude_command.hpp"
 #include "client/agents/claude_files.hpp"
 #include "client/agents/claude_project.hpp"
-#include "client/sbxctl/commands.hpp"
-#include "client/sbxctl/requests.hpp"
-#include "client/sbxctl/run_options.hpp"
+#include "client/sbxctl/cli/requests.hpp"
+#include "client/sbxctl/cli/run_options.hpp"
+#include "client/sbxctl/commands/commands.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/places.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
+#include "policy/git/repository.hpp"
 #include "policy/path.hpp"
-#include "policy/repository.hpp"
 
 // Claude Code blocks a call only when its hook exits 2, which is what `main` makes of every exception.
 namespace sbx::ctl {

@@ -4,14 +4,14 @@
 #include <boost/json/value.hpp>
 
 #include "client/agents/claude_files.hpp"
-#include "client/sbxctl/requests.hpp"
+#include "client/sbxctl/cli/requests.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/places.hpp"
+#include "policy/git/repository.hpp"
 #include "policy/path.hpp"
-#include "policy/repository.hpp"
 #include "policy/wildcard.hpp"
-#include "protocol/bytes.hpp"
-#include "protocol/rpc_error.hpp"
+#include "protocol/rpc/bytes.hpp"
+#include "protocol/rpc/rpc_error.hpp"
 
 namespace sbx::ctl {
 namespace {

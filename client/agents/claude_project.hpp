@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "protocol/session_request.hpp"
+#include "protocol/messages/session_request.hpp"
 
 namespace sbx::ctl {
 

@@ -6,7 +6,7 @@
 #include "client/agents/claude_files.hpp"
 #include "client/authoring/json_text.hpp"
 #include "platform/posix/host_disk.hpp"
-#include "policy/json_node.hpp"
+#include "policy/json/json_node.hpp"
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
@@ -18,7 +18,6 @@ constexpr std::string_view hook_words = " hook claude";
 /// Claude Code lets a call go ahead after any other failure, such as 127 for a missing program, or a crash.
 constexpr std::string_view blocking = " || exit 2";
 constexpr std::string_view empty_settings = "{\n}\n";
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 /// How many steps lead from the root to a group, and to one of its hooks.
 constexpr std::size_t group_level = 3;
 constexpr std::size_t entry_level = 5;

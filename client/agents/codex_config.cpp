@@ -7,10 +7,10 @@
 
 #include "client/agents/agent_setup.hpp"
 #include "client/authoring/json_text.hpp"
-#include "client/authoring/unified_diff.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
+#include "policy/unified_diff.hpp"
 
 // The library keeps no comments, so lines are edited as text. Marks on them say how to take the change back,
 // and the library then checks that nothing else has come to mean something new.
@@ -21,7 +21,6 @@ using Lines = std::vector<std::string>;
 
 constexpr std::string_view added = " # sbx setup";
 constexpr std::string_view replaced = "# before sbx setup: ";
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 /// Codex gives a server few variables. Without these, it would find another daemon than the user's terminal,
 /// and the profiles would not guard the folders that they name.

@@ -3,16 +3,16 @@
 #include <boost/json/value.hpp>
 
 #include "client/agents/agent_setup.hpp"
-#include "client/sbxctl/commands.hpp"
-#include "client/sbxctl/console.hpp"
-#include "client/sbxctl/desktop_dialog.hpp"
-#include "client/sbxctl/requests.hpp"
+#include "client/sbxctl/approve/desktop_dialog.hpp"
+#include "client/sbxctl/cli/console.hpp"
+#include "client/sbxctl/cli/requests.hpp"
+#include "client/sbxctl/commands/commands.hpp"
 #include "client/service/units.hpp"
 #include "platform/posix/places.hpp"
 #include "platform/posix/process.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
-#include "protocol/bytes.hpp"
+#include "protocol/rpc/bytes.hpp"
 
 namespace sbx::ctl {
 namespace {

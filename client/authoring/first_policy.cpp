@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "client/authoring/policy_patch.hpp"
-#include "policy/host.hpp"
 #include "policy/lists.hpp"
+#include "policy/network/host.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {

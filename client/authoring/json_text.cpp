@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "policy/json_node.hpp"
+#include "policy/json/json_node.hpp"
 #include "policy/lists.hpp"
 #include "policy/text.hpp"
 

@@ -5,9 +5,12 @@
 #include <string_view>
 #include <vector>
 
-#include "client/authoring/unified_diff.hpp"
-
 namespace sbx {
+
+struct Insertion {
+  std::size_t offset;
+  std::string text;
+};
 
 /// Finds places in the text of a file that `parse_json_file` accepts; the parser keeps only lines. A
 /// container is known by the offset of its opening bracket. It views the text, which must outlive it.

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "client/authoring/unified_diff.hpp"
 #include "policy/lists.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
+#include "policy/unified_diff.hpp"
 
 namespace sbx {
 namespace {
@@ -65,11 +65,8 @@ PolicyPatch add_to_policy(const std::optional<std::string>& text, const std::str
     throw PolicyError(printable(file) + ": is UTF-16, which a diff cannot change; save it as UTF-8");
   const auto insertions =
       text ? plan(JsonText(*text), additions) : std::vector<Insertion>{{0, new_policy(additions)}};
-  const std::string name = printable(file);
-  std::string diff =
-      "--- " + (text ? name : "/dev/null") + "\n+++ " + name + "\n" + diff_hunks(result, insertions);
   for (std::size_t i = insertions.size(); i-- > 0;) result.insert(insertions[i].offset, insertions[i].text);
-  return {std::move(result), std::move(diff)};
+  return {result, unified_diff(printable(file), text, result)};
 }
 
 }  // namespace sbx

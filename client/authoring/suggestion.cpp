@@ -4,7 +4,7 @@
 #include <set>
 #include <tuple>
 
-#include "policy/document.hpp"
+#include "policy/load/document.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"

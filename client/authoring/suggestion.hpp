@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "client/authoring/policy_patch.hpp"
-#include "policy/disk.hpp"
-#include "policy/grant.hpp"
-#include "protocol/violation.hpp"
+#include "policy/files/disk.hpp"
+#include "policy/load/grant.hpp"
+#include "protocol/messages/violation.hpp"
 
 namespace sbx {
 

@@ -11,10 +11,10 @@
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
+#include "policy/git/repository.hpp"
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
-#include "policy/repository.hpp"
 #include "policy/search_path.hpp"
 #include "policy/text.hpp"
 

@@ -1,12 +1,12 @@
 // The tools that tell what may be reached, ask for more, and tell what was changed.
 
 #include "client/mcp/call.hpp"
-#include "client/sbxctl/undo_selection.hpp"
+#include "client/sbxctl/commands/undo_selection.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
-#include "protocol/bytes.hpp"
-#include "protocol/run_request.hpp"
+#include "protocol/messages/run_request.hpp"
+#include "protocol/rpc/bytes.hpp"
 
 namespace sbx::mcp {
 namespace {

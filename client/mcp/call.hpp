@@ -6,7 +6,7 @@
 #include <string>
 
 #include "client/mcp/served_session.hpp"
-#include "protocol/run_result.hpp"
+#include "protocol/messages/run_result.hpp"
 
 namespace sbx::mcp {
 

@@ -5,7 +5,7 @@
 
 #include "client/mcp/call.hpp"
 #include "client/output_search.hpp"
-#include "client/sbxctl/console.hpp"
+#include "client/sbxctl/cli/console.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::mcp {

@@ -3,7 +3,7 @@
 #include <boost/json/value.hpp>
 
 #include "policy/lists.hpp"
-#include "protocol/rpc_error.hpp"
+#include "protocol/rpc/rpc_error.hpp"
 
 namespace sbx::mcp {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "client/client.hpp"
-#include "protocol/session_request.hpp"
+#include "protocol/messages/session_request.hpp"
 
 namespace sbx::mcp {
 

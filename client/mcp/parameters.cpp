@@ -6,8 +6,8 @@
 
 #include "policy/lists.hpp"
 #include "policy/text.hpp"
-#include "protocol/bytes.hpp"
-#include "protocol/fields.hpp"
+#include "protocol/rpc/bytes.hpp"
+#include "protocol/rpc/fields.hpp"
 
 namespace sbx::mcp {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/json.hpp"
+#include "protocol/rpc/json.hpp"
 
 namespace sbx::mcp {
 

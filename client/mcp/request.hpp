@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "protocol/message.hpp"
+#include "protocol/rpc/message.hpp"
 
 // MCP's messages, in both of its eras. No I/O.
 namespace sbx::mcp {

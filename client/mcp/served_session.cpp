@@ -1,6 +1,6 @@
 #include "client/mcp/served_session.hpp"
 
-#include "client/sbxctl/requests.hpp"
+#include "client/sbxctl/cli/requests.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/places.hpp"
 #include "platform/posix/unix_socket.hpp"

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "client/client.hpp"
+#include "client/mcp/mcp_tools.hpp"
 #include "client/mcp/named_session.hpp"
-#include "client/mcp/offer.hpp"
-#include "protocol/session_request.hpp"
+#include "protocol/messages/session_request.hpp"
 
 namespace sbx::mcp {
 
@@ -24,7 +24,7 @@ class ServedSession {
 
   /// It names the workspace, so that another directory in it cannot pick another session.
   [[nodiscard]] const SessionRequest& request() const { return request_; }
-  [[nodiscard]] const Offer& offer() const { return offer_; }
+  [[nodiscard]] const McpTools& offer() const { return offer_; }
   /// A model's path, made absolute. No shell has filled in its `~`.
   [[nodiscard]] std::string path_of(const std::string& given) const;
   /// The run as `run.show` gives it. Another session's is as unknown as one that never was.
@@ -55,7 +55,7 @@ class ServedSession {
   NamedSession named_;
   std::string name_;
   std::optional<Client> events_;
-  Offer offer_;
+  McpTools offer_;
   std::string offered_policy_;
   std::string latest_policy_;
   bool changed_ = false;

@@ -4,8 +4,8 @@
 #include <array>
 #include <csignal>
 
-#include "client/sbxctl/commands.hpp"
-#include "client/sbxctl/requests.hpp"
+#include "client/sbxctl/cli/requests.hpp"
+#include "client/sbxctl/commands/commands.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/text.hpp"

@@ -1,7 +1,7 @@
 #include <array>
 
-#include "client/sbxctl/command_line.hpp"
-#include "client/sbxctl/commands.hpp"
+#include "client/sbxctl/cli/command_line.hpp"
+#include "client/sbxctl/commands/commands.hpp"
 
 namespace sbx::ctl {
 namespace {

@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "client/sbxctl/commands.hpp"
-#include "client/sbxctl/console.hpp"
-#include "client/sbxctl/help.hpp"
-#include "client/sbxctl/requests.hpp"
+#include "client/sbxctl/cli/console.hpp"
+#include "client/sbxctl/cli/help.hpp"
+#include "client/sbxctl/cli/requests.hpp"
+#include "client/sbxctl/commands/commands.hpp"
 #include "platform/posix/process.hpp"
 #include "policy/text.hpp"
-#include "protocol/run_result.hpp"
+#include "protocol/messages/run_result.hpp"
 
 namespace sbx::ctl {
 namespace {

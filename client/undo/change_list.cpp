@@ -1,11 +1,11 @@
 #include "client/undo/change_list.hpp"
 
 #include <fcntl.h>
-#include "client/undo/spot.hpp"
+#include "client/undo/no_follow_path.hpp"
 #include "platform/posix/files.hpp"
-#include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/text.hpp"
+#include "policy/unified_diff.hpp"
 
 namespace sbx {
 namespace {
@@ -15,7 +15,7 @@ bool is_no_change(const std::string& path, const NetChange& change) {
   if (change.before.type != FileType::file) return true;
   // It was opened for writing. Once it has changed again, only its size and time can tell.
   try {
-    return !Spot(path).state().looks_like(change.before) ||
+    return !NoFollowPath(path).state().looks_like(change.before) ||
            has_kept_content(*change.first, change.before.object, path);
   } catch (const SystemError&) {
     return false;
@@ -26,11 +26,11 @@ Fd earlier_content(const std::string& path, const NetChange& change) {
   const std::int64_t object = change.before.object;
   if (change.before.type != FileType::file) return {};
   if (change.first->has_content(object)) return change.first->content(object);
-  const std::string holder =
-      find_holder(*change.first, object, false, [](const std::string& other) { return Spot(other).state(); });
+  const std::string holder = find_holder(
+      *change.first, object, false, [](const std::string& other) { return NoFollowPath(other).state(); });
   if (holder.empty() || change.first->is_lost(object))
     throw SystemError(ENOENT, "what " + path + " held was not kept");
-  return Spot(holder).open(O_RDONLY);
+  return NoFollowPath(holder).open(O_RDONLY);
 }
 
 }  // namespace
@@ -73,21 +73,16 @@ std::map<std::string, NetChange> list_changes(const std::list<Journal>& journals
 std::string diff_of(const std::string& path, const NetChange& change) {
   constexpr std::int64_t largest = std::int64_t{8} << 20;
   try {
-    const FileState present = Spot(path).state();
+    const FileState present = NoFollowPath(path).state();
     if (change.before.type != FileType::file && present.type != FileType::file) return "";
     if (std::max(present.size, change.before.size) > largest)
       return "Files of more than 8 MiB are not compared: " + printable(path) + "\n";
     const Fd before = earlier_content(path, change);
-    const Fd after = present.type == FileType::file ? Spot(path).open(O_RDONLY) : Fd();
-    Pipe output = make_pipe();
-    const auto label = [&](const Fd& file) { return file ? printable(path) : "/dev/null"; };
-    const pid_t process =
-        spawn({"/usr/bin/diff", "-u", "-L", label(before), "-L", label(after), "/dev/fd/3", "/dev/fd/4"}, {},
-              {-1, output.write.get(), output.write.get(), before.get(), after.get()});
-    output.write.close();
-    std::string text = read_all(output.read.get());
-    wait_for(process);
-    return text;
+    const Fd after = present.type == FileType::file ? NoFollowPath(path).open(O_RDONLY) : Fd();
+    const auto text = [](const Fd& file) {
+      return file ? std::optional(read_all(file.get())) : std::nullopt;
+    };
+    return unified_diff(printable(path), text(before), text(after));
   } catch (const SystemError& error) {
     return "Cannot compare " + printable(path) + ": " + printable(error.what()) + "\n";
   }

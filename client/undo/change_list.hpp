@@ -21,7 +21,7 @@ struct NetChange {
 /// The journals are in the order of their runs, and must outlive the result.
 std::map<std::string, NetChange> list_changes(const std::list<Journal>& journals, const UndoOptions& options);
 
-/// A unified diff from what a file held before to what it holds now, as the program `diff` gives it.
+/// A unified diff from what a file held before to what it holds now.
 std::string diff_of(const std::string& path, const NetChange& change);
 
 }  // namespace sbx

@@ -1,7 +1,7 @@
 #include "client/undo/git_objects.hpp"
 
 #include <algorithm>
-#include "client/undo/spot.hpp"
+#include "client/undo/no_follow_path.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
 
@@ -34,7 +34,7 @@ bool is_used_since(const std::string& repository, std::int64_t time, const UndoP
         (stays && state.type == FileType::file && (state.modified > time || task != plan.end())))
       return true;
     if (state.type != FileType::directory) continue;
-    for (const std::string& name : Spot(path).names()) {
+    for (const std::string& name : NoFollowPath(path).names()) {
       if (std::string child = child_path(path, name); repository_of(child).empty())
         pending.push_back(std::move(child));
     }

@@ -4,13 +4,13 @@
 #include <sys/file.h>
 #include <cstdio>
 #include <utility>
-#include "platform/posix/file_state.hpp"
 #include "platform/posix/system_error.hpp"
-#include "platform/posix/undo_content.hpp"
+#include "platform/undo/file_state.hpp"
+#include "platform/undo/undo_content.hpp"
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
-#include "protocol/rpc_error.hpp"
+#include "protocol/rpc/rpc_error.hpp"
 
 namespace sbx {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 #include "platform/posix/fd.hpp"
-#include "protocol/undo_journal.hpp"
+#include "platform/undo/undo_journal.hpp"
 
 namespace sbx {
 

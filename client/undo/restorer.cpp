@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <algorithm>
 #include <ranges>
-#include "client/undo/spot.hpp"
-#include "platform/posix/file_state.hpp"
+#include "client/undo/no_follow_path.hpp"
 #include "platform/posix/system_error.hpp"
+#include "platform/undo/file_state.hpp"
 #include "policy/path.hpp"
 
 namespace sbx {
@@ -14,7 +14,7 @@ namespace {
 constexpr unsigned owners_rights = 0700;
 
 /// Returns false if the file cannot be written where it is, as when it is a running program.
-bool rewrite(Journal& journal, const std::string& path, const Spot& spot, std::int64_t object) {
+bool rewrite(Journal& journal, const std::string& path, const NoFollowPath& spot, std::int64_t object) {
   const Fd content = journal.content(object);
   Fd file;
   try {
@@ -35,7 +35,7 @@ FileState Restorer::survey(const Journal& journal, const std::string& path) cons
   if (const auto earlier = outcomes_.find(path); options_.dry_run && earlier != outcomes_.end())
     return earlier->second.restored;
   try {
-    FileState present = Spot(path).state();
+    FileState present = NoFollowPath(path).state();
     if (const auto opened = opened_.find(path); opened != opened_.end()) present.mode = opened->second;
     return present;
   } catch (const SystemError& error) {
@@ -57,7 +57,7 @@ void Restorer::open_directories(Journal& journal) {
     const auto leads_on = [&](const std::string& wanted) { return is_within(wanted, path); };
     if (!options_.selects(path) && std::ranges::none_of(options_.paths, leads_on)) continue;
     try {
-      const Spot spot(path);
+      const NoFollowPath spot(path);
       const FileState present = spot.state();
       if (present.type != FileType::directory || (present.mode & owners_rights) == owners_rights) continue;
       if (present.mode == change.after->mode && change.step == UndoStep::none)
@@ -78,12 +78,12 @@ void Restorer::close_directories(Journal& journal, UndoPlan& plan) {
     const bool is_restored = task != plan.end() && task->second.obstacle.empty();
     if (is_restored && change.before.type == FileType::directory) {
       attempt(task->second, [&] {
-        Spot(path).set_attributes(change.before);
+        NoFollowPath(path).set_attributes(change.before);
         journal.mark(path, UndoStep::done);
       });
     } else if (!is_restored && opened_.contains(path)) {
       UndoTask closing{&change, {}};
-      attempt(closing, [&] { Spot(path).set_mode(opened_.at(path)); });
+      attempt(closing, [&] { NoFollowPath(path).set_mode(opened_.at(path)); });
     }
   }
   opened_.clear();
@@ -102,7 +102,7 @@ void Restorer::rescue_moved_files(Journal& journal, UndoPlan& plan) {
            {change.before.type == FileType::file ? change.before.object : 0, held}) {
         if (object == 0 || journal.has_content(object) || journal.is_lost(object)) continue;
         const std::string holder = find_holder(journal, object, options_.force, look);
-        if (!holder.empty()) journal.add_content(object, Spot(holder).open(O_RDONLY).get());
+        if (!holder.empty()) journal.add_content(object, NoFollowPath(holder).open(O_RDONLY).get());
       }
     });
   }
@@ -112,7 +112,7 @@ void Restorer::rescue_moved_files(Journal& journal, UndoPlan& plan) {
 void Restorer::clear(Journal& journal, const std::string& path, UndoTask& task) const {
   const FileType wanted = task.change->before.type;
   const FileType found = task.present.type;
-  const Spot spot(path);
+  const NoFollowPath spot(path);
   // The plan may be minutes old.
   FileState present = spot.state();
   if (opened_.contains(path)) present.mode = opened_.at(path);
@@ -130,7 +130,7 @@ void Restorer::clear(Journal& journal, const std::string& path, UndoTask& task) 
 void Restorer::restore(Journal& journal, const std::string& path, const UndoTask& task) {
   const FileState& before = task.change->before;
   if (before.type == FileType::absent) return;
-  const Spot spot(path);
+  const NoFollowPath spot(path);
   if (before.type == FileType::directory) {
     if (task.present.type != FileType::directory) spot.put(before, -1);
     return;
@@ -146,7 +146,7 @@ void Restorer::restore(Journal& journal, const std::string& path, const UndoTask
       wanted.modified = task.present.modified;
     spot.set_attributes(wanted);
   } else if (restored_.contains(before.object)) {
-    spot.put_link_to(Spot(restored_.at(before.object)));
+    spot.put_link_to(NoFollowPath(restored_.at(before.object)));
   } else {
     spot.put(before, journal.content(before.object).get());
   }

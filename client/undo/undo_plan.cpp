@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <utility>
 #include "client/undo/git_objects.hpp"
-#include "client/undo/spot.hpp"
-#include "platform/posix/file_state.hpp"
+#include "client/undo/no_follow_path.hpp"
 #include "platform/posix/system_error.hpp"
+#include "platform/undo/file_state.hpp"
 #include "policy/path.hpp"
 
 namespace sbx {
@@ -67,7 +67,7 @@ std::string obstacle_around(const UndoPlan& plan, const std::string& path, const
         survey(parent_path(path)).type != FileType::directory)
       return "its directory is gone, or has become a link";
     if (task.present.type != FileType::directory || wanted == FileType::directory) return "";
-    for (const std::string& name : Spot(path).names()) {
+    for (const std::string& name : NoFollowPath(path).names()) {
       const std::string child = child_path(path, name);
       if (!plan.contains(child) && survey(child).type != FileType::absent) return holds_others;
     }
@@ -124,7 +124,7 @@ bool may_differ(const Journal& journal, const Change& change) {
 
 bool has_kept_content(const Journal& journal, std::int64_t object, const std::string& path) {
   try {
-    return same_content(journal.content(object).get(), Spot(path).open(O_RDONLY).get());
+    return same_content(journal.content(object).get(), NoFollowPath(path).open(O_RDONLY).get());
   } catch (const SystemError&) {
     return false;
   }

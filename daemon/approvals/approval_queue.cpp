@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "policy/lists.hpp"
-#include "protocol/rpc_error.hpp"
+#include "protocol/rpc/rpc_error.hpp"
 
 namespace sbx {
 namespace {

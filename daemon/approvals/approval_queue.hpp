@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include "protocol/question.hpp"
+#include "protocol/messages/question.hpp"
 
 namespace sbx {
 

@@ -4,12 +4,12 @@
 
 #include "daemon/approvals/proposal.hpp"
 #include "daemon/broker.hpp"
-#include "daemon/connection.hpp"
-#include "daemon/log.hpp"
+#include "daemon/loop/log.hpp"
+#include "daemon/rpc/connection.hpp"
 #include "policy/text.hpp"
-#include "protocol/grant_json.hpp"
-#include "protocol/message.hpp"
-#include "protocol/wall_time.hpp"
+#include "protocol/messages/grant_json.hpp"
+#include "protocol/messages/wall_time.hpp"
+#include "protocol/rpc/message.hpp"
 
 namespace sbx {
 namespace {
@@ -21,7 +21,7 @@ bool has_reviewer(const Session& session) {
   return reviewer && !reviewer->empty();
 }
 
-bool approves(const Consultation::Reply& reply) {
+bool approves(const HelperProcess::Reply& reply) {
   if (!reply.failure.empty()) {
     log_error("the reviewer failed: " + reply.failure);
   } else if (reply.said != "approve" && reply.said != "escalate") {
@@ -57,8 +57,7 @@ std::optional<Approval> Approvals::obstruction(const Session& session, bool revi
   return Approval::no_approver;
 }
 
-Approvals::Waiting Approvals::ask(const Session& session, Question question, bool reviewable,
-                                  Callback ruled) {
+Approvals::Waiting Approvals::ask(const Session& session, Question question, bool reviewable, Ruled ruled) {
   question.id = broker_.ledger.new_id('a');
   question.session = session.name();
   question.workspace = session.source().workspace();
@@ -195,10 +194,10 @@ void Approvals::carry_out(const ApprovalQueue::Review& review) {
   question.grant = question.target;
   question.choices = {Choice::once};
   try {
-    reviews_.try_emplace(id, broker_.loop, broker_.children, session->enclosure(),
+    reviews_.try_emplace(id, broker_.loop, broker_.children, session->sandbox(),
                          *session->policy().approvals.reviewer, session->outside_environment(),
                          json_line(event_with("ask", to_json(question))), seconds_for_a_review,
-                         [reviewed](const Consultation::Reply& reply) { reviewed(approves(reply)); });
+                         [reviewed](const HelperProcess::Reply& reply) { reviewed(approves(reply)); });
   } catch (const std::exception& error) {
     log_error(std::string("the reviewer: ") + error.what());
     reviewed(false);

@@ -5,10 +5,10 @@
 #include <optional>
 
 #include "daemon/approvals/approval_queue.hpp"
-#include "daemon/consultation.hpp"
-#include "daemon/policy_changes.hpp"
-#include "daemon/responder.hpp"
-#include "daemon/session.hpp"
+#include "daemon/process/helper_process.hpp"
+#include "daemon/rpc/responder.hpp"
+#include "daemon/sessions/policy_changes.hpp"
+#include "daemon/sessions/session.hpp"
 
 namespace sbx {
 
@@ -27,7 +27,7 @@ struct Ruling {
 /// Drives the approval queue: shows its questions, consults the reviewer, and turns answers into grants.
 class Approvals {
  public:
-  using Callback = std::function<void(const Ruling&)>;
+  using Ruled = std::function<void(const Ruling&)>;
   struct Waiting {
     WaiterId waiter;
     std::string question;
@@ -39,7 +39,7 @@ class Approvals {
   /// The answer if it is no at once, because nobody could be asked.
   [[nodiscard]] std::optional<Approval> obstruction(const Session& session, bool reviewable) const;
   /// Fills in the question's id and session. Calls back later, unless the waiter leaves first.
-  Waiting ask(const Session& session, Question question, bool reviewable, Callback ruled);
+  Waiting ask(const Session& session, Question question, bool reviewable, Ruled ruled);
   void leave(WaiterId waiter, Withdrawal reason);
   void policy_changed(const Session& session);
   void session_closed(const Session& session);
@@ -54,11 +54,11 @@ class Approvals {
  private:
   struct Approver {
     std::weak_ptr<Connection> connection;
-    std::shared_ptr<Action> on_close;
+    std::shared_ptr<Callback> on_close;
   };
   struct Waiter {
     std::string session;
-    Callback ruled;
+    Ruled ruled;
   };
 
   void carry_out(const ApprovalQueue::Review& review);
@@ -78,7 +78,7 @@ class Approvals {
   ApprovalQueue queue_;
   std::map<ApproverId, Approver> approvers_;
   std::map<WaiterId, Waiter> waiters_;
-  std::map<std::string, Consultation> reviews_;
+  std::map<std::string, HelperProcess> reviews_;
   std::optional<Responder> answerer_;
   Timer deadline_;
   std::uint64_t last_id_ = 0;

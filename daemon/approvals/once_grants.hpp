@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/grant.hpp"
+#include "policy/load/grant.hpp"
 
 namespace sbx {
 

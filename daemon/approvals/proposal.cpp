@@ -1,11 +1,11 @@
 #include "daemon/approvals/proposal.hpp"
 
 #include "platform/posix/host_disk.hpp"
+#include "policy/files/rule_path.hpp"
 #include "policy/lists.hpp"
+#include "policy/network/services.hpp"
 #include "policy/path.hpp"
-#include "policy/rule_path.hpp"
-#include "policy/secrets.hpp"
-#include "policy/services.hpp"
+#include "policy/secrets/secrets.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 

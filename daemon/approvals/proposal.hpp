@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "policy/grant.hpp"
-#include "policy/policy.hpp"
-#include "protocol/violation.hpp"
+#include "policy/load/grant.hpp"
+#include "policy/load/policy.hpp"
+#include "protocol/messages/violation.hpp"
 
 namespace sbx {
 

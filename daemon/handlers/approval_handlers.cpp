@@ -1,10 +1,10 @@
 #include "daemon/approvals/proposal.hpp"
 #include "daemon/broker.hpp"
-#include "daemon/connection.hpp"
 #include "daemon/handlers/handlers.hpp"
+#include "daemon/rpc/connection.hpp"
 
-#include "policy/secrets.hpp"
-#include "protocol/message.hpp"
+#include "policy/secrets/secrets.hpp"
+#include "protocol/rpc/message.hpp"
 
 namespace sbx::handle {
 namespace {
@@ -62,7 +62,7 @@ class AccessRequest : public std::enable_shared_from_this<AccessRequest> {
   std::shared_ptr<Session> session_;
   Question question_;
   Responder responder_;
-  std::shared_ptr<Action> on_close_;
+  std::shared_ptr<Callback> on_close_;
 };
 
 Question question_ahead(const Fields& params, const std::string& directory) {

@@ -2,10 +2,10 @@
 #include <boost/json/value.hpp>
 
 #include "daemon/broker.hpp"
-#include "daemon/connection.hpp"
 #include "daemon/handlers/handlers.hpp"
+#include "daemon/rpc/connection.hpp"
 #include "policy/text.hpp"
-#include "protocol/bytes.hpp"
+#include "protocol/rpc/bytes.hpp"
 
 namespace sbx::handle {
 
@@ -53,14 +53,14 @@ void status(Broker& broker, const Fields&, const Responder& responder) {
        {"version", SBX_VERSION},
        {"protocol", protocol_version},
        {"uptime", std::chrono::duration_cast<std::chrono::seconds>(Clock::now() - broker.started).count()},
-       {"runtimeDirectory", encode_bytes(broker.site.runtime_directory)},
-       {"stateDirectory", encode_bytes(broker.site.places.state)},
+       {"runtimeDirectory", encode_bytes(broker.paths.runtime_directory)},
+       {"stateDirectory", encode_bytes(broker.paths.places.state)},
        {"clients", broker.server.clients()},
        {"approvers", broker.approvals.approvers()},
        {"questions", questions.size()},
        {"waiting", std::move(waiting)},
-       {"activated", broker.site.is_activated},
-       {"limits", !broker.site.delegation.group.empty()},
+       {"activated", broker.paths.is_activated},
+       {"limits", !broker.paths.delegation.group.empty()},
        {"ledgerProblem", printable(broker.ledger.problem())},
        {"sessions", std::move(sessions)}});
 }

@@ -2,12 +2,12 @@
 
 #include "daemon/approvals/proposal.hpp"
 #include "daemon/broker.hpp"
-#include "daemon/countdown.hpp"
 #include "daemon/handlers/handlers.hpp"
-#include "daemon/log.hpp"
+#include "daemon/loop/countdown.hpp"
+#include "daemon/loop/log.hpp"
 #include "policy/lists.hpp"
-#include "protocol/bytes.hpp"
-#include "protocol/grant_json.hpp"
+#include "protocol/messages/grant_json.hpp"
+#include "protocol/rpc/bytes.hpp"
 
 namespace sbx::handle {
 namespace {

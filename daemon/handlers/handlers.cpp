@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "protocol/methods.hpp"
+#include "protocol/rpc/methods.hpp"
 
 namespace sbx {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "daemon/responder.hpp"
-#include "protocol/fields.hpp"
+#include "daemon/rpc/responder.hpp"
+#include "protocol/rpc/fields.hpp"
 
 namespace sbx {
 

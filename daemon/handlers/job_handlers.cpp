@@ -5,7 +5,7 @@
 #include "daemon/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
 #include "policy/text.hpp"
-#include "protocol/bytes.hpp"
+#include "protocol/rpc/bytes.hpp"
 
 namespace sbx {
 namespace {

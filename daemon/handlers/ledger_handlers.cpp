@@ -1,8 +1,8 @@
 #include "daemon/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
 #include "policy/text.hpp"
-#include "protocol/message.hpp"
-#include "protocol/run_result.hpp"
+#include "protocol/messages/run_result.hpp"
+#include "protocol/rpc/message.hpp"
 
 namespace sbx::handle {
 namespace {

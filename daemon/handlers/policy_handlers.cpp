@@ -5,16 +5,16 @@
 #include "daemon/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
 #include "platform/posix/host_disk.hpp"
-#include "policy/amendment.hpp"
 #include "policy/lists.hpp"
+#include "policy/load/amendment.hpp"
+#include "policy/load/policy_advice.hpp"
 #include "policy/path.hpp"
-#include "policy/policy_advice.hpp"
 #include "policy/policy_error.hpp"
-#include "policy/secrets.hpp"
+#include "policy/secrets/secrets.hpp"
 #include "policy/text.hpp"
-#include "protocol/bytes.hpp"
-#include "protocol/network_json.hpp"
-#include "protocol/rule_json.hpp"
+#include "protocol/messages/network_json.hpp"
+#include "protocol/messages/rule_json.hpp"
+#include "protocol/rpc/bytes.hpp"
 
 namespace sbx::handle {
 namespace {
@@ -41,7 +41,7 @@ void answer_from_files(Broker& broker, PolicySource source, const Responder& res
 void answer_as_for_a_run(Broker& broker, const SessionRequest& request, const Responder& responder,
                          const Answer& answer) {
   const auto session = request.name ? broker.sessions.require(request) : broker.sessions.find(request);
-  if (!session) return answer_from_files(broker, {broker.site, request}, responder, answer);
+  if (!session) return answer_from_files(broker, {broker.paths, request}, responder, answer);
   broker.sessions.open(request, responder, [responder, answer](const auto& open) {
     responder.reply(answer(open->source(), open->loaded(), open->policy()));
   });
@@ -212,14 +212,14 @@ json::object check_network(const NetworkRules& network, const Permission& wanted
 void show_policy(Broker& broker, const Fields& params, const Responder& responder) {
   const SessionRequest request = read_session_request(params);
   answer_as_for_a_run(broker, request, responder,
-                      [&site = broker.site, backend = backend_for(broker, request)](
+                      [&paths = broker.paths, backend = backend_for(broker, request)](
                           const PolicySource& source, const LoadedPolicy& loaded, const Policy& policy) {
                         json::object shown = whole_policy(source, loaded, policy);
                         if (backend == nullptr) return shown;
                         shown["backend"] = {
                             {"name", backend->name()},
                             {"weakerGuards", encode_bytes(backend->abilities().weaker_guards)},
-                            {"unenforceable", encode_bytes(objections(site, *backend, policy))}};
+                            {"unenforceable", encode_bytes(objections(paths, *backend, policy))}};
                         return shown;
                       });
 }
@@ -227,12 +227,12 @@ void show_policy(Broker& broker, const Fields& params, const Responder& responde
 void validate_policy(Broker& broker, const Fields& params, const Responder& responder) {
   const SessionRequest request = read_session_request(params);
   answer_from_files(
-      broker, request.name ? broker.sessions.require(request)->source() : PolicySource(broker.site, request),
+      broker, request.name ? broker.sessions.require(request)->source() : PolicySource(broker.paths, request),
       responder,
-      [&site = broker.site, backend = backend_for(broker, request)](
+      [&paths = broker.paths, backend = backend_for(broker, request)](
           const PolicySource& source, const LoadedPolicy& loaded, const Policy& policy) {
         if (const auto found =
-                backend != nullptr ? objections(site, *backend, policy) : std::vector<std::string>();
+                backend != nullptr ? objections(paths, *backend, policy) : std::vector<std::string>();
             !found.empty())
           throw PolicyError(printable(explain_objections(*backend, found)));
         return summary_with_advice(source, loaded, policy);

@@ -1,16 +1,16 @@
 #include <boost/json/value.hpp>
 
 #include "daemon/broker.hpp"
-#include "daemon/countdown.hpp"
 #include "daemon/handlers/handlers.hpp"
-#include "protocol/bytes.hpp"
+#include "daemon/loop/countdown.hpp"
+#include "protocol/rpc/bytes.hpp"
 
 namespace sbx::handle {
 namespace {
 
 PolicySource source_for(const Broker& broker, const Fields& params) {
   const SessionRequest request = read_session_request(params);
-  return request.name ? broker.sessions.require(request)->source() : PolicySource(broker.site, request);
+  return request.name ? broker.sessions.require(request)->source() : PolicySource(broker.paths, request);
 }
 
 void reload_workspace(Broker& broker, const std::string& workspace, const Responder& responder) {

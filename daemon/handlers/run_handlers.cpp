@@ -22,10 +22,10 @@ void start_run(Broker& broker, const Fields& params, const Responder& responder)
   broker.sessions.open(request->session, responder, [&broker, request, responder](const auto& session) {
     const auto client = responder.connection();
     if (!client) return;
-    Errand errand(std::move(*request), *session);
-    const bool background = errand.request.background;
-    const bool refused = background && errand.judge(session->policy().commands).clearance == Clearance::deny;
-    const auto run = broker.runs.start(session, std::move(errand), background ? nullptr : client);
+    RunSpec spec(std::move(*request), *session);
+    const bool background = spec.request.background;
+    const bool refused = background && spec.judge(session->policy().commands).clearance == Clearance::deny;
+    const auto run = broker.runs.start(session, std::move(spec), background ? nullptr : client);
     json::object started{{"run", run->id()}, {"session", session->name()}};
     if (!background) return responder.reply(std::move(started));
     started["refused"] = refused;

@@ -1,9 +1,9 @@
 #include <boost/json/value.hpp>
 
 #include "daemon/broker.hpp"
-#include "daemon/description.hpp"
 #include "daemon/handlers/handlers.hpp"
-#include "protocol/bytes.hpp"
+#include "daemon/report/description.hpp"
+#include "protocol/rpc/bytes.hpp"
 
 namespace sbx {
 

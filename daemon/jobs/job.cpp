@@ -1,7 +1,7 @@
 #include "daemon/jobs/job.hpp"
 
 #include <utility>
-#include "protocol/rpc_error.hpp"
+#include "protocol/rpc/rpc_error.hpp"
 
 namespace sbx {
 

@@ -3,9 +3,10 @@
 #include <functional>
 #include <list>
 #include "daemon/jobs/job_log.hpp"
-#include "daemon/responder.hpp"
-#include "protocol/run_result.hpp"
-#include "protocol/screen_modes.hpp"
+#include "daemon/rpc/responder.hpp"
+#include "platform/terminal/screen_modes.hpp"
+#include "protocol/messages/run_result.hpp"
+#include "protocol/messages/wall_time.hpp"
 
 namespace sbx {
 

@@ -2,8 +2,8 @@
 
 #include "daemon/broker.hpp"
 #include "policy/text.hpp"
-#include "protocol/bytes.hpp"
-#include "protocol/message.hpp"
+#include "protocol/rpc/bytes.hpp"
+#include "protocol/rpc/message.hpp"
 
 namespace sbx {
 namespace {

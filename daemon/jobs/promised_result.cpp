@@ -2,18 +2,18 @@
 
 #include <fcntl.h>
 
-#include "daemon/log.hpp"
+#include "daemon/loop/log.hpp"
 #include "platform/posix/files.hpp"
 #include "policy/path.hpp"
-#include "protocol/bytes.hpp"
-#include "protocol/message.hpp"
+#include "protocol/rpc/bytes.hpp"
+#include "protocol/rpc/message.hpp"
 
 namespace sbx {
 namespace {
 
 constexpr std::int64_t note_version = 1;
 
-std::string folder_of_notes(const Site& site) { return site.places.state + "/owed-results"; }
+std::string folder_of_notes(const DaemonPaths& paths) { return paths.places.state + "/owed-results"; }
 
 /// Returns false for a newer release's note, which is that release's to honour.
 bool write_lost_result(const std::string& note) {
@@ -27,15 +27,15 @@ bool write_lost_result(const std::string& note) {
 
 }  // namespace
 
-PromisedResult::PromisedResult(const Site& site, ResultFile file, const RunResult& if_lost)
+PromisedResult::PromisedResult(const DaemonPaths& paths, ResultFile file, const RunResult& if_lost)
     : file_(std::move(file)),
-      note_(child_path(folder_of_notes(site), base_name(site.temporary_prefix)) + if_lost.run) {
+      note_(child_path(folder_of_notes(paths), base_name(paths.temporary_prefix)) + if_lost.run) {
   const json::object text{{"version", note_version},
                           {"file", encode_bytes(file_.path())},
                           {"umask", file_.umask()},
                           {"result", to_json(if_lost)}};
   try {
-    make_private_directory(folder_of_notes(site));
+    make_private_directory(folder_of_notes(paths));
     write_all(open_file(note_, O_WRONLY | O_CREAT | O_TRUNC, 0600).get(), json_line(text));
   } catch (const std::system_error& error) {
     // A full disk costs no run.
@@ -51,10 +51,10 @@ void PromisedResult::write(const RunResult& result) const {
 
 void PromisedResult::remove_note() const { ::unlink(note_.c_str()); }
 
-void write_lost_results(const Site& site) {
-  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, folder_of_notes(site))) {
-    if (!entry.name.starts_with(base_name(site.temporary_prefix))) continue;
-    const std::string note = child_path(folder_of_notes(site), entry.name);
+void write_lost_results(const DaemonPaths& paths) {
+  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, folder_of_notes(paths))) {
+    if (!entry.name.starts_with(base_name(paths.temporary_prefix))) continue;
+    const std::string note = child_path(folder_of_notes(paths), entry.name);
     try {
       if (!write_lost_result(note)) continue;
     } catch (const std::exception& error) {

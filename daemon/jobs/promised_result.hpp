@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "daemon/site.hpp"
+#include "daemon/startup/daemon_paths.hpp"
 #include "platform/posix/result_file.hpp"
 
 namespace sbx {
@@ -12,7 +12,7 @@ namespace sbx {
 class PromisedResult {
  public:
   /// `if_lost` is what the next daemon would write.
-  PromisedResult(const Site& site, ResultFile file, const RunResult& if_lost);
+  PromisedResult(const DaemonPaths& paths, ResultFile file, const RunResult& if_lost);
   PromisedResult(const PromisedResult&) = delete;
   PromisedResult& operator=(const PromisedResult&) = delete;
   ~PromisedResult() { remove_note(); }
@@ -27,6 +27,6 @@ class PromisedResult {
 };
 
 /// Writes the result files that an earlier life of this daemon still owed.
-void write_lost_results(const Site& site);
+void write_lost_results(const DaemonPaths& paths);
 
 }  // namespace sbx

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "daemon/input_feed.hpp"
-#include "protocol/run_request.hpp"
+#include "daemon/process/input_feed.hpp"
+#include "protocol/messages/run_request.hpp"
 
 namespace sbx {
 

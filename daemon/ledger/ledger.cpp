@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
-#include "daemon/log.hpp"
+#include "daemon/loop/log.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
-#include "protocol/message.hpp"
+#include "protocol/rpc/message.hpp"
 
 namespace sbx {
 namespace {
@@ -41,13 +41,13 @@ bool is_full(const std::string& directory) {
 
 }  // namespace
 
-Ledger::Ledger(EventLoop& loop, const Site& site, std::int64_t last_id)
+Ledger::Ledger(EventLoop& loop, const DaemonPaths& paths, std::int64_t last_id)
     : loop_(loop),
-      file_(site.places.state + "/ledger.db"),
-      denials_marker_(site.places.state + "/has-saved-denials"),
+      file_(paths.places.state + "/ledger.db"),
+      denials_marker_(paths.places.state + "/has-saved-denials"),
       ids_{last_id, last_id} {
   try {
-    open(site);
+    open(paths);
   } catch (const std::exception& error) {
     store_.reset();
     saved_grants_.clear();
@@ -64,12 +64,12 @@ Ledger::Ledger(EventLoop& loop, const Site& site, std::int64_t last_id)
   thread_ = std::thread([this] { work(); });
 }
 
-void Ledger::open(const Site& site) {
+void Ledger::open(const DaemonPaths& paths) {
   if (FileStatus status{};
       host_disk().exists(denials_marker_) && ::stat(file_.c_str(), &status) == 0 && status.st_size == 0) {
     throw std::runtime_error("it has been emptied");
   }
-  store_.emplace(file_, site.runtime_directory, !site.has_living_predecessor);
+  store_.emplace(file_, paths.runtime_directory, !paths.has_living_predecessor);
   saved_grants_ = store_->grants();
   if (std::ranges::find(saved_grants_, Effect::deny, &Grant::effect) == saved_grants_.end())
     ::unlink(denials_marker_.c_str());

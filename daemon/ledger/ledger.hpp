@@ -5,10 +5,10 @@
 #include <mutex>
 #include <thread>
 
-#include "daemon/event_loop.hpp"
 #include "daemon/ledger/store.hpp"
-#include "daemon/site.hpp"
-#include "protocol/json.hpp"
+#include "daemon/loop/event_loop.hpp"
+#include "daemon/startup/daemon_paths.hpp"
+#include "protocol/rpc/json.hpp"
 
 namespace sbx {
 
@@ -21,7 +21,7 @@ class Ledger {
   /// If the store cannot be opened, the daemon goes on without it and says so. But if the user's saved
   /// denials are in there, that would confine less than was asked, and this throws.
   /// Its ids begin above `last_id`.
-  Ledger(EventLoop& loop, const Site& site, std::int64_t last_id = 0);
+  Ledger(EventLoop& loop, const DaemonPaths& paths, std::int64_t last_id = 0);
   Ledger(const Ledger&) = delete;
   Ledger& operator=(const Ledger&) = delete;
   ~Ledger() { close(); }
@@ -49,7 +49,7 @@ class Ledger {
  private:
   using Job = std::variant<LedgerEntry, std::function<void()>>;
 
-  void open(const Site& site);
+  void open(const DaemonPaths& paths);
   void enqueue(Job job, bool urgent);
   void work();
   void flush(std::vector<LedgerEntry>& entries);

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "platform/posix/files.hpp"
-#include "protocol/grant_json.hpp"
-#include "protocol/message.hpp"
+#include "protocol/messages/grant_json.hpp"
+#include "protocol/rpc/message.hpp"
 
 namespace sbx {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "daemon/ledger/sqlite.hpp"
-#include "policy/grant.hpp"
-#include "protocol/wall_time.hpp"
+#include "policy/load/grant.hpp"
+#include "protocol/messages/wall_time.hpp"
 
 namespace sbx {
 

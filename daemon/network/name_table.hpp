@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/host.hpp"
+#include "policy/network/host.hpp"
 
 namespace sbx {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "platform/supervision.hpp"
+#include "platform/backend/supervision.hpp"
 #include "policy/percent.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
-#include "protocol/bytes.hpp"
+#include "protocol/rpc/bytes.hpp"
 
 namespace sbx {
 namespace {

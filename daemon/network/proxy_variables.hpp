@@ -4,7 +4,7 @@
 #include <string>
 
 #include "policy/environment.hpp"
-#include "policy/network_rules.hpp"
+#include "policy/network/network_rules.hpp"
 
 // The variables that name a proxy: the user's, which the daemon follows, and ours, which commands get.
 namespace sbx {

@@ -3,21 +3,21 @@
 #include <algorithm>
 #include "daemon/network/proxy_variables.hpp"
 #include "platform/posix/host_disk.hpp"
-#include "policy/amendment.hpp"
+#include "policy/load/amendment.hpp"
 
 namespace sbx {
 
-RunNetwork::RunNetwork(EventLoop& loop, Session& session, Inquiry& inquiry, RunRecord& record)
+RunNetwork::RunNetwork(EventLoop& loop, Session& session, RunApprovals& approvals, RunRecord& record)
     : loop_(loop),
       session_(session),
-      inquiry_(inquiry),
+      approvals_(approvals),
       record_(record),
       // The session's and not the run's, or any run could send all its traffic where it liked.
       proxy_settings_(sbx::proxy_settings(session.source().environment())) {}
 
 bool RunNetwork::has_room() {
   std::erase_if(links_, [](const auto& link) { return link.expired(); });
-  if (links_.size() < max_links_per_run && Link::count() < max_links) return true;
+  if (links_.size() < max_links_per_run && ServedConnection::count() < max_links) return true;
   note_failure("too many connections are open; a run may have 2,048, and all runs together 4,096");
   return false;
 }
@@ -50,7 +50,7 @@ void RunNetwork::abandon(std::int64_t ticket) {
 }
 
 void RunNetwork::follow_policy() {
-  const std::vector<Grant> once = inquiry_.once_grants();
+  const std::vector<Grant> once = approvals_.once_grants();
   rules_ =
       once.empty() ? session_.policy().network : with_grants(session_.policy(), once, host_disk()).network;
   for (const auto& weak : links_) {
@@ -71,8 +71,8 @@ bool RunNetwork::has_unread_request() const {
       links_, [](const auto& weak) { return !weak.expired() && weak.lock()->has_unread_request(); });
 }
 
-Inquiry::Ticket RunNetwork::permit(const Destination& destination, const Caller& caller,
-                                   const std::string& remark, const Permitted& then) {
+RunApprovals::Ticket RunNetwork::permit(const Destination& destination, const Caller& caller,
+                                        const std::string& remark, const Permitted& then) {
   Violation violation = host_violation(destination, rules_.decide(destination));
   violation.rule.insert(0, remark);
   violation.program = caller.program;
@@ -80,7 +80,8 @@ Inquiry::Ticket RunNetwork::permit(const Destination& destination, const Caller&
     const bool again = ruling.approval == Approval::granted || ruling.approval == Approval::stale;
     then(again ? std::nullopt : std::optional(refuse(violation, caller, ruling.approval)));
   };
-  if (attempt_ && !record_.ignores(violation)) return inquiry_.ask(violation, Moment::in_place, false, ruled);
+  if (attempt_ && !record_.ignores(violation))
+    return approvals_.ask(violation, Moment::in_place, false, ruled);
   ruled({attempt_ ? Approval::not_asked : Approval::withdrawn});
   return 0;
 }

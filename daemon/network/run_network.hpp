@@ -4,9 +4,9 @@
 #include <memory>
 #include <optional>
 
-#include "daemon/approvals/inquiry.hpp"
-#include "daemon/network/link.hpp"
-#include "daemon/run_record.hpp"
+#include "daemon/approvals/run_approvals.hpp"
+#include "daemon/network/served_connection.hpp"
+#include "daemon/report/run_record.hpp"
 
 namespace sbx {
 
@@ -18,7 +18,7 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
   /// Nothing if it is allowed; otherwise the violation, which has been reported.
   using Permitted = std::function<void(const std::optional<Violation>&)>;
 
-  RunNetwork(EventLoop& loop, Session& session, Inquiry& inquiry, RunRecord& record);
+  RunNetwork(EventLoop& loop, Session& session, RunApprovals& approvals, RunRecord& record);
 
   // For the run.
   void accept(const Handover& handover, Fd socket);
@@ -39,9 +39,9 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
   /// For a destination that the rules refuse: asks the user. `remark` goes before the rule in the report. The
   /// callback also
   /// gets nothing where the policy has changed, and is then to be asked again.
-  Inquiry::Ticket permit(const Destination& destination, const Caller& caller, const std::string& remark,
-                         const Permitted& then);
-  void withdraw(Inquiry::Ticket ticket) { inquiry_.withdraw(ticket, Withdrawal::run_ended); }
+  RunApprovals::Ticket permit(const Destination& destination, const Caller& caller, const std::string& remark,
+                              const Permitted& then);
+  void withdraw(RunApprovals::Ticket ticket) { approvals_.withdraw(ticket, Withdrawal::run_ended); }
   Violation refuse(Violation violation, const Caller& caller, Approval approval = Approval::never);
   void note_failure(const std::string& sentence) { record_.network_failure(sentence); }
   std::shared_ptr<Traffic> traffic_to(const Destination& destination);
@@ -51,12 +51,12 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
 
   EventLoop& loop_;
   Session& session_;
-  Inquiry& inquiry_;
+  RunApprovals& approvals_;
   RunRecord& record_;
   Environment proxy_settings_;
   NetworkRules rules_;
-  std::vector<std::weak_ptr<Link>> links_;
-  std::map<std::int64_t, std::weak_ptr<Link>> dialled_;  ///< By the supervisor's ticket.
+  std::vector<std::weak_ptr<ServedConnection>> links_;
+  std::map<std::int64_t, std::weak_ptr<ServedConnection>> dialled_;  ///< By the supervisor's ticket.
   std::map<std::string, std::shared_ptr<Traffic>> traffic_;
   /// Goes when the attempt's processes have, and with it the right to answer their calls.
   std::shared_ptr<bool> attempt_;

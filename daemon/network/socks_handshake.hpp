@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "daemon/network/byte_reader.hpp"
-#include "policy/host.hpp"
+#include "policy/network/host.hpp"
 
 // The messages of RFC 1928, without I/O. What is read counts only if the reader has not failed.
 namespace sbx {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "protocol/escape_filter.hpp"
-#include "protocol/output_shape.hpp"
+#include "platform/terminal/escape_filter.hpp"
+#include "protocol/messages/output_shape.hpp"
 
 namespace sbx {
 

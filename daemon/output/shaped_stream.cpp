@@ -67,7 +67,7 @@ struct ShapedStream::Work {
   bool abandoned = false;
 };
 
-ShapedStream::ShapedStream(EventLoop& loop, const OutputLimits& limits, std::string file, Action resume)
+ShapedStream::ShapedStream(EventLoop& loop, const OutputLimits& limits, std::string file, Callback resume)
     : loop_(loop), resume_(std::move(resume)), work_(std::make_shared<Work>(limits, std::move(file))) {}
 
 ShapedStream::~ShapedStream() { work_->abandoned = true; }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <memory>
-#include "daemon/event_loop.hpp"
-#include "protocol/run_result.hpp"
+#include "daemon/loop/event_loop.hpp"
+#include "protocol/messages/run_result.hpp"
 
 namespace sbx {
 
@@ -15,7 +15,7 @@ class ShapedStream {
   using Done = std::function<void(const std::string& text, const ShapedOutput&)>;
 
   /// `resume` is called when it can take more after `add` has returned false.
-  ShapedStream(EventLoop& loop, const OutputLimits& limits, std::string file, Action resume);
+  ShapedStream(EventLoop& loop, const OutputLimits& limits, std::string file, Callback resume);
   ShapedStream(const ShapedStream&) = delete;
   ShapedStream& operator=(const ShapedStream&) = delete;
   ~ShapedStream();
@@ -31,7 +31,7 @@ class ShapedStream {
   void advance();
 
   EventLoop& loop_;
-  Action resume_;
+  Callback resume_;
   Done done_;
   std::shared_ptr<Work> work_;
   std::string pending_;

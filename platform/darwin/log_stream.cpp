@@ -10,7 +10,7 @@
 #include "platform/posix/system_error.hpp"
 #include "platform/seatbelt/log_entry.hpp"
 #include "policy/text.hpp"
-#include "protocol/line_buffer.hpp"
+#include "protocol/rpc/line_buffer.hpp"
 
 namespace sbx {
 namespace {

@@ -1,4 +1,4 @@
-#include "platform/process_tree.hpp"
+#include "platform/backend/process_tree.hpp"
 
 #include <sys/event.h>
 #include <sys/wait.h>

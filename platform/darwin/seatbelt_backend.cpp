@@ -5,7 +5,7 @@
 #include <climits>
 #include <stdexcept>
 
-#include "platform/backend.hpp"
+#include "platform/backend/backend.hpp"
 #include "platform/darwin/log_stream.hpp"
 #include "platform/darwin/seatbelt_host.hpp"
 #include "platform/darwin/seatbelt_run.hpp"
@@ -22,9 +22,9 @@ bool may_read_log() {
   return ::geteuid() == 0 || ::getgroups(NGROUPS_MAX, groups.data()) < 0 || contains(groups, admin);
 }
 
-class SeatbeltEnclosure final : public Enclosure {
+class SeatbeltSandbox final : public SessionSandbox {
  public:
-  SeatbeltEnclosure(const std::string& program, LogStream& log) : program_(program), log_(log) {}
+  SeatbeltSandbox(const std::string& program, LogStream& log) : program_(program), log_(log) {}
 
   Supervisor start(const std::array<int, 3>& streams) override {
     const Fd lines = log_.subscribe();
@@ -61,9 +61,9 @@ class SeatbeltBackend final : public Backend {
             "POSIX shared memory and semaphores are shared with your other programs"}};
   }
 
-  std::unique_ptr<Enclosure> enclose() override {
+  std::unique_ptr<SessionSandbox> open_sandbox() override {
     if (!has_sandbox_exec()) throw std::runtime_error("it needs " + std::string(sandbox_exec));
-    return std::make_unique<SeatbeltEnclosure>(program_, log_);
+    return std::make_unique<SeatbeltSandbox>(program_, log_);
   }
 
   [[nodiscard]] std::vector<std::string> objections(const Confinement& confinement) const override {

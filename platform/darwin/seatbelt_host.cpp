@@ -12,7 +12,7 @@
 #include <cstring>
 #include <set>
 
-#include "platform/process_tree.hpp"
+#include "platform/backend/process_tree.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 

@@ -42,7 +42,7 @@ struct Door {
   std::uint16_t port = 0;
 };
 
-class SeatbeltRun final : public Restraint {
+class SeatbeltRun final : public Enforcer {
  public:
   SeatbeltRun(DaemonLink& link, const Confinement& given, const Confinement& enforced,
               std::vector<Bridge::Port> ports)
@@ -103,7 +103,7 @@ class SeatbeltRun final : public Restraint {
   bool waited_ = false;
 };
 
-class PreparedSeatbelt final : public Preparation {
+class PreparedSeatbelt final : public PreparedSandbox {
  public:
   explicit PreparedSeatbelt(Confinement confinement)
       : given_(std::move(confinement)),
@@ -168,7 +168,7 @@ class PreparedSeatbelt final : public Preparation {
 
 }  // namespace
 
-std::unique_ptr<Preparation> prepare_seatbelt(const Confinement& confinement) {
+std::unique_ptr<PreparedSandbox> prepare_seatbelt(const Confinement& confinement) {
   return std::make_unique<PreparedSeatbelt>(confinement);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/supervisor/preparation.hpp"
+#include "platform/supervisor/prepared_sandbox.hpp"
 
 namespace sbx {
 
@@ -9,6 +9,6 @@ constexpr const char* sandbox_exec = "/usr/bin/sandbox-exec";
 constexpr const char* resume_option = "--resume";
 
 /// The supervisor's first extra descriptor is a pipe from the `LogStream`.
-std::unique_ptr<Preparation> prepare_seatbelt(const Confinement& confinement);
+std::unique_ptr<PreparedSandbox> prepare_seatbelt(const Confinement& confinement);
 
 }  // namespace sbx

@@ -1,4 +1,4 @@
-#include "platform/byte_mover.hpp"
+#include "platform/backend/byte_mover.hpp"
 
 #include <fcntl.h>
 

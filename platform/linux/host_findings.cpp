@@ -2,8 +2,8 @@
 
 #include <sched.h>
 #include <sys/syscall.h>
+#include "platform/linux/landlock_ruleset.hpp"
 #include "platform/linux/procfs.hpp"
-#include "platform/linux/wall.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/process.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/backend.hpp"
+#include "platform/backend/backend.hpp"
 
 namespace sbx {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/ip_address.hpp"
+#include "policy/network/ip_address.hpp"
 
 // Who listens where in this network namespace, from the kernel's socket diagnostics.
 // A socket is known by its cookie, which the kernel never gives out twice.

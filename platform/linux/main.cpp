@@ -1,8 +1,8 @@
 #include <string_view>
 
-#include "platform/bubblewrap/bwrap_command.hpp"
-#include "platform/bubblewrap/inside.hpp"
-#include "platform/bubblewrap/relay.hpp"
+#include "platform/linux/bubblewrap/bwrap_command.hpp"
+#include "platform/linux/bubblewrap/inside.hpp"
+#include "platform/linux/bubblewrap/relay.hpp"
 #include "platform/linux/warden/warden.hpp"
 #include "platform/supervisor/serve_daemon.hpp"
 

@@ -1,4 +1,4 @@
-#include "platform/bubblewrap/bubblewrap_backend.hpp"
+#include "platform/linux/bubblewrap/bubblewrap_backend.hpp"
 #include "platform/linux/warden/warden_backend.hpp"
 
 namespace sbx {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policy/disk.hpp"
+#include "policy/files/disk.hpp"
 
 namespace sbx {
 

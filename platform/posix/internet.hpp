@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "platform/posix/fd.hpp"
-#include "policy/ip_address.hpp"
+#include "policy/network/ip_address.hpp"
 
 namespace sbx {
 

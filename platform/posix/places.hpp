@@ -3,7 +3,7 @@
 #include <string>
 
 #include "policy/environment.hpp"
-#include "protocol/methods.hpp"
+#include "protocol/rpc/methods.hpp"
 
 namespace sbx {
 

@@ -8,7 +8,7 @@
 #include "platform/posix/put_file.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
-#include "protocol/message.hpp"
+#include "protocol/rpc/message.hpp"
 
 namespace sbx {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "platform/posix/fd.hpp"
-#include "protocol/run_result.hpp"
+#include "protocol/messages/run_result.hpp"
 
 namespace sbx {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <map>
 
-#include "policy/network_rules.hpp"
+#include "policy/network/network_rules.hpp"
 
 namespace sbx::seatbelt {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "platform/seatbelt/path_pattern.hpp"
-#include "policy/file_rule.hpp"
+#include "policy/files/file_rule.hpp"
 
 // The text of a profile. Nothing from a policy gets into it but through `filter`.
 namespace sbx::seatbelt {

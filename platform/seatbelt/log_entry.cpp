@@ -4,11 +4,11 @@
 #include <array>
 
 #include "policy/lists.hpp"
+#include "policy/network/services.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
-#include "policy/services.hpp"
 #include "policy/text.hpp"
-#include "protocol/message.hpp"
+#include "protocol/rpc/message.hpp"
 
 namespace sbx::seatbelt {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "platform/supervision.hpp"
-#include "protocol/violation.hpp"
+#include "platform/backend/supervision.hpp"
+#include "protocol/messages/violation.hpp"
 
 namespace sbx::seatbelt {
 

@@ -10,8 +10,6 @@
 namespace sbx::seatbelt {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 /// Characters beyond ASCII that Unicode's case folding turns into these letters.
 constexpr auto lookalikes = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"fi", "\uFB01"},
@@ -66,7 +64,7 @@ std::size_t choice_size(std::string_view pattern) {
 }
 
 /// Dialects differ on how these are written between brackets, so they stay outside.
-bool is_awkward(char letter) { return std::string_view("\\[]^-").find(letter) != npos; }
+bool is_awkward(char letter) { return std::string_view("\\[]^-").find(letter) != std::string_view::npos; }
 
 /// `letters` are sorted.
 std::vector<std::string> letter_choices(std::string_view letters) {
@@ -112,14 +110,14 @@ std::string choice_regex(std::string_view choice, Effect effect) {
 std::string plain_regex(std::string_view text) {
   std::string regex;
   for (const char letter : text) {
-    if (std::string_view("\\.[]()*+?{}|^$").find(letter) != npos) regex += '\\';
+    if (std::string_view("\\.[]()*+?{}|^$").find(letter) != std::string_view::npos) regex += '\\';
     regex += letter;
   }
   return regex;
 }
 
 std::string name_regex(std::string_view pattern, Effect effect) {
-  if (pattern.find_first_not_of('*') == npos) return "[^/]+";
+  if (pattern.find_first_not_of('*') == std::string_view::npos) return "[^/]+";
   std::string regex;
   std::string text;
   for (std::string_view rest = pattern; !rest.empty();) {
@@ -137,7 +135,7 @@ std::string name_regex(std::string_view pattern, Effect effect) {
   }
   regex += text_regex(text, effect);
   // A pattern also matches its own spelling.
-  const bool differs = has_wildcard(pattern) && pattern.find_first_of("[\\") != npos;
+  const bool differs = has_wildcard(pattern) && pattern.find_first_of("[\\") != std::string_view::npos;
   return differs ? one_of({regex, text_regex(pattern, effect)}) : regex;
 }
 

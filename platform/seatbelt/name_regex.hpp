@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "policy/file_rule.hpp"
+#include "policy/files/file_rule.hpp"
 
 // Seatbelt's regular expressions, which are taken to work on bytes.
 namespace sbx::seatbelt {

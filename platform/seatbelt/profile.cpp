@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "platform/seatbelt/direct_reach.hpp"
-#include "policy/amendment.hpp"
 #include "policy/lists.hpp"
+#include "policy/load/amendment.hpp"
+#include "policy/load/profiles.hpp"
+#include "policy/network/services.hpp"
 #include "policy/path.hpp"
-#include "policy/profiles.hpp"
-#include "policy/services.hpp"
 #include "policy/wildcard.hpp"
 
 namespace sbx::seatbelt {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "platform/seatbelt/filters.hpp"
-#include "policy/file_rules.hpp"
+#include "policy/files/file_rules.hpp"
 
 namespace sbx::seatbelt {
 

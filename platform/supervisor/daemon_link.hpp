@@ -3,9 +3,9 @@
 #include <mutex>
 #include <optional>
 
-#include "platform/supervision.hpp"
+#include "platform/backend/supervision.hpp"
 #include "platform/supervisor/descriptors.hpp"
-#include "protocol/line_buffer.hpp"
+#include "protocol/rpc/line_buffer.hpp"
 
 namespace sbx {
 

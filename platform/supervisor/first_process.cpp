@@ -8,7 +8,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "platform/control_groups.hpp"
+#include "platform/backend/control_groups.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/native.hpp"
 #include "platform/posix/process.hpp"

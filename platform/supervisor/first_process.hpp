@@ -2,8 +2,8 @@
 
 #include <functional>
 #include <optional>
+#include "platform/backend/supervision.hpp"
 #include "platform/posix/fd.hpp"
-#include "platform/supervision.hpp"
 
 namespace sbx {
 

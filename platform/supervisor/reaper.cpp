@@ -37,15 +37,15 @@ void release_streams() {
   for (int fd = 0; fd <= STDERR_FILENO; ++fd) ::dup2(nothing.get(), fd);
 }
 
-void Reaper::supervise(const order::Launch& launch, Restraint& restraint) {
-  restraint_ = &restraint;
+void Reaper::supervise(const order::Launch& launch, Enforcer& enforcer) {
+  enforcer_ = &enforcer;
   first_.launch(launch);
   release_streams();
   raise_descriptor_limit();
   serve();
 }
 
-/// It unwinds nothing, because a restraint's threads go on to the end.
+/// It unwinds nothing, because a enforcer's threads go on to the end.
 void Reaper::serve() noexcept {
   try {
     obey_orders();
@@ -63,10 +63,10 @@ void Reaper::serve() noexcept {
 }
 
 void Reaper::obey(const order::Confine& confine) {
-  link_.send(report::Confined{restraint_->follow(confine.confinement)});
+  link_.send(report::Confined{enforcer_->follow(confine.confinement)});
 }
 
-void Reaper::obey(const order::Release& release) { restraint_->release(release); }
+void Reaper::obey(const order::Release& release) { enforcer_->release(release); }
 
 void Reaper::obey(const order::Launch&) { obey(order::End{}); }
 
@@ -81,7 +81,7 @@ void Reaper::obey(const order::End&) {
   kill_at_ = Clock::now() + time_to_terminate;
   report_at_.reset();
   signal_tree({SIGTERM, SIGCONT});
-  restraint_->stop_holding();
+  enforcer_->stop_holding();
 }
 
 void Reaper::obey_orders() {
@@ -99,7 +99,7 @@ bool Reaper::reap() {
 void Reaper::report_exit(int left_running) {
   report_at_.reset();
   report::Exited exited{first_status_.value_or(0), left_running};
-  restraint_->settle(exited);
+  enforcer_->settle(exited);
   if (std::exchange(reported_, true) || !first_status_) return;
   const auto failure = first_.failure();
   link_.send(failure ? Report(*failure) : Report(exited));
@@ -122,9 +122,9 @@ void Reaper::wait() {
       deadline ? std::max(std::chrono::ceil<milliseconds>(*deadline - Clock::now()), milliseconds(0)).count()
                : -1;
   std::vector<int> sources{daemon_present_ ? supervisor_fd::channel : -1, tree_.fd()};
-  append(sources, restraint_->sources());
+  append(sources, enforcer_->sources());
   const std::vector<bool> readable = await_readable(sources, static_cast<int>(left));
-  if (std::find(readable.begin() + 2, readable.end(), true) != readable.end()) restraint_->attend();
+  if (std::find(readable.begin() + 2, readable.end(), true) != readable.end()) enforcer_->attend();
   if (!readable[0]) return;
   daemon_present_ = link_.fill();
   // No command runs on with nobody to hear of its refusals.

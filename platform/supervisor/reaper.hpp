@@ -3,10 +3,10 @@
 #include <chrono>
 #include <optional>
 #include <vector>
-#include "platform/process_tree.hpp"
+#include "platform/backend/process_tree.hpp"
 #include "platform/supervisor/daemon_link.hpp"
+#include "platform/supervisor/enforcer.hpp"
 #include "platform/supervisor/first_process.hpp"
-#include "platform/supervisor/restraint.hpp"
 
 namespace sbx {
 
@@ -17,7 +17,7 @@ class Reaper {
   Reaper(DaemonLink& link, FirstProcess& first) : link_(link), first_(first) {}
 
   /// Ends this process once no process of the run is left. Throws only if the launch fails.
-  [[noreturn]] void supervise(const order::Launch& launch, Restraint& restraint);
+  [[noreturn]] void supervise(const order::Launch& launch, Enforcer& enforcer);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -38,7 +38,7 @@ class Reaper {
   DaemonLink& link_;
   FirstProcess& first_;
   TreeWatch tree_;
-  Restraint* restraint_ = nullptr;
+  Enforcer* enforcer_ = nullptr;
   bool daemon_present_ = true;
   std::optional<int> first_status_;
   std::optional<Clock::time_point> interrupted_at_;

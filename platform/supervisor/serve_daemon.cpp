@@ -12,12 +12,12 @@ namespace {
 
 void supervise_unconfined(DaemonLink& link, const order::Launch& launch) {
   FirstProcess first;
-  Restraint none;
+  Enforcer none;
   Reaper(link, first).supervise(launch, none);
 }
 
 /// The daemon may start a supervisor long before it has a command for it, so a failure counts only then.
-std::unique_ptr<Preparation> try_ahead(Preparer* prepare, const Confinement& confinement) {
+std::unique_ptr<PreparedSandbox> try_ahead(Preparer* prepare, const Confinement& confinement) {
   try {
     return prepare(confinement);
   } catch (const std::exception&) {
@@ -29,7 +29,7 @@ void serve(DaemonLink& link, Preparer* prepare) {
   adopt_orphans();
   for (const int signal : {SIGPIPE, SIGXFSZ}) set_signal_action(signal, SIG_IGN);
   std::optional<Confinement> confinement;
-  std::unique_ptr<Preparation> prepared;
+  std::unique_ptr<PreparedSandbox> prepared;
   for (bool fresh = true; link.fill(); fresh = false) {
     while (auto order = link.next()) {
       if (auto* confine = std::get_if<order::Confine>(&*order)) {

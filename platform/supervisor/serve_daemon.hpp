@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/supervisor/preparation.hpp"
+#include "platform/supervisor/prepared_sandbox.hpp"
 
 namespace sbx {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "policy/commands/command_rule.hpp"
-#include "policy/commands/reading.hpp"
+#include "policy/shell/command_analysis.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 
@@ -58,7 +58,7 @@ class Judge {
  public:
   explicit Judge(const CommandFilter& filter) : filter_(filter) {}
 
-  std::vector<PartDecision> judge(const Reading& reading) {
+  std::vector<PartDecision> judge(const CommandAnalysis& reading) {
     // Doubts come first, so that a refusal names the cause that no new rule would mend.
     if (filter_.mode != CommandMode::raw) add_doubts(reading.script());
     for (const Part& part : reading.parts()) {
@@ -169,7 +169,8 @@ CommandDecision CommandFilter::judge(const Command& command) const {
     return as_a_whole(command, Clearance::allow, std::string(not_forbidden));
   }
   try {
-    auto parts = std::visit([this](const auto& form) { return Judge(*this).judge(Reading(form)); }, command);
+    auto parts =
+        std::visit([this](const auto& form) { return Judge(*this).judge(CommandAnalysis(form)); }, command);
     if (parts.empty()) return as_a_whole(command, Clearance::allow, "it starts no program");
     const auto strictness = [](const PartDecision& part) { return std::pair(part.is_final, part.clearance); };
     PartDecision deciding = *std::ranges::max_element(parts, {}, strictness);

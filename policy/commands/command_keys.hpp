@@ -1,7 +1,7 @@
 #pragma once
 
 #include "policy/commands/command_rules.hpp"
-#include "policy/json_node.hpp"
+#include "policy/json/json_node.hpp"
 
 namespace sbx {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "policy/commands/word_reader.hpp"
 #include "policy/policy_error.hpp"
+#include "policy/shell/word_reader.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "policy/commands/command_filter.hpp"
-#include "policy/commands/word.hpp"
+#include "policy/shell/word.hpp"
 
 // How a command rule is compared with the words of one program.
 namespace sbx {

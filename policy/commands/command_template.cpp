@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "policy/commands/reading.hpp"
 #include "policy/policy_error.hpp"
+#include "policy/shell/command_analysis.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
 namespace {
 
-constexpr std::string_view files = "{{files}}";
+constexpr std::string_view files_placeholder = "{{files}}";
 
 std::vector<std::string_view> placeholders_in(std::string_view text) {
   std::vector<std::string_view> found;
@@ -57,11 +57,11 @@ void check_files(std::string_view text, const Script& script) {
   std::set<const char*> whole;
   for (const SimpleCommand& command : script.commands) {
     for (const Word& word : command.words) {
-      if (word.source == files) whole.insert(word.source.data());
+      if (word.source == files_placeholder) whole.insert(word.source.data());
     }
   }
   for (const std::string_view placeholder : placeholders_in(text)) {
-    if (placeholder != files || whole.contains(placeholder.data())) continue;
+    if (placeholder != files_placeholder || whole.contains(placeholder.data())) continue;
     throw PolicyError(
         "{{files}} gives several words; write it as a whole argument, with a space on each side");
   }
@@ -75,7 +75,7 @@ void check_files(std::string_view text, const Script& script) {
       "option, as in sh -c 'make \"$1\"' sh {{target}}");
 }
 
-void check_use(std::string_view text, const Reading& reading) {
+void check_use(std::string_view text, const CommandAnalysis& reading) {
   for (const Part& part : reading.parts()) {
     if (part.has_value) refuse_use(part.source.empty() ? text : part.source, part.doubt);
   }
@@ -101,7 +101,7 @@ std::size_t shared_words(Words one, Words other) {
 
 CommandTemplate::CommandTemplate(std::string text) : text_(std::move(text)) {
   try {
-    const Reading reading(text_, Reading::Source::declared_template);
+    const CommandAnalysis reading(text_, CommandAnalysis::Source::declared_template);
     if (trim(text_).empty())
       throw PolicyError("the template is empty; write a command, as in make {{target}}");
     check_quoting(text_, reading.script());
@@ -131,8 +131,8 @@ std::string CommandTemplate::fill(const TemplateValues& values) const {
 
 std::size_t CommandTemplate::likeness(const std::string& simple_command) const {
   try {
-    const Reading own(text_, Reading::Source::declared_template);
-    const Reading other(simple_command);
+    const CommandAnalysis own(text_, CommandAnalysis::Source::declared_template);
+    const CommandAnalysis other(simple_command);
     std::size_t most = 0;
     for (const Part& mine : own.parts()) {
       if (mine.role == Part::Role::wrapper || mine.role == Part::Role::guessed) continue;

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 #include "policy/commands/command_rules.hpp"
-#include "policy/disk.hpp"
+#include "policy/files/disk.hpp"
 
 namespace sbx {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 #include "policy/commands/command_template.hpp"
-#include "policy/json_node.hpp"
+#include "policy/json/json_node.hpp"
 
 namespace sbx {
 

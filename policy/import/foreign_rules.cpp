@@ -1,6 +1,6 @@
 #include "policy/import/foreign_rules.hpp"
 
-#include "policy/host.hpp"
+#include "policy/network/host.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"

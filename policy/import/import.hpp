@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/json_node.hpp"
+#include "policy/json/json_node.hpp"
 
 // Other sandboxes' settings as a version-1 policy. Nothing here looks at the disk.
 namespace sbx {

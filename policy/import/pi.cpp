@@ -4,7 +4,7 @@
 
 #include "policy/import/foreign_rules.hpp"
 #include "policy/import/formats.hpp"
-#include "policy/profiles.hpp"
+#include "policy/load/profiles.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::importing {

@@ -3,8 +3,8 @@
 #include <array>
 
 #include "policy/import/formats.hpp"
+#include "policy/network/services.hpp"
 #include "policy/policy_error.hpp"
-#include "policy/services.hpp"
 
 namespace sbx::importing {
 namespace {

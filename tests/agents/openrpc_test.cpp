@@ -3,8 +3,8 @@
 #include <set>
 
 #include "policy/text.hpp"
-#include "protocol/methods.hpp"
-#include "protocol/rpc_error.hpp"
+#include "protocol/rpc/methods.hpp"
+#include "protocol/rpc/rpc_error.hpp"
 #include "tests/agents/script_report.hpp"
 
 namespace sbx::test {

@@ -11,8 +11,8 @@
 #include "platform/posix/files.hpp"
 #include "platform/posix/process.hpp"
 #include "policy/path.hpp"
-#include "protocol/line_buffer.hpp"
-#include "protocol/message.hpp"
+#include "protocol/rpc/line_buffer.hpp"
+#include "protocol/rpc/message.hpp"
 #include "tests/bench/benchmark.hpp"
 #include "tests/bench/timing.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "protocol/message.hpp"
+#include "protocol/rpc/message.hpp"
 #include "tests/bench/benchmark.hpp"
 #include "tests/bench/rpc_child.hpp"
 #include "tests/bench/timing.hpp"

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <tuple>
 
-#include "policy/file_rules.hpp"
+#include "policy/files/file_rules.hpp"
 #include "policy/path.hpp"
 #include "tests/bench/benchmark.hpp"
 #include "tests/bench/growth.hpp"

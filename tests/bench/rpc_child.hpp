@@ -1,8 +1,8 @@
 #pragma once
 
 #include "platform/posix/files.hpp"
-#include "protocol/line_buffer.hpp"
-#include "protocol/message.hpp"
+#include "protocol/rpc/line_buffer.hpp"
+#include "protocol/rpc/message.hpp"
 #include "tests/bench/stage.hpp"
 
 namespace sbx::bench {

@@ -21,7 +21,7 @@
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
-#include "protocol/run_result.hpp"
+#include "protocol/messages/run_result.hpp"
 
 namespace sbx::bench {
 namespace {

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "policy/text.hpp"
-#include "protocol/json.hpp"
+#include "protocol/rpc/json.hpp"
 #include "tests/fuzz/targets.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name

@@ -1,16 +1,16 @@
 #include <algorithm>
 
+#include "platform/backend/supervision.hpp"
 #include "platform/seatbelt/log_entry.hpp"
-#include "platform/supervision.hpp"
+#include "platform/terminal/escape_filter.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
-#include "protocol/escape_filter.hpp"
-#include "protocol/grant_json.hpp"
-#include "protocol/line_buffer.hpp"
-#include "protocol/message.hpp"
-#include "protocol/question.hpp"
-#include "protocol/run_request.hpp"
-#include "protocol/run_result.hpp"
+#include "protocol/messages/grant_json.hpp"
+#include "protocol/messages/question.hpp"
+#include "protocol/messages/run_request.hpp"
+#include "protocol/messages/run_result.hpp"
+#include "protocol/rpc/line_buffer.hpp"
+#include "protocol/rpc/message.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace sbx::fuzz {

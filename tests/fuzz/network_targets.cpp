@@ -2,10 +2,10 @@
 #include <charconv>
 
 #include "daemon/network/byte_reader.hpp"
+#include "daemon/network/client_hello.hpp"
 #include "daemon/network/http_heads.hpp"
 #include "daemon/network/name_table.hpp"
 #include "daemon/network/socks_handshake.hpp"
-#include "daemon/network/tls_greeting.hpp"
 #include "policy/text.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/unit/binary_message.hpp"
@@ -188,13 +188,13 @@ bool dns(std::string_view input) {
 }
 
 bool tls(std::string_view input) {
-  using State = TlsGreeting::State;
-  const TlsGreeting greeting = read_tls_greeting(input);
-  const auto is_same = [&](const TlsGreeting& other) {
+  using State = ClientHello::State;
+  const ClientHello greeting = read_tls_greeting(input);
+  const auto is_same = [&](const ClientHello& other) {
     return other.state == greeting.state && other.server_name == greeting.server_name;
   };
   for (const std::size_t size : {input.size() % 8, input.size() / 2, input.size() - 1}) {
-    const TlsGreeting early = read_tls_greeting(input.substr(0, size));
+    const ClientHello early = read_tls_greeting(input.substr(0, size));
     expect(early.state == State::incomplete || is_same(early), "the verdict does not depend on packets");
   }
   if (greeting.state != State::whole) return false;

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "platform/supervision.hpp"
-#include "policy/commands/reading.hpp"
-#include "policy/git_config.hpp"
+#include "platform/backend/supervision.hpp"
+#include "policy/git/git_config.hpp"
 #include "policy/import/import.hpp"
-#include "policy/narrowing.hpp"
+#include "policy/load/narrowing.hpp"
 #include "policy/policy_error.hpp"
-#include "policy/secrets.hpp"
+#include "policy/secrets/secrets.hpp"
+#include "policy/shell/command_analysis.hpp"
 #include "policy/wildcard.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/unit/command_rules.hpp"
@@ -104,7 +104,7 @@ bool check_host_pattern(const std::string& text, const std::string& target) {
 
 /// The words of the text, if it is one simple command of which all is known.
 std::optional<std::vector<std::string>> only_words(const std::string& text) {
-  const Reading reading(text);
+  const CommandAnalysis reading(text);
   if (reading.script().commands.size() != 1) return std::nullopt;
   std::vector<std::string> words;
   for (const Word& word : reading.script().commands.front().words) words.push_back(word.text);
@@ -146,12 +146,13 @@ bool shell(std::string_view input) {
   const std::string shown = printable(mask_secrets(text).text);
   expect(is_utf8(shown) && shown.find_first_of("\n\r\x1b") == std::string::npos, "a command is shown safely");
   unless<PolicyError>([&] { return CommandRule::parse(text, "fuzz"); });
-  unless<Unreadable>([&] { return Reading(text, Reading::Source::declared_template).parts().size(); });
+  unless<Unreadable>(
+      [&] { return CommandAnalysis(text, CommandAnalysis::Source::declared_template).parts().size(); });
   const Clearance gated = clearance_of(CommandMode::gated, text);
   expect(clearance_of(CommandMode::raw, text) <= gated, "a narrower mode allows no more");
   expect(clearance_of(CommandMode::gated, "rm -r x\n" + text) == Clearance::deny,
          "no later text hides a denied command");
-  return unless<Unreadable>([&] { return Reading(text).parts().size(); }).has_value();
+  return unless<Unreadable>([&] { return CommandAnalysis(text).parts().size(); }).has_value();
 }
 
 }  // namespace sbx::fuzz

@@ -2,8 +2,8 @@
 
 #include <iostream>
 
-#include "client/sbxctl/commands.hpp"
-#include "client/sbxctl/run_options.hpp"
+#include "client/sbxctl/cli/run_options.hpp"
+#include "client/sbxctl/commands/commands.hpp"
 
 int main(int count, char** given) {
   namespace ctl = sbx::ctl;

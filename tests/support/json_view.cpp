@@ -4,7 +4,7 @@
 #include <boost/json/serialize.hpp>
 #include <stdexcept>
 
-#include "protocol/bytes.hpp"
+#include "protocol/rpc/bytes.hpp"
 
 namespace sbx::test {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "protocol/json.hpp"
+#include "protocol/rpc/json.hpp"
 
 namespace sbx::test {
 

@@ -102,7 +102,7 @@ TEST_CASE("a run that the daemon's death cut short is logged as lost, and its id
   Sandbox box;
   Child run = box.start_run("echo ready; read");
   REQUIRE(run.read_line() == "ready");
-  // Reading the log waits until all that came before is stored.
+  // CommandAnalysis the log waits until all that came before is stored.
   CHECK(ledger(box, {"--type", "run"}).empty());
   kill_daemon(box);
   const std::string lost = run.finish().result["run"].text();

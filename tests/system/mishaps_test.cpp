@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "platform/posix/host_disk.hpp"
-#include "policy/repository.hpp"
+#include "policy/git/repository.hpp"
 #include "tests/support/site.hpp"
 #include "tests/system/fault_scene.hpp"
 

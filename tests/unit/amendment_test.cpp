@@ -1,4 +1,4 @@
-#include "policy/amendment.hpp"
+#include "policy/load/amendment.hpp"
 
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"

@@ -1,8 +1,8 @@
-#include "protocol/bytes.hpp"
+#include "protocol/rpc/bytes.hpp"
 
 #include <boost/json/parse.hpp>
 
-#include "protocol/message.hpp"
+#include "protocol/rpc/message.hpp"
 #include "tests/catch.hpp"
 
 namespace sbx {

@@ -1,7 +1,7 @@
 // The `commands` of several policy files, of grants and of child sessions together.
 
-#include "policy/amendment.hpp"
-#include "policy/narrowing.hpp"
+#include "policy/load/amendment.hpp"
+#include "policy/load/narrowing.hpp"
 #include "policy/text.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"

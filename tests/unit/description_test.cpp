@@ -1,4 +1,4 @@
-#include "daemon/description.hpp"
+#include "daemon/report/description.hpp"
 
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"

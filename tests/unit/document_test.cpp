@@ -1,4 +1,4 @@
-#include "policy/document.hpp"
+#include "policy/load/document.hpp"
 
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "policy/policy_error.hpp"
-#include "protocol/rpc_error.hpp"
+#include "protocol/rpc/rpc_error.hpp"
 
 namespace sbx {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policy/policy.hpp"
+#include "policy/load/policy.hpp"
 #include "tests/unit/fake_disk.hpp"
 #include "tests/unit/rights.hpp"
 

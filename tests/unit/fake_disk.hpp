@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "policy/disk.hpp"
+#include "policy/files/disk.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
 

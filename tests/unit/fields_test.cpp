@@ -1,7 +1,7 @@
-#include "protocol/fields.hpp"
+#include "protocol/rpc/fields.hpp"
 
-#include "protocol/message.hpp"
-#include "protocol/run_result.hpp"
+#include "protocol/messages/run_result.hpp"
+#include "protocol/rpc/message.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"
 

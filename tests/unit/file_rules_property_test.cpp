@@ -7,7 +7,7 @@
 #include <span>
 #include <tuple>
 
-#include "policy/file_rules.hpp"
+#include "policy/files/file_rules.hpp"
 #include "policy/text.hpp"
 #include "tests/catch.hpp"
 

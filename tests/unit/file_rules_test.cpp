@@ -1,4 +1,4 @@
-#include "policy/file_rules.hpp"
+#include "policy/files/file_rules.hpp"
 
 #include "tests/catch.hpp"
 #include "tests/unit/rights.hpp"

@@ -1,7 +1,7 @@
 // What git may change among its guarded files.
 
-#include "policy/git_config.hpp"
-#include "policy/git_exceptions.hpp"
+#include "policy/git/git_config.hpp"
+#include "policy/git/git_exceptions.hpp"
 #include "policy/text.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"

@@ -1,4 +1,4 @@
-#include "policy/host.hpp"
+#include "policy/network/host.hpp"
 
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"

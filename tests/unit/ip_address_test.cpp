@@ -1,4 +1,4 @@
-#include "policy/ip_address.hpp"
+#include "policy/network/ip_address.hpp"
 
 #include "tests/catch.hpp"
 

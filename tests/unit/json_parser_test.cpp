@@ -1,4 +1,4 @@
-#include "policy/json_node.hpp"
+#include "policy/json/json_node.hpp"
 #include "policy/text.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"

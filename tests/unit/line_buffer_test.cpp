@@ -1,4 +1,4 @@
-#include "protocol/line_buffer.hpp"
+#include "protocol/rpc/line_buffer.hpp"
 
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"

@@ -1,4 +1,4 @@
-#include "protocol/message.hpp"
+#include "protocol/rpc/message.hpp"
 
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"

@@ -2,8 +2,8 @@
 
 #include <boost/json/value.hpp>
 
-#include "policy/amendment.hpp"
-#include "protocol/network_json.hpp"
+#include "policy/load/amendment.hpp"
+#include "protocol/messages/network_json.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"
 #include "tests/unit/network_account.hpp"

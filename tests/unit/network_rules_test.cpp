@@ -1,4 +1,4 @@
-#include "policy/network_rules.hpp"
+#include "policy/network/network_rules.hpp"
 
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"

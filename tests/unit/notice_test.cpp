@@ -1,4 +1,4 @@
-#include "daemon/notice.hpp"
+#include "daemon/report/notice.hpp"
 
 #include "policy/text.hpp"
 #include "tests/catch.hpp"

@@ -1,6 +1,6 @@
-#include "policy/outside_programs.hpp"
+#include "policy/load/outside_programs.hpp"
 
-#include "policy/amendment.hpp"
+#include "policy/load/amendment.hpp"
 #include "policy/text.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"

@@ -1,6 +1,6 @@
 #include "client/authoring/policy_patch.hpp"
 
-#include "policy/document.hpp"
+#include "policy/load/document.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"
 

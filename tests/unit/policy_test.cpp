@@ -1,4 +1,4 @@
-#include "policy/policy.hpp"
+#include "policy/load/policy.hpp"
 
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"

@@ -1,9 +1,9 @@
-#include "policy/profiles.hpp"
+#include "policy/load/profiles.hpp"
 
-#include "policy/narrowing.hpp"
-#include "policy/policy_advice.hpp"
+#include "policy/load/narrowing.hpp"
+#include "policy/load/policy_advice.hpp"
+#include "policy/load/toolchains.hpp"
 #include "policy/text.hpp"
-#include "policy/toolchains.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"
 #include "tests/unit/fake_account.hpp"

@@ -1,4 +1,4 @@
-#include "policy/script_line.hpp"
+#include "policy/files/script_line.hpp"
 #include "policy/search_path.hpp"
 #include "tests/catch.hpp"
 

@@ -1,6 +1,6 @@
 #include "daemon/approvals/proposal.hpp"
 
-#include "policy/amendment.hpp"
+#include "policy/load/amendment.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/fake_account.hpp"
 

@@ -1,6 +1,6 @@
 #include "daemon/network/proxy_variables.hpp"
 
-#include "protocol/bytes.hpp"
+#include "protocol/rpc/bytes.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"
 

@@ -1,6 +1,6 @@
-#include "policy/repository.hpp"
+#include "policy/git/repository.hpp"
 
-#include "policy/git_exceptions.hpp"
+#include "policy/git/git_exceptions.hpp"
 #include "policy/lists.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/fake_account.hpp"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "policy/file_rules.hpp"
+#include "policy/files/file_rules.hpp"
 
 namespace sbx {
 

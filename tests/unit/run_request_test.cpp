@@ -1,6 +1,6 @@
-#include "protocol/run_request.hpp"
+#include "protocol/messages/run_request.hpp"
 
-#include "protocol/message.hpp"
+#include "protocol/rpc/message.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"
 

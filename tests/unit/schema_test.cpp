@@ -1,13 +1,13 @@
 // The JSON Schema against the parser, which is probed with values made from the schema.
 
-#include "policy/schema.hpp"
+#include "policy/load/schema.hpp"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "policy/document.hpp"
-#include "policy/json_node.hpp"
+#include "policy/json/json_node.hpp"
+#include "policy/load/document.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 #include "tests/catch.hpp"

@@ -1,4 +1,4 @@
-#include "protocol/screen_modes.hpp"
+#include "platform/terminal/screen_modes.hpp"
 #include "tests/catch.hpp"
 
 namespace sbx {

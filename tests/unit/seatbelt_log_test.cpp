@@ -1,6 +1,6 @@
 #include "platform/seatbelt/log_entry.hpp"
 
-#include "protocol/message.hpp"
+#include "protocol/rpc/message.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/network_account.hpp"
 

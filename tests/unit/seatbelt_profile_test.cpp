@@ -1,6 +1,6 @@
 #include "platform/seatbelt/filters.hpp"
+#include "policy/load/profiles.hpp"
 #include "policy/path.hpp"
-#include "policy/profiles.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 #include "tests/catch.hpp"

@@ -1,4 +1,4 @@
-#include "policy/secrets.hpp"
+#include "policy/secrets/secrets.hpp"
 
 #include <random>
 

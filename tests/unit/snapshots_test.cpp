@@ -1,4 +1,4 @@
-#include "daemon/snapshots.hpp"
+#include "daemon/undo/snapshots.hpp"
 #include <fcntl.h>
 #include "platform/posix/files.hpp"
 #include "platform/posix/process.hpp"
@@ -9,7 +9,7 @@ namespace sbx::test {
 namespace {
 
 /// For what runs outside the sandbox, which needs nothing of a back end.
-struct BareEnclosure final : Enclosure {
+struct BareEnclosure final : SessionSandbox {
   Supervisor start(const std::array<int, 3>& streams) override {
     return start_supervisor({program}, streams, {});
   }
@@ -29,23 +29,23 @@ TEST_CASE("a snapshot is due only where more than the project can be written", "
 }
 
 TEST_CASE("snapshots are 15 minutes apart, and one that fails harms nothing", "[snapshots]") {
-  BareEnclosure enclosure;
-  REQUIRE(::access(enclosure.program.c_str(), X_OK) == 0);
+  BareEnclosure sandbox;
+  REQUIRE(::access(sandbox.program.c_str(), X_OK) == 0);
   std::string folder = "/tmp/sbx-snapshots-XXXXXX";
   REQUIRE(::mkdtemp(folder.data()) != nullptr);
   EventLoop loop;
   Children children(loop);
   Snapshots snapshots(loop, children);
   const auto take = [&](int minute) {
-    snapshots.take(enclosure, {"/bin/mkdir", folder + "/" + std::to_string(minute)},
+    snapshots.take(sandbox, {"/bin/mkdir", folder + "/" + std::to_string(minute)},
                    Clock::time_point(std::chrono::minutes(minute)));
   };
-  CHECK_NOTHROW(snapshots.take(enclosure, {folder + "/no-such-program"}, Clock::time_point()));
+  CHECK_NOTHROW(snapshots.take(sandbox, {folder + "/no-such-program"}, Clock::time_point()));
   take(14);
   take(15);
   take(16);
   Timer timer(loop);
-  const Action look = [&] {
+  const Callback look = [&] {
     list_directory(AT_FDCWD, folder).empty() ? timer.start(std::chrono::milliseconds(5), look) : loop.stop();
   };
   loop.post(look);

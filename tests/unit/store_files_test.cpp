@@ -3,7 +3,7 @@
 #include <future>
 
 #include "daemon/ledger/ledger.hpp"
-#include "protocol/message.hpp"
+#include "protocol/rpc/message.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"
 #include "tests/unit/project_file.hpp"
@@ -98,7 +98,7 @@ TEST_CASE_METHOD(LedgerFile, "a ledger with a damaged grant is refused and untou
 
 TEST_CASE_METHOD(ScratchLedger, "50,000 entries wait for a slow disk", "[ledger][stated-limits]") {
   EventLoop loop;
-  Site site;
+  DaemonPaths site;
   site.places.state = directory;
   std::promise<void> begun;
   std::promise<void> may_end;

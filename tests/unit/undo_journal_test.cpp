@@ -1,4 +1,4 @@
-#include "protocol/undo_journal.hpp"
+#include "platform/undo/undo_journal.hpp"
 
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"

@@ -1,4 +1,4 @@
-#include "policy/undo_scope.hpp"
+#include "policy/load/undo_scope.hpp"
 
 #include "tests/catch.hpp"
 #include "tests/unit/fake_account.hpp"

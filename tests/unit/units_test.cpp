@@ -1,8 +1,8 @@
 #include "client/service/units.hpp"
 
 #include "platform/posix/process.hpp"
-#include "protocol/fields.hpp"
-#include "protocol/message.hpp"
+#include "protocol/rpc/fields.hpp"
+#include "protocol/rpc/message.hpp"
 #include "tests/catch.hpp"
 
 namespace sbx {

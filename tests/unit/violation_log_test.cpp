@@ -1,4 +1,4 @@
-#include "daemon/violation_log.hpp"
+#include "daemon/report/violation_log.hpp"
 
 #include "tests/catch.hpp"
 

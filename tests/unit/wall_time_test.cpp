@@ -1,4 +1,4 @@
-#include "protocol/wall_time.hpp"
+#include "protocol/messages/wall_time.hpp"
 
 #include <ctime>
 

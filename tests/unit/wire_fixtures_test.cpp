@@ -3,14 +3,14 @@
 #include <set>
 
 #include "policy/text.hpp"
-#include "protocol/bytes.hpp"
-#include "protocol/grant_json.hpp"
-#include "protocol/message.hpp"
-#include "protocol/methods.hpp"
-#include "protocol/question.hpp"
-#include "protocol/rule_json.hpp"
-#include "protocol/run_request.hpp"
-#include "protocol/run_result.hpp"
+#include "protocol/messages/grant_json.hpp"
+#include "protocol/messages/question.hpp"
+#include "protocol/messages/rule_json.hpp"
+#include "protocol/messages/run_request.hpp"
+#include "protocol/messages/run_result.hpp"
+#include "protocol/rpc/bytes.hpp"
+#include "protocol/rpc/message.hpp"
+#include "protocol/rpc/methods.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/project_file.hpp"
 

@@ -39,8 +39,8 @@ Reply change(Call& call, Subject subject, Change perform, std::optional<mode_t> 
   const Pinned file = pin_subject(call, std::move(subject));
   if (!mode || !only_probes_git_configuration(call, file, *mode)) check_attribute_change(call, file);
   call.confirm();
-  if (S_ISDIR(file.status.st_mode) && mode && (*mode & S_IXUSR) == 0) call.state().keeper.look_around();
-  return Reply::of(call.state().keeper.alter(file, [&] { return perform(file); }));
+  if (S_ISDIR(file.status.st_mode) && mode && (*mode & S_IXUSR) == 0) call.state().undo.look_around();
+  return Reply::of(call.state().undo.alter(file, [&] { return perform(file); }));
 }
 
 }  // namespace
@@ -79,7 +79,7 @@ Reply change_times(Call& call, Subject subject, const Times& times) {
     check_file(call, file, Access::write);
   }
   call.confirm();
-  return Reply::of(call.state().keeper.alter(file, [&] { return perform(file); }));
+  return Reply::of(call.state().undo.alter(file, [&] { return perform(file); }));
 }
 
 Reply truncate(Call& call) {
@@ -97,8 +97,7 @@ Reply truncate(Call& call) {
     return Reply::error(EFBIG);
   }
   call.confirm();
-  return Reply::of(
-      call.state().keeper.write(file, [&] { return ::truncate(file.handle().c_str(), length); }));
+  return Reply::of(call.state().undo.write(file, [&] { return ::truncate(file.handle().c_str(), length); }));
 }
 
 Reply set_extended_attribute(Call& call, Subject subject) {

@@ -23,7 +23,7 @@ struct Reply {
   Fd fd{};
   bool close_on_exec = false;
 
-  /// Lets the kernel continue. Only for calls in which nothing in memory can get past the wall.
+  /// Lets the kernel continue. Only for calls in which nothing in memory can get past the ruleset.
   static Reply proceed() { return {Type::proceed}; }
   static Reply value(long value) { return {Type::result, value}; }
   static Reply error(int error) { return {Type::result, -error}; }

@@ -6,7 +6,7 @@
 
 #include "platform/linux/gate/file_checks.hpp"
 #include "platform/linux/gate/git_files.hpp"
-#include "policy/git_exceptions.hpp"
+#include "policy/git/git_exceptions.hpp"
 
 namespace sbx::gated {
 namespace {
@@ -59,7 +59,7 @@ Reply make_directory(Call& call, Name name, mode_t mode) {
   const TreeLock lock(call.state());
   const Entry entry = Lookup(call, std::move(name)).entry();
   prepare_creation(call, entry, S_IFDIR);
-  return Reply::of(call.state().keeper.create(
+  return Reply::of(call.state().undo.create(
       entry, [&] { return ::mkdirat(entry.directory.get(), entry.name.c_str(), mode); }));
 }
 
@@ -68,7 +68,7 @@ Reply make_node(Call& call, Name name, mode_t mode, dev_t device) {
   const TreeLock lock(call.state());
   const Entry entry = Lookup(call, std::move(name)).entry();
   prepare_creation(call, entry, S_IFREG);
-  return Reply::of(call.state().keeper.create(
+  return Reply::of(call.state().undo.create(
       entry, [&] { return ::mknodat(entry.directory.get(), entry.spelt().c_str(), mode, device); }));
 }
 
@@ -84,7 +84,7 @@ Reply make_symlink(Call& call, const std::string& target, Name name) {
   };
   const bool probe = target == "testing" && is_gits_probe();
   prepare_creation(call, entry, probe ? S_IFREG : S_IFLNK);
-  return Reply::of(call.state().keeper.create(entry, [&] {
+  return Reply::of(call.state().undo.create(entry, [&] {
     return ::symlinkat(probe ? "/dev/null" : target.c_str(), entry.directory.get(), entry.spelt().c_str());
   }));
 }
@@ -113,7 +113,7 @@ Reply make_link(Call& call, Name from, Name to, int flags) {
     if (S_ISSOCK(file.status.st_mode)) check_socket_move(call, file.path, S_IFSOCK, entry.path);
   }
   call.confirm();
-  return Reply::of(call.state().keeper.link(file, entry, [&] {
+  return Reply::of(call.state().undo.link(file, entry, [&] {
     return ::linkat(AT_FDCWD, file.handle().c_str(), entry.directory.get(), entry.name.c_str(),
                     AT_SYMLINK_FOLLOW);
   }));
@@ -133,7 +133,7 @@ Reply remove(Call& call, Name name, int flags) {
     throw;
   }
   call.confirm();
-  return Reply::of(call.state().keeper.remove(entry, flags == 0 && !entry.trailing_slash, [&] {
+  return Reply::of(call.state().undo.remove(entry, flags == 0 && !entry.trailing_slash, [&] {
     return ::unlinkat(entry.directory.get(), entry.spelt().c_str(), flags);
   }));
 }
@@ -148,7 +148,7 @@ Reply rename(Call& call, Name from, Name to, unsigned flags) {
     return std::move(*reply);
   if (!source.is_fixed() && !target.is_fixed()) check_rename(call, source, target, flags);
   call.confirm();
-  return Reply::of(call.state().keeper.move(source, target, flags == RENAME_EXCHANGE, [&] {
+  return Reply::of(call.state().undo.move(source, target, flags == RENAME_EXCHANGE, [&] {
     return ::renameat2(source.directory.get(), source.spelt().c_str(), target.directory.get(),
                        target.spelt().c_str(), flags);
   }));

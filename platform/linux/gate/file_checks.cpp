@@ -7,7 +7,7 @@
 #include <array>
 
 #include "platform/linux/procfs.hpp"
-#include "policy/git_exceptions.hpp"
+#include "policy/git/git_exceptions.hpp"
 #include "policy/path.hpp"
 
 namespace sbx {

@@ -7,7 +7,7 @@
 #include "platform/linux/warden_descriptors.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/system_error.hpp"
-#include "policy/amendment.hpp"
+#include "policy/load/amendment.hpp"
 
 namespace sbx {
 namespace {
@@ -36,15 +36,16 @@ FileRules on_reading(const FileRules& rules) {
 
 }  // namespace
 
-GateState::GateState(const Confinement& confinement, Wall built, const order::Launch& launch, Dialler dialler)
-    : wall(std::move(built)),
+GateState::GateState(const Confinement& confinement, LandlockRuleset built, const order::Launch& launch,
+                     Dialler dialler)
+    : ruleset(std::move(built)),
       claims(warden_fd::claims),
-      keeper(confinement.undo_scope, launch),
+      undo(confinement.undo_scope, launch),
       first_umask(launch.umask),
       dial(std::move(dialler)),
       // A lock belongs to an open file, so each warden opens its own.
       tree_lock_(open_file(own_fd_path(warden_fd::tree_lock), O_RDONLY)),
-      judgement_(std::make_shared<const Judgement>(Judgement{confinement, wall.is_exact()})) {
+      judgement_(std::make_shared<const Judgement>(Judgement{confinement, ruleset.is_exact()})) {
   if (launch.terminal) terminals.adopt(open_file(own_fd_path(STDIN_FILENO), O_PATH));
   const auto self = process_facts(::getpid());
   if (!self) throw SystemError(ENOENT, "sbx needs the /proc of its own process namespace");
@@ -58,9 +59,9 @@ std::shared_ptr<const Judgement> GateState::judgement() const {
 
 bool GateState::confine(const Confinement& confinement) {
   auto next = std::make_shared<const Judgement>(
-      Judgement{confinement, wall.is_exact_for(confinement.files), judgement()->generation + 1});
+      Judgement{confinement, ruleset.is_exact_for(confinement.files), judgement()->generation + 1});
   const bool still_reads =
-      wall.stands_alone() && !next->wall_is_exact &&
+      ruleset.stands_alone() && !next->ruleset_is_exact &&
       takes_away(on_reading(first_judgement_->confinement.files), on_reading(confinement.files));
   const std::scoped_lock changes(change_mutex_);
   const std::scoped_lock lock(judgement_mutex_);

@@ -5,14 +5,14 @@
 #include <memory>
 #include <mutex>
 
+#include "platform/backend/supervision.hpp"
 #include "platform/linux/claims.hpp"
+#include "platform/linux/gate/connect_redirector.hpp"
 #include "platform/linux/gate/kept_sockets.hpp"
-#include "platform/linux/gate/proxy_door.hpp"
 #include "platform/linux/gate/terminals.hpp"
 #include "platform/linux/gate/thread_folders.hpp"
-#include "platform/linux/undo/keeper.hpp"
-#include "platform/linux/wall.hpp"
-#include "platform/supervision.hpp"
+#include "platform/linux/landlock_ruleset.hpp"
+#include "platform/linux/undo/undo_recorder.hpp"
 
 namespace sbx {
 
@@ -20,7 +20,7 @@ namespace sbx {
 struct Judgement {
   Confinement confinement;
   /// Whether a read may continue into the kernel. If not, the gate performs every read itself.
-  bool wall_is_exact;
+  bool ruleset_is_exact;
   std::int64_t generation = 1;
 };
 
@@ -30,7 +30,8 @@ class GateState {
   /// Holds a call while the daemon connects, and returns its answer; nothing if none came.
   using Dialler = std::function<std::optional<order::Release>(Call&, const Destination&, bool blocks)>;
 
-  GateState(const Confinement& confinement, Wall built, const order::Launch& launch, Dialler dialler);
+  GateState(const Confinement& confinement, LandlockRuleset built, const order::Launch& launch,
+            Dialler dialler);
 
   [[nodiscard]] std::shared_ptr<const Judgement> judgement() const;
   /// Returns once no change that was judged under the old rules is still under way.
@@ -42,17 +43,17 @@ class GateState {
   /// Whether it descends from one of the session's wardens. No warden does.
   [[nodiscard]] bool is_in_session(pid_t id) const;
 
-  const Wall wall;
+  const LandlockRuleset ruleset;
   Claims claims;
   Terminals terminals;
   KeptSockets sockets;
-  Keeper keeper;
+  UndoRecorder undo;
   const unsigned first_umask;
   /// Counted from the first that has set another value.
   std::atomic<std::uint64_t> umask_calls = 0;
   ThreadFolders thread_folders;
   const Dialler dial;
-  ProxyDoor door;
+  ConnectRedirector redirector;
   /// What the gate cannot take back: a server on the machine's own network, and a socket that does not
   /// pass the proxy.
   std::atomic<bool> used_open_network = false;
@@ -64,7 +65,7 @@ class GateState {
   Fd tree_lock_;
   mutable std::mutex judgement_mutex_;
   std::shared_ptr<const Judgement> judgement_;
-  std::shared_ptr<const Judgement> first_judgement_ = judgement_;  ///< Under which the wall was built.
+  std::shared_ptr<const Judgement> first_judgement_ = judgement_;  ///< Under which the ruleset was built.
 };
 
 /// Held from the look-up of a name to the change. A rename changes what other names mean, so it excludes

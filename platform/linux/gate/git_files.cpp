@@ -6,8 +6,8 @@
 
 #include "platform/linux/gate/file_checks.hpp"
 #include "platform/posix/host_disk.hpp"
-#include "policy/git_config.hpp"
-#include "policy/git_exceptions.hpp"
+#include "policy/git/git_config.hpp"
+#include "policy/git/git_exceptions.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
@@ -72,16 +72,16 @@ std::optional<Reply> replace_git_configuration(Call& call, const Entry& from, co
   ::unlinkat(to.directory.get(), draft.c_str(), 0);
   ::umask(0);
   write_new(to, draft, *after, (present ? *present : *source).st_mode & 0777U);
-  Keeper& keeper = call.state().keeper;
+  UndoRecorder& undo = call.state().undo;
   const Entry drafted{duplicate(to.directory.get()), draft, false, child_path(parent_path(to.path), draft)};
-  keeper.create(drafted, [] { return 0; });
-  check(
-      keeper.move(
-          drafted, to, false,
-          [&] { return ::renameat(to.directory.get(), draft.c_str(), to.directory.get(), to.name.c_str()); }),
-      "rename");
+  undo.create(drafted, [] { return 0; });
+  check(undo.move(drafted, to, false,
+                  [&] {
+                    return ::renameat(to.directory.get(), draft.c_str(), to.directory.get(), to.name.c_str());
+                  }),
+        "rename");
   return Reply::of(
-      keeper.remove(from, true, [&] { return ::unlinkat(from.directory.get(), from.name.c_str(), 0); }));
+      undo.remove(from, true, [&] { return ::unlinkat(from.directory.get(), from.name.c_str(), 0); }));
 }
 
 Fd make_common_pointer(Call& call, const Entry& entry, mode_t mode) {
@@ -91,7 +91,7 @@ Fd make_common_pointer(Call& call, const Entry& entry, mode_t mode) {
   call.adopt_umask();
   call.confirm();
   write_new(entry, entry.name, "../..\n", mode);
-  call.state().keeper.create(entry, [] { return 0; });
+  call.state().undo.create(entry, [] { return 0; });
   return open_file("/dev/null", O_WRONLY);
 }
 

@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "platform/linux/listeners.hpp"
-#include "protocol/methods.hpp"
+#include "protocol/rpc/methods.hpp"
 
 namespace sbx::gated {
 namespace {
@@ -41,10 +41,10 @@ Reply connect_outward(Call& call, const CallersSocket& socket, const Endpoint& t
   call.confirm();
   const auto release = call.state().dial(call, {Host::of(target.address), target.port}, socket.blocks());
   if (!release) return Reply::error(ENETUNREACH);
-  if (release->error == EINPROGRESS) return call.state().door.park(call, socket, release->ticket);
-  if (release->error == ECONNREFUSED) return call.state().door.lead_nowhere(call, socket);
+  if (release->error == EINPROGRESS) return call.state().redirector.park(call, socket, release->ticket);
+  if (release->error == ECONNREFUSED) return call.state().redirector.lead_nowhere(call, socket);
   if (release->error != 0) return Reply::error(release->error);
-  return call.state().door.lead(call, socket, Service::tunnel, release->ticket);
+  return call.state().redirector.lead(call, socket, Service::tunnel, release->ticket);
 }
 
 Reply connect_locally(Call& call, const CallersSocket& socket, const SocketAddress& address,
@@ -57,23 +57,23 @@ Reply connect_locally(Call& call, const CallersSocket& socket, const SocketAddre
   const Destination destination{Host::of(target.address), target.port};
   const NetworkDecision decision = call.network().decide(destination);
   if (decision.allowed) return connect_outward(call, socket, target);
-  if (listeners.empty()) return call.state().door.lead_nowhere(call, socket);
+  if (listeners.empty()) return call.state().redirector.lead_nowhere(call, socket);
   throw Refusal(host_violation(destination, decision));
 }
 
 Reply connect_stream(Call& call, const CallersSocket& socket, const SocketAddress& address,
                      const Endpoint& target) {
-  ProxyDoor& door = call.state().door;
-  if (is_under_way(socket)) return door.lead_nowhere(call, socket);
+  ConnectRedirector& redirector = call.state().redirector;
+  if (is_under_way(socket)) return redirector.lead_nowhere(call, socket);
   if (target.port == proxy_port && target.address.is_loopback())
-    return door.lead(call, socket, Service::proxy);
+    return redirector.lead(call, socket, Service::proxy);
   if (target.port == action_port && target.address.is_loopback())
-    return door.lead(call, socket, Service::actions);
+    return redirector.lead(call, socket, Service::actions);
   if (call.network().is_unfiltered()) {
     call.commit(call.state().went_direct);
     return socket.connect(call, address);
   }
-  if (target.port == name_service_port) return door.lead(call, socket, Service::names);
+  if (target.port == name_service_port) return redirector.lead(call, socket, Service::names);
   return is_local(target.address) ? connect_locally(call, socket, address, target)
                                   : connect_outward(call, socket, target);
 }

@@ -8,10 +8,10 @@
 #include <set>
 #include <sstream>
 
+#include "platform/backend/process_tree.hpp"
 #include "platform/linux/procfs.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/system_error.hpp"
-#include "platform/process_tree.hpp"
 
 namespace sbx {
 namespace {

@@ -205,16 +205,16 @@ Entry Lookup::entry() {
   return {std::move(directory.fd), std::move(name), trailing_slash, std::move(path)};
 }
 
-bool surely_within_wall(Call& call, const Name& name) {
-  if (name.text.empty() || !call.judgement().wall_is_exact) return false;
-  if (name.text.starts_with('/')) return call.state().wall.surely_covers(name.text);
+bool surely_within_ruleset(Call& call, const Name& name) {
+  if (name.text.empty() || !call.judgement().ruleset_is_exact) return false;
+  if (name.text.starts_with('/')) return call.state().ruleset.surely_covers(name.text);
   std::optional<std::string> base;
   call.in_proc([&](const ThreadFolder& folder) {
     base = read_link(folder.fd.get(), Call::proc_entry(name.directory));
     return base ? 0 : -1;
   });
   return base && base->starts_with('/') && !base->ends_with(deleted) &&
-         call.state().wall.surely_covers(child_path(*base, name.text));
+         call.state().ruleset.surely_covers(child_path(*base, name.text));
 }
 
 Pinned pin_own(Fd fd) {

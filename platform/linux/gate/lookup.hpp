@@ -70,9 +70,9 @@ class Lookup {
   bool creating_ = false;
 };
 
-/// Whether reading that name would get past an exact wall, or fail with an error of the kernel's own. It pins
-/// nothing and is quick; false only means that a `Lookup` must tell.
-bool surely_within_wall(Call& call, const Name& name);
+/// Whether reading that name would get past an exact ruleset, or fail with an error of the kernel's own. It
+/// pins nothing and is quick; false only means that a `Lookup` must tell.
+bool surely_within_ruleset(Call& call, const Name& name);
 
 /// The file behind one of the caller's descriptors, or its working directory for AT_FDCWD.
 Pinned pin_descriptor(Call& call, int fd);

@@ -9,8 +9,8 @@
 #include "platform/linux/gate/file_checks.hpp"
 #include "platform/linux/gate/git_files.hpp"
 #include "platform/linux/procfs.hpp"
+#include "policy/files/script_line.hpp"
 #include "policy/path.hpp"
-#include "policy/script_line.hpp"
 
 namespace sbx::gated {
 namespace {
@@ -49,12 +49,12 @@ int type_error(const Pinned& file, const Opening& opening) {
 
 bool may_continue(Call& call, const Pinned& file, const Opening& opening) {
   if (opening.flags_in_memory) return false;
-  const Wall& wall = call.state().wall;
-  // With these modes in a register, the wall lets the call reach nothing but the usual devices.
+  const LandlockRuleset& ruleset = call.state().ruleset;
+  // With these modes in a register, the ruleset lets the call reach nothing but the usual devices.
   if (opening.access_mode() == O_WRONLY || opening.access_mode() == O_RDWR)
-    return wall.opens_device(file.path);
-  return !opening.writes() && !opening.has(O_CREAT) && call.judgement().wall_is_exact &&
-         wall.covers(file.path);
+    return ruleset.opens_device(file.path);
+  return !opening.writes() && !opening.has(O_CREAT) && call.judgement().ruleset_is_exact &&
+         ruleset.covers(file.path);
 }
 
 Fd reopen(Call& call, const Pinned& file, const Opening& opening) {
@@ -64,7 +64,7 @@ Fd reopen(Call& call, const Pinned& file, const Opening& opening) {
   if (named_pipe && !opening.has(O_NONBLOCK)) return Fd(call.block_on(open_handle));
   call.confirm();
   // The kernel finds the terminals' file system from the place of the device file, which a handle keeps.
-  Fd opened(opening.writes() ? call.state().keeper.write(file, open_handle) : open_handle());
+  Fd opened(opening.writes() ? call.state().undo.write(file, open_handle) : open_handle());
   if (opened && is_terminal_factory(file)) call.state().terminals.add(opened.get());
   return opened;
 }
@@ -114,7 +114,7 @@ Reply open_or_create(Call& call, const Name& name, const Opening& opening) {
     call.adopt_umask();
     call.confirm();
     // O_EXCL, so that a link which has appeared since is judged in the next round and not followed.
-    Fd created(call.state().keeper.create(entry, [&] {
+    Fd created(call.state().undo.create(entry, [&] {
       return ::openat(entry.directory.get(), entry.name.c_str(), opening.flags | O_EXCL | own_flags,
                       opening.mode);
     }));
@@ -126,7 +126,7 @@ Reply open_or_create(Call& call, const Name& name, const Opening& opening) {
 Reply open_as(Call& call, const Name& name, const Opening& opening) {
   if (opening.has(O_TMPFILE)) return open_nameless(call, name, opening);
   if (opening.has(O_CREAT)) return open_or_create(call, name, opening);
-  if (!opening.flags_in_memory && !opening.writes() && surely_within_wall(call, name))
+  if (!opening.flags_in_memory && !opening.writes() && surely_within_ruleset(call, name))
     return Reply::proceed();
   // A rename in the middle of the walk could lead it to a guarded file under an unguarded name.
   std::optional<TreeLock> lock;
@@ -155,7 +155,7 @@ void check_program(Call& call, const Pinned& file) {
   if (!S_ISREG(file.status.st_mode) || (file.status.st_mode & 0111U) == 0)
     throw SystemError(EACCES, "execve");
   check_file(call, file, Access::read);
-  if (file.path.empty() || call.state().wall.covers(file.path, true)) return;
+  if (file.path.empty() || call.state().ruleset.covers(file.path, true)) return;
   throw Refusal({Kind::file, "read", file.path,
                  "a program in a place that is newer than this run; it works in the next run"});
 }

@@ -79,7 +79,7 @@ Reply make_socket(Call& call) {
   const int family = call.integer(0);
   const int type = call.integer(1) & type_mask;
   const int protocol = call.integer(2);
-  if (is_unix_datagram(family, type) && !call.state().wall.confines_datagrams()) {
+  if (is_unix_datagram(family, type) && !call.state().ruleset.confines_datagrams()) {
     Call::refuse("a Unix datagram socket", "this kernel's Landlock cannot confine one", EACCES);
   }
   if (family == AF_UNIX || (family == AF_NETLINK && protocol == NETLINK_ROUTE)) return allow_socket(call);
@@ -97,7 +97,7 @@ Reply make_socket(Call& call) {
 
 Reply make_socket_pair(Call& call) {
   if (call.integer(0) != AF_UNIX) return Reply::error(EOPNOTSUPP);
-  if (!is_unix_datagram(AF_UNIX, call.integer(1)) || call.state().wall.confines_datagrams())
+  if (!is_unix_datagram(AF_UNIX, call.integer(1)) || call.state().ruleset.confines_datagrams())
     return Reply::proceed();
   // A datagram socket can send to any address, even one of a pair. This kind keeps messages whole and cannot.
   std::array<int, 2> ends{};
@@ -152,7 +152,7 @@ Reply connect(Call& call) {
 }
 
 Reply send_to(Call& call) {
-  // As with `sendmsg`, which is never judged, the wall or the namespace holds what such a socket sends.
+  // As with `sendmsg`, which is never judged, the ruleset or the namespace holds what such a socket sends.
   if (!Call::can_duplicate() && !call.state().sockets.find(socket_inode(call, call.integer(0))))
     return Reply::proceed();
   const CallersSocket socket(call, call.integer(0));

@@ -103,7 +103,7 @@ const std::vector<CallGroup>& system_calls() {
       {CALL(renameat), DO(gated::rename(c, c.name_at(0), c.name_at(2), 0))},
       {CALL(rename), DO(gated::rename(c, c.name(0), c.name(1), 0))},
     }},
-    {Treatment::gated, "changes a file's length or attributes, which the wall does not cover", {
+    {Treatment::gated, "changes a file's length or attributes, which the ruleset does not cover", {
       {CALL(truncate), gated::truncate},
       {CALL(fchmod), DO(change_mode(c, Subject::descriptor(c.integer(0)), c.mode(1)))},
       {CALL(fchmodat), DO(change_mode(c, {c.name_at(0)}, c.mode(2)))},
@@ -181,7 +181,7 @@ const std::vector<CallGroup>& system_calls() {
       {CALL(msgrcv), DO(use_ipc_object(c, Thing::message_queue))},
       {CALL(msgctl), DO(control_ipc_object(c, Thing::message_queue, 1))},
     }},
-    {Treatment::watched, "changes what the gate relies on, or would meet the wall", {
+    {Treatment::watched, "changes what the gate relies on, or would meet the ruleset", {
       {CALL(umask), note_umask},
       {CALL(socketpair), make_socket_pair},
       {CALL(rt_sigaction), restart_after_child_signal, is(0, SIGCHLD)},
@@ -247,7 +247,7 @@ const std::vector<CallGroup>& system_calls() {
     {Treatment::refused, "keeps its flags in memory, where the filter cannot see a new namespace", {
       {435, "clone3"},
     }},
-    {Treatment::refused, "would not hold: the gate's opens pass a command's own wall", {
+    {Treatment::refused, "would not hold: the gate's opens pass a command's own ruleset", {
       {444, "landlock_create_ruleset"}, {445, "landlock_add_rule"}, {446, "landlock_restrict_self"},
     }},
     {Treatment::refused, "is a newer spelling of a call that is gated or refused", {

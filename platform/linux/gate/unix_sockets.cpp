@@ -42,7 +42,7 @@ Reply bind_path(Call& call, const CallersSocket& socket, const SocketAddress& ad
   call.confirm();
   if (respell || start) check(::fchdir(respell ? entry.directory.get() : start.get()), "fchdir");
   Reply reply = Reply::of(
-      call.state().keeper.create(entry, [&] { return ::bind(socket.fd.get(), bound.get(), bound.size()); }));
+      call.state().undo.create(entry, [&] { return ::bind(socket.fd.get(), bound.get(), bound.size()); }));
   check(::chdir("/"), "chdir");
   if (reply.result != 0) return reply;
   with_identity(entry.directory.get(), entry.name, [&](Claims::Identity identity) {

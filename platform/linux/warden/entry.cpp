@@ -26,8 +26,8 @@ std::vector<sock_filter> read_filter() {
   return program;
 }
 
-/// Instructions to go before the filter. They let an open that only reads a file pass to the wall. Opening
-/// a directory (O_TMPFILE has that bit) is still trapped, because the wall cannot let one on the way to a
+/// Instructions to go before the filter. They let an open that only reads a file pass to the ruleset. Opening
+/// a directory (O_TMPFILE has that bit) is still trapped, because the ruleset cannot let one on the way to a
 /// denied path be listed.
 std::array<sock_filter, 7> pass_reads(std::uint32_t call, std::size_t flags_argument) {
 #ifdef __x86_64__
@@ -75,11 +75,11 @@ void drop_privileges() {
   check(::prctl(PR_SET_DUMPABLE, 0), "PR_SET_DUMPABLE");
 }
 
-Fd enter_confinement(const Wall& wall) {
+Fd enter_confinement(const LandlockRuleset& ruleset) {
   check(::prctl(PR_SET_DUMPABLE, 1), "PR_SET_DUMPABLE");
-  wall.raise();
+  ruleset.raise();
   std::vector<sock_filter> filter;
-  if (wall.stands_alone()) {
+  if (ruleset.stands_alone()) {
     std::ranges::copy(pass_reads(SYS_openat, 2), std::back_inserter(filter));
 #ifdef SYS_open
     std::ranges::copy(pass_reads(SYS_open, 1), std::back_inserter(filter));

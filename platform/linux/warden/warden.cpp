@@ -11,12 +11,12 @@ namespace sbx {
 namespace {
 
 /// The first process's `execve` is already trapped, so the gate must serve before the launch.
-class Warden final : public Restraint {
+class Warden final : public Enforcer {
  public:
-  Warden(DaemonLink& link, const Confinement& confinement, Wall wall, Fd listener,
+  Warden(DaemonLink& link, const Confinement& confinement, LandlockRuleset ruleset, Fd listener,
          const order::Launch& launch)
       : held_(link),
-        state_(confinement, std::move(wall), launch,
+        state_(confinement, std::move(ruleset), launch,
                [this](Call& call, const Destination& destination, bool blocks) {
                  return held_.dial(call, destination, blocks);
                }),
@@ -25,14 +25,14 @@ class Warden final : public Restraint {
 
   bool follow(const Confinement& confinement) override { return state_.confine(confinement); }
   void release(const order::Release& release) override {
-    if (!state_.door.settle(release)) held_.release(release);
+    if (!state_.redirector.settle(release)) held_.release(release);
   }
   /// A held thread handles no signal.
   void stop_holding() override { held_.stop_holding(); }
   void settle(report::Exited& exited) override {
-    exited.undo = state_.keeper.seal(exited.left_running != 0);
-    if (exited.wait_status == 0 || !state_.wall.stands_alone()) return;
-    if (const std::string changed = state_.wall.outdated_by(); !changed.empty()) {
+    exited.undo = state_.undo.seal(exited.left_running != 0);
+    if (exited.wait_status == 0 || !state_.ruleset.stands_alone()) return;
+    if (const std::string changed = state_.ruleset.outdated_by(); !changed.empty()) {
       exited.remarks.push_back(changed +
                                R"( changed around this run. While the policy's observe is "writes", )"
                                "what is new there can be read only from the next run on.");
@@ -45,33 +45,33 @@ class Warden final : public Restraint {
   Gate gate_;
 };
 
-class PreparedWarden final : public Preparation {
+class PreparedWarden final : public PreparedSandbox {
  public:
   explicit PreparedWarden(Confinement confinement)
       : confinement_(std::move(confinement)),
-        wall_(confinement_.files, confinement_.observe),
-        first_([this](FirstProcess::Ties) { return enter_confinement(wall_); }) {}
+        ruleset_(confinement_.files, confinement_.observe),
+        first_([this](FirstProcess::Ties) { return enter_confinement(ruleset_); }) {}
   ~PreparedWarden() override { first_.discard(); }
 
   bool is_current(bool fresh) override {
-    return first_.is_waiting() && (fresh || wall_.outdated_by().empty());
+    return first_.is_waiting() && (fresh || ruleset_.outdated_by().empty());
   }
 
   void supervise(DaemonLink& link, const order::Launch& launch) override {
     Reaper reaper(link, first_);
-    Warden warden(link, confinement_, std::move(wall_), first_.take_descriptor(), launch);
+    Warden warden(link, confinement_, std::move(ruleset_), first_.take_descriptor(), launch);
     reaper.supervise(launch, warden);
   }
 
  private:
   Confinement confinement_;
-  Wall wall_;
+  LandlockRuleset ruleset_;
   FirstProcess first_;
 };
 
 }  // namespace
 
-std::unique_ptr<Preparation> prepare_warden(const Confinement& confinement) {
+std::unique_ptr<PreparedSandbox> prepare_warden(const Confinement& confinement) {
   drop_privileges();
   // The gate's threads take turns, and a heap of its own would only delay the first call that each serves.
   ::mallopt(M_ARENA_MAX, 1);

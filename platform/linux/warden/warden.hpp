@@ -1,10 +1,10 @@
 #pragma once
 
-#include "platform/supervisor/preparation.hpp"
+#include "platform/supervisor/prepared_sandbox.hpp"
 
 namespace sbx {
 
-/// Confines a run with the wall and the gate.
+/// Confines a run with the ruleset and the gate.
 Preparer prepare_warden;
 
 }  // namespace sbx

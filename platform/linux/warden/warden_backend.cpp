@@ -7,8 +7,8 @@
 #include "platform/linux/claims.hpp"
 #include "platform/linux/filter.hpp"
 #include "platform/linux/host_findings.hpp"
+#include "platform/linux/landlock_ruleset.hpp"
 #include "platform/linux/memory_file.hpp"
-#include "platform/linux/wall.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
@@ -23,9 +23,9 @@ struct Shared {
   Fd tree_lock;
 };
 
-class WardenEnclosure final : public Enclosure {
+class WardenSandbox final : public SessionSandbox {
  public:
-  explicit WardenEnclosure(const Shared& shared)
+  explicit WardenSandbox(const Shared& shared)
       : shared_(shared), claims_(memory_file("sbx-claims")), shelf_(make_socket_pair(SOCK_SEQPACKET)) {
     Claims::prepare(claims_.get());
   }
@@ -58,9 +58,9 @@ class WardenBackend final : public Backend {
             .observes = "every refusal; a call waits while you are asked, and a run can be undone"};
   }
 
-  std::unique_ptr<Enclosure> enclose() override {
+  std::unique_ptr<SessionSandbox> open_sandbox() override {
     if (!shared_.filter) prepare();
-    return std::make_unique<WardenEnclosure>(shared_);
+    return std::make_unique<WardenSandbox>(shared_);
   }
 
   [[nodiscard]] std::vector<Finding> examine(const std::string& failure) const override {

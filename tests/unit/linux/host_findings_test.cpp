@@ -1,6 +1,6 @@
 #include "platform/linux/host_findings.hpp"
-#include "platform/bubblewrap/host_sockets.hpp"
-#include "platform/bubblewrap/mount_table.hpp"
+#include "platform/linux/bubblewrap/host_sockets.hpp"
+#include "platform/linux/bubblewrap/mount_table.hpp"
 #include "tests/catch.hpp"
 
 namespace sbx::test {

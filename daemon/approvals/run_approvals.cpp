@@ -1,0 +1,160 @@
+#include "daemon/approvals/run_approvals.hpp"
+
+#include <algorithm>
+
+#include "daemon/approvals/proposal.hpp"
+#include "daemon/broker.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "policy/lists.hpp"
+
+namespace sbx {
+namespace {
+
+/// Each widens the rules that the run's warden is sent, so a reviewer that approves all must meet a bound.
+constexpr std::size_t max_reviews = 1000;
+constexpr std::size_t max_remembered_refusals = 4096;
+
+}  // namespace
+
+RunApprovals::RunApprovals(Broker& broker, const Session& session, std::string run,
+                           const std::string& command, Observer observer)
+    : broker_(broker),
+      session_(session),
+      run_(std::move(run)),
+      command_(command),
+      observer_(std::move(observer)) {}
+
+bool RunApprovals::is_reviewable(const Violation& violation, Moment when, bool retry) const {
+  if (violation.obstacle == Obstacle::guard || (when != Moment::in_place && !retry)) return false;
+  // A grant covers all below its target, and a write includes reading. Neither may give more than was asked.
+  const bool is_file = violation.kind == Kind::file;
+  if (is_file && (host_disk().is_directory(violation.target) ||
+                  (violation.operation != "read" &&
+                   !session_.policy().files.decide(violation.target, Access::read).allowed))) {
+    return false;
+  }
+  return reviewed_.size() < max_reviews &&
+         !reviewed_.contains(
+             narrowest_permission(name_of(violation.kind), violation.operation, violation.target));
+}
+
+bool RunApprovals::waits_for_a_person() const {
+  return std::ranges::any_of(pending_, [](const auto& entry) { return entry.second.waiting.has_approver; });
+}
+
+Question RunApprovals::compose(const Violation& violation, const Permission& permission, Moment when,
+                               bool retry) const {
+  Question question;
+  question.when = when;
+  question.kind = name_of(violation.kind);
+  question.operation = violation.operation;
+  question.target = violation.target;
+  question.grant = permission.target;
+  question.rule = violation.rule;
+  question.guarded = violation.obstacle == Obstacle::guard;
+  question.choices = {Choice::deny, Choice::once, Choice::session, Choice::always};
+  if (when == Moment::after_failure && !retry) std::erase(question.choices, Choice::once);
+  question.retry = retry;
+  question.run = run_;
+  question.command = command_;
+  question.program = violation.program;
+  return question;
+}
+
+RunApprovals::Ticket RunApprovals::ask(const Violation& violation, Moment when, bool retry,
+                                       const Approvals::Ruled& ruled, bool may_review) {
+  const auto permission = propose(violation, session_.source().home());
+  const bool reviewable = permission && may_review && is_reviewable(violation, when, retry);
+  std::optional<Approval> known =
+      permission ? broker_.approvals.obstruction(session_, reviewable) : Approval::never;
+  if (const auto earlier = permission ? refused_.find(*permission) : refused_.end();
+      earlier != refused_.end())
+    known = earlier->second;
+  if (!known && !asking_) known = Approval::withdrawn;
+  if (known) {
+    ruled({*known});
+    return 0;
+  }
+  const Ticket ticket = ++last_ticket_;
+  Question question = compose(violation, *permission, when, retry);
+  auto waiting =
+      broker_.approvals.ask(session_, question, reviewable,
+                            [this, ticket, reviewable,
+                             exact = narrowest_permission(name_of(violation.kind), violation.operation,
+                                                          violation.target)](const Ruling& ruling) {
+                              // A shared question was about another target, and a stale one must be asked
+                              // afresh.
+                              const bool heard = ruling.once ? ruling.once->permission == exact
+                                                             : ruling.approval != Approval::stale;
+                              if (reviewable && heard) reviewed_.insert(exact);
+                              settle(ticket, ruling);
+                            });
+  await(ticket, std::move(question), {std::move(waiting), *permission, when, ruled});
+  return ticket;
+}
+
+void RunApprovals::ask_before_run(Question question, bool reviewable, const Approvals::Ruled& ruled) {
+  if (const auto known = broker_.approvals.obstruction(session_, reviewable)) return ruled({*known});
+  question.run = run_;
+  const Ticket ticket = ++last_ticket_;
+  auto waiting = broker_.approvals.ask(session_, question, reviewable, [this, ticket](const Ruling& ruling) {
+    const bool is_late = ruling.once && ruling.policy != session_.identity();
+    if (is_late) record_stale(ruling);
+    Ruling plain = ruling;
+    if (is_late) plain.approval = Approval::stale;
+    settle(ticket, std::move(plain));
+  });
+  Permission permission{Right::command, question.grant};
+  await(ticket, std::move(question), {std::move(waiting), std::move(permission), Moment::before_run, ruled});
+}
+
+void RunApprovals::await(Ticket ticket, Question question, Pending pending) {
+  question.id = pending.waiting.question;
+  const bool is_news = !waits_on(question.id);
+  pending_[ticket] = std::move(pending);
+  if (is_news) observer_.waiting(question);
+}
+
+bool RunApprovals::waits_on(const std::string& question) const {
+  return std::ranges::any_of(pending_,
+                             [&](const auto& entry) { return entry.second.waiting.question == question; });
+}
+
+void RunApprovals::settle(Ticket ticket, Ruling ruling) {
+  const Pending pending = std::move(pending_.extract(ticket).mapped());
+  if (ruling.once && pending.when != Moment::before_run && !contains(once_grants(), *ruling.once)) {
+    if (once_.add(*ruling.once, ruling.policy, session_.identity())) {
+      observer_.widened();
+    } else {
+      record_stale(ruling);
+      ruling.approval = Approval::stale;
+    }
+  }
+  const bool is_no = ruling.approval == Approval::refused || ruling.approval == Approval::timed_out;
+  if (is_no && refused_.size() < max_remembered_refusals) refused_[pending.permission] = ruling.approval;
+  if (!waits_on(pending.waiting.question)) observer_.resumed(pending.waiting.question, ruling.approval);
+  pending.ruled(ruling);
+}
+
+void RunApprovals::record_stale(const Ruling& ruling) const {
+  if (ruling.once) broker_.grants.record(*ruling.once, "stale", "rule", session_.name(), run_);
+}
+
+void RunApprovals::withdraw(Ticket ticket, Withdrawal reason) {
+  const auto pending = pending_.find(ticket);
+  if (pending == pending_.end()) return;
+  broker_.approvals.leave(pending->second.waiting.waiter, reason);
+  settle(ticket, {Approval::withdrawn});
+}
+
+void RunApprovals::withdraw_in_place() {
+  for (const auto& [ticket, pending] : std::map(pending_)) {
+    if (pending.when == Moment::in_place) withdraw(ticket, Withdrawal::run_ended);
+  }
+}
+
+void RunApprovals::withdraw_all(Withdrawal reason) {
+  while (!pending_.empty()) withdraw(pending_.begin()->first, reason);
+}
+
+}  // namespace sbx

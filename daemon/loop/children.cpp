@@ -1,0 +1,47 @@
+#include "daemon/loop/children.hpp"
+
+#include <sys/wait.h>
+
+#include <csignal>
+#include <system_error>
+
+#include "platform/backend/process_tree.hpp"
+
+namespace sbx {
+
+Children::Children(EventLoop& loop) : next_sweep_(loop) {
+  adopt_orphans();
+  loop.on_signal(SIGCHLD, [this] { reap(); });
+}
+
+void Children::watch(pid_t child, std::function<void(int)> ended) { watched_[child] = std::move(ended); }
+
+void Children::reap() {
+  int status = 0;
+  for (pid_t child = ::waitpid(-1, &status, WNOHANG); child > 0; child = ::waitpid(-1, &status, WNOHANG)) {
+    if (const auto watched = watched_.extract(child)) watched.mapped()(status);
+  }
+}
+
+void Children::end_strays(Callback then) {
+  after_sweep_.push_back(std::move(then));
+  sweep();
+}
+
+bool Children::kill_strays() const {
+  try {
+    const std::vector<pid_t> strays = descendants([this](pid_t child) { return watched_.contains(child); });
+    for (const pid_t stray : strays) ::kill(stray, SIGKILL);
+    return !strays.empty();
+  } catch (const std::system_error&) {
+    // Without a descriptor to look with, they have to wait.
+    return true;
+  }
+}
+
+void Children::sweep() {
+  if (kill_strays()) return next_sweep_.start(std::chrono::milliseconds(10), [this] { sweep(); });
+  for (const Callback& action : std::exchange(after_sweep_, {})) action();
+}
+
+}  // namespace sbx

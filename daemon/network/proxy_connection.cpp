@@ -1,0 +1,389 @@
+#include "daemon/network/proxy_connection.hpp"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/use_awaitable.hpp>
+
+#include "daemon/network/client_hello.hpp"
+#include "daemon/network/run_network.hpp"
+#include "platform/backend/byte_mover.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/internet.hpp"
+#include "platform/posix/system_error.hpp"
+#include "policy/text.hpp"
+
+namespace sbx {
+namespace {
+
+namespace asio = boost::asio;
+using Descriptor = asio::posix::stream_descriptor;
+
+void close(ProxyConnection::End& end) {
+  boost::system::error_code ignored;
+  static_cast<void>(end.socket.close(ignored));
+}
+
+void reset(ProxyConnection::End& end) {
+  constexpr linger at_once{1, 0};
+  if (end.socket.is_open())
+    ::setsockopt(end.socket.native_handle(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+  close(end);
+}
+
+void take_over(ProxyConnection::End& end, Fd socket) {
+  // The command has made its own choice about small packets, so ours must add no delay.
+  constexpr int on = 1;
+  ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  set_nonblocking(socket.get());
+  end.socket.assign(socket.get());
+  socket.release();
+}
+
+std::string refusal_text(const Violation& violation) {
+  std::string text = "The sandbox refused the connection to " + violation.target + ": " + violation.rule +
+                     "; " + std::string(explain(violation.approval)) + ".";
+  if (!violation.suggestion.empty()) text += " To allow it, ask the user to run: " + violation.suggestion;
+  return printable(text);
+}
+
+}  // namespace
+
+ProxyConnection::ProxyConnection(LinkOrigin origin)
+    : client{Descriptor(origin.loop.context()), {}},
+      server{Descriptor(origin.loop.context()), {}},
+      origin_(std::move(origin)),
+      wake_(origin_.loop.context(), Clock::time_point::max()),
+      deadline_(origin_.loop) {}
+
+void ProxyConnection::start(Task<> service) {
+  asio::co_spawn(origin_.loop.context(), std::move(service),
+                 [self = shared_from_this()](const std::exception_ptr& failure) {
+                   if (failure) return self->abort();
+                   close(self->client);
+                   close(self->server);
+                 });
+}
+
+void ProxyConnection::fork(Task<> task) {
+  forked_ = true;
+  asio::co_spawn(origin_.loop.context(), std::move(task),
+                 [self = shared_from_this()](const std::exception_ptr& failure) {
+                   self->forked_ = false;
+                   self->fork_failed_ = failure != nullptr;
+                   self->wake_.cancel();
+                 });
+}
+
+/// Until something has changed that a step may be waiting for.
+Task<> ProxyConnection::sleep() {
+  boost::system::error_code woken;
+  if (!aborted_) co_await wake_.async_wait(asio::redirect_error(asio::use_awaitable, woken));
+  if (aborted_) throw SystemError(ECONNABORTED, "aborted");
+}
+
+Task<bool> ProxyConnection::join() {
+  while (forked_) co_await sleep();
+  co_return !fork_failed_;
+}
+
+void ProxyConnection::adopt(Fd socket) {
+  take_over(client, std::move(socket));
+  if (aborted_) reset(client);
+  wake_.cancel();
+}
+
+Task<> ProxyConnection::await_client() {
+  set_deadline(time_for_a_request);
+  while (!client.socket.is_open()) co_await sleep();
+}
+
+bool ProxyConnection::is_allowed_under(const NetworkRules& rules) const {
+  return std::ranges::all_of(
+             permitted_, [&](const Destination& destination) { return rules.decide(destination).allowed; }) &&
+         (!reached_ || permitted_.empty() || rules.decide_address(permitted_.front(), *reached_).allowed);
+}
+
+bool ProxyConnection::has_unread_request() {
+  return permitted_.empty() && question_ == 0 && client.socket.is_open() &&
+         bytes_waiting(client.socket.native_handle()) != 0;
+}
+
+void ProxyConnection::withdraw_question() {
+  if (const auto run = origin_.network.lock()) run->withdraw(std::exchange(question_, 0));
+}
+
+void ProxyConnection::watch_client(Callback hung_up) {
+  if (!client.socket.is_open()) return;
+  on_hang_up_ = std::move(hung_up);
+  client.socket.async_wait(
+      Descriptor::wait_read, [self = shared_from_this()](const boost::system::error_code& failure) {
+        char byte = 0;
+        if (failure || !self->on_hang_up_) return;
+        const ssize_t size = ::recv(self->client.socket.native_handle(), &byte, 1, MSG_PEEK);
+        if (size == 0 || (size < 0 && errno != EAGAIN)) std::exchange(self->on_hang_up_, {})();
+      });
+}
+
+void ProxyConnection::abort() {
+  withdraw_question();
+  aborted_ = true;
+  reset(client);
+  reset(server);
+  wake_.cancel();
+}
+
+void ProxyConnection::wind_down() {
+  set_deadline(time_for_a_request);
+  winding_down_ = true;
+}
+
+void ProxyConnection::set_deadline(Clock::duration limit, bool renewed) {
+  if (winding_down_) return;
+  limit_ = limit;
+  renewed_ = renewed;
+  since_ = Clock::now();
+  watch_deadline();
+}
+
+void ProxyConnection::watch_deadline() {
+  deadline_.start(since_ + limit_ - Clock::now(),
+                  [this] { Clock::now() < since_ + limit_ ? watch_deadline() : abort(); });
+}
+
+void ProxyConnection::count(const End* to, std::size_t bytes) {
+  if (renewed_) since_ = Clock::now();
+  if (traffic_) (to == &server ? traffic_->sent : traffic_->received) += static_cast<std::int64_t>(bytes);
+}
+
+std::shared_ptr<RunNetwork> ProxyConnection::network() const {
+  auto network = origin_.network.lock();
+  if (!network || aborted_) throw SystemError(ECONNABORTED, "the run has ended");
+  return network;
+}
+
+Task<bool> ProxyConnection::receive(End* from) {
+  // Shared, and used only between two waits, so that an idle connection holds no buffer.
+  static std::array<char, 65536> chunk;
+  for (;;) {
+    co_await from->socket.async_wait(Descriptor::wait_read, asio::use_awaitable);
+    const ssize_t size = ::recv(from->socket.native_handle(), chunk.data(), chunk.size(), 0);
+    if (size < 0 && (errno == EAGAIN || errno == EINTR)) continue;
+    from->unread.append(chunk.data(), static_cast<std::size_t>(check(size, "recv")));
+    co_return size != 0;
+  }
+}
+
+Task<> ProxyConnection::send(End* to, std::string bytes) {
+  for (std::string_view rest = bytes; !rest.empty();) {
+    const ssize_t size = ::send(to->socket.native_handle(), rest.data(), rest.size(), MSG_NOSIGNAL);
+    if (size < 0 && (errno == EAGAIN || errno == EINTR)) {
+      co_await to->socket.async_wait(Descriptor::wait_write, asio::use_awaitable);
+      continue;
+    }
+    rest.remove_prefix(static_cast<std::size_t>(check(size, "send")));
+    count(to, static_cast<std::size_t>(size));
+  }
+}
+
+Task<> ProxyConnection::acknowledge(std::string bytes) {
+  auto traffic = std::exchange(traffic_, nullptr);
+  co_await send(&client, std::move(bytes));
+  traffic_ = std::move(traffic);
+}
+
+Task<> ProxyConnection::pump(End* from, End* to, std::uint64_t size) {
+  const bool whole_stream = size == until_the_end;
+  std::string early = from->unread.substr(0, size);
+  from->unread = from->unread.substr(early.size());
+  from->unread.shrink_to_fit();
+  size -= early.size();
+  co_await send(to, std::move(early));
+  for (ByteMover mover; size != 0;) {
+    co_await from->socket.async_wait(Descriptor::wait_read, asio::use_awaitable);
+    const auto taken = mover.fill(from->socket.native_handle(), size);
+    if (taken == 0 && !whole_stream) throw SystemError(ECONNRESET, "the message ends early");
+    if (taken == 0) break;
+    size -= taken.value_or(0);
+    count(to, taken.value_or(0));
+    while (!mover.empty_into(to->socket.native_handle()))
+      co_await to->socket.async_wait(Descriptor::wait_write, asio::use_awaitable);
+  }
+  if (whole_stream) ::shutdown(to->socket.native_handle(), SHUT_WR);
+}
+
+Task<Destination> ProxyConnection::permit(Destination destination, std::string remark) {
+  destination.host = network()->names().meaning_of(destination.host);
+  // The rules may change again between a yes and this task's next turn.
+  while (!network()->rules().decide(destination).allowed) {
+    const auto verdict = std::make_shared<std::optional<std::optional<Violation>>>();
+    if (!winding_down_) deadline_.stop();
+    watch_client([this] { withdraw_question(); });
+    question_ =
+        network()->permit(destination, origin_.caller, remark,
+                          [verdict, self = shared_from_this()](const std::optional<Violation>& refusal) {
+                            *verdict = refusal;
+                            self->wake_.cancel();
+                          });
+    while (!*verdict) co_await sleep();
+    question_ = 0;
+    stop_watching_client();
+    set_deadline(time_without_traffic, true);
+    if (**verdict) throw Unreached(EACCES, refusal_text(***verdict), true);
+  }
+  permitted_.push_back(destination);
+  co_return destination;
+}
+
+void ProxyConnection::fail(int error, const std::string& message) const {
+  network()->note_failure(message);
+  throw Unreached(error, message);
+}
+
+Task<std::vector<IpAddress>> ProxyConnection::look_up(Host host) {
+  if (host.address) co_return std::vector(1, *host.address);
+  if (const auto& pinned = network()->rules().pinned; pinned.contains(host.name))
+    co_return std::vector(1, pinned.at(host.name));
+  if (host.is_local()) co_return loopback_addresses();
+  const auto found = std::make_shared<std::vector<IpAddress>>();
+  const auto done = std::make_shared<bool>();
+  origin_.loop.offload([found, name = host.name] { *found = resolve_name(name); },
+                       [done, self = shared_from_this()](const std::exception_ptr&) {
+                         *done = true;
+                         self->wake_.cancel();
+                       },
+                       EventLoop::Pool::name_lookups);
+  while (!*done) co_await sleep();
+  if (found->empty()) fail(EHOSTUNREACH, "no address was found for " + host.name);
+  co_return *found;
+}
+
+std::vector<IpAddress> ProxyConnection::allowed_addresses(const Destination& destination,
+                                                          const std::vector<IpAddress>& addresses) {
+  const auto run = network();
+  std::vector<IpAddress> allowed = addresses;
+  std::erase_if(allowed, [&](const IpAddress& address) {
+    return !run->rules().decide_address(destination, address).allowed;
+  });
+  if (!allowed.empty()) return allowed;
+  const Violation violation =
+      host_violation(destination, run->rules().decide_address(destination, addresses.front()));
+  throw Unreached(EACCES, refusal_text(run->refuse(violation, origin_.caller)), true);
+}
+
+Task<int> ProxyConnection::try_connect(IpAddress address, std::uint16_t port, Clock::duration patience) {
+  Fd socket = begin_connecting(address, port);
+  if (!socket) co_return errno;
+  take_over(server, std::move(socket));
+  Timer limit(origin_.loop);
+  limit.start(patience, [this] { close(server); });
+  boost::system::error_code closed;
+  co_await server.socket.async_wait(Descriptor::wait_write,
+                                    asio::redirect_error(asio::use_awaitable, closed));
+  const int error = server.socket.is_open() ? pending_error(server.socket.native_handle()) : ETIMEDOUT;
+  if (error != 0) close(server);
+  co_return error;
+}
+
+Task<> ProxyConnection::connect(Destination destination, std::vector<IpAddress> addresses) {
+  int error = 0;
+  for (const IpAddress& address : addresses) {
+    static_cast<void>(network());
+    // Not long while there are others to try, since many networks drop one family without a word.
+    error = co_await try_connect(address, destination.port,
+                                 std::chrono::seconds(&address == &addresses.back() ? 30 : 3));
+    if (error != 0) continue;
+    reached_ = address;
+    co_return;
+  }
+  fail(error, SystemError(error, "cannot connect to " + destination.text()).what());
+}
+
+Task<std::optional<Upstream>> ProxyConnection::reach(Destination destination, bool plain_http) {
+  set_deadline(std::chrono::minutes(2));
+  std::optional<Upstream> upstream;
+  try {
+    upstream = upstream_for(network()->proxy_settings(), destination, plain_http);
+  } catch (const std::runtime_error& error) {
+    fail(ENETUNREACH, error.what());
+  }
+  // The user's proxy looks names up itself, unless the policy has pinned one.
+  std::vector<IpAddress> addresses;
+  if (!upstream || network()->rules().pinned.contains(destination.host.name)) {
+    addresses = co_await look_up(destination.host);
+    addresses = allowed_addresses(destination, addresses);
+  }
+  if (upstream && !addresses.empty() && addresses.front().is_loopback() && !upstream->proxy.host.is_local())
+    upstream.reset();
+  if (upstream) {
+    std::vector<IpAddress> proxies = co_await look_up(upstream->proxy.host);
+    co_await connect(upstream->proxy, std::move(proxies));
+    reached_.reset();
+    upstream->proxy =
+        addresses.empty() ? destination : Destination{Host::of(addresses.front()), destination.port};
+  } else {
+    co_await connect(destination, addresses);
+  }
+  if (upstream && !plain_http) {
+    const unsigned status = co_await request_tunnel(this, upstream->proxy, upstream->authorization);
+    if (status / 100 != 2)
+      fail(ECONNREFUSED, "your upstream proxy gave no tunnel to " + destination.text() +
+                             (status == 0 ? "" : ", but the status " + std::to_string(status)));
+  }
+  if (!is_allowed_under(network()->rules())) throw SystemError(ECONNABORTED, "the policy has changed");
+  traffic_ = network()->traffic_to(destination);
+  ++traffic_->connections;
+  set_deadline(time_without_traffic, true);
+  co_return plain_http ? upstream : std::nullopt;
+}
+
+void ProxyConnection::leave_server() {
+  close(server);
+  server.unread.clear();
+  permitted_.clear();
+  reached_.reset();
+  traffic_.reset();
+}
+
+Task<> ProxyConnection::pass_up(std::optional<Destination> destination) {
+  try {
+    ClientHello greeting =
+        destination ? read_tls_greeting(client.unread) : ClientHello{ClientHello::State::not_tls};
+    for (bool more = true; more && greeting.state == ClientHello::State::incomplete;
+         greeting = read_tls_greeting(client.unread)) {
+      if (!client.unread.empty() && renewed_) set_deadline(time_for_a_request);
+      more = co_await receive(&client);
+    }
+    if (greeting.state == ClientHello::State::malformed) {
+      network()->refuse(
+          {Kind::network, "connect", destination->text(), "a TLS greeting whose server name cannot be read"},
+          origin_.caller);
+      throw SystemError(EPROTO, "TLS");
+    }
+    // A local service is known by its port, whatever name its certificate has.
+    if (greeting.server_name && !destination->host.is_local()) {
+      Destination named{*greeting.server_name, destination->port};
+      co_await permit(std::move(named), "the TLS server name is ");
+    }
+    set_deadline(time_without_traffic, true);
+    co_await pump(&client, &server, until_the_end);
+  } catch (const SystemError& error) {
+    // A server may answer and close before it has read all. Its answer must still arrive.
+    if (error.error() != EPIPE) abort();
+  } catch (const std::exception&) {
+    abort();
+  }
+}
+
+Task<> ProxyConnection::tunnel(std::optional<Destination> destination) {
+  set_deadline(time_without_traffic, true);
+  fork(pass_up(std::move(destination)));
+  co_await pump(&server, &client, until_the_end);
+  co_await join();
+}
+
+}  // namespace sbx

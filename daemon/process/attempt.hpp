@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <variant>
+
+#include "daemon/loop/channel.hpp"
+#include "daemon/loop/children.hpp"
+#include "daemon/process/output_pump.hpp"
+#include "platform/backend/backend.hpp"
+#include "platform/backend/supervision.hpp"
+#include "protocol/messages/run_result.hpp"
+
+namespace sbx {
+
+/// The supervisor died before it could tell.
+struct Lost {
+  bool for_policy = false;  ///< It was killed because it could not follow a change of the policy.
+};
+/// The command was refused, or the run was ended before it was admitted.
+struct Withheld {
+  int signal = 0;  ///< With which it was ended.
+};
+
+using Ending = std::variant<report::Exited, report::NotStarted, Lost, Withheld>;
+
+/// One start of a run's command: its supervisor and its output. Its owner keeps it until it is gone.
+class Attempt {
+ public:
+  struct Observer {
+    std::function<bool(Stream, std::string_view)> output;  ///< False pauses that stream.
+    std::function<void(const report::Refused&)> refused;
+    std::function<void(std::int64_t ticket)> abandoned;
+    std::function<void(const report::Dial&)> dial;
+    std::function<void(const Handover&, Fd)> connected;
+    /// Once, after all the output that the first process wrote.
+    std::function<void(const Ending&)> ended;
+    /// Once, after `ended`, when none of its processes is left.
+    Callback gone;
+  };
+
+  /// With a terminal's master, `input` is that terminal, and takes the output too.
+  Attempt(EventLoop& loop, Children& children, SessionSandbox& sandbox, int input, int master = -1);
+
+  /// Must be called before the loop's next turn. Until a launch, only `ended` and `gone` are needed.
+  void observe(Observer observer) { observer_ = std::move(observer); }
+  /// Whether the supervisor is still there, as far as can be told at this moment.
+  [[nodiscard]] bool is_listening() const;
+
+  void send(const Order& order) { send(order_line(order)); }
+  /// Calls back with true once the rules are in force. A supervisor that cannot confirm them within 5 s is
+  /// killed with its commands, and the callback gets false.
+  void confine(std::string order_line, std::function<void(bool)> confirmed = {});
+  /// How many orders to confine it has been sent.
+  [[nodiscard]] std::int64_t generation() const { return generation_; }
+  [[nodiscard]] bool is_gone() const { return gone_; }
+  void resume_output();
+  void close_output(Stream stream);
+  /// See `OutputPump::lend`.
+  Fd lend_output(Stream stream);
+  void take_back_output();
+  [[nodiscard]] bool has_lent_output() const;
+
+ private:
+  void send(std::string order_line);
+  void confirm();
+  void take_connections();
+  void drain_output();
+  void watch_connections();
+  void kill();
+  void await_confirmation();
+  void receive(const Report& report);
+  void end(const Ending& ending);
+  void settle();
+
+  Children& children_;
+  Observer observer_;
+  std::array<std::optional<OutputPump>, 2> pumps_;
+  pid_t supervisor_ = 0;
+  std::optional<int> supervisor_status_;
+  std::optional<Channel> channel_;
+  std::optional<Watch> connections_;
+  std::int64_t generation_ = 0;
+  std::deque<std::function<void(bool)>> unconfirmed_;
+  Timer patience_;
+  bool killed_ = false;
+  bool ended_ = false;
+  bool gone_ = false;
+};
+
+}  // namespace sbx

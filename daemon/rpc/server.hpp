@@ -1,0 +1,63 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "daemon/loop/event_loop.hpp"
+#include "daemon/startup/instance_lock.hpp"
+#include "platform/posix/files.hpp"
+#include "protocol/rpc/methods.hpp"
+
+namespace sbx {
+
+struct Broker;
+class Connection;
+
+/// The two listening sockets and their clients.
+class Server {
+ public:
+  /// Holding the lock, it may replace the sockets of a daemon that died.
+  Server(Broker& broker, Fd lock);
+
+  /// On the service manager's sockets, or if there are none on its own.
+  void listen(const ActivatedSockets& inherited);
+  /// Removes the sockets that it made. Clients that are connected stay so.
+  void stop_listening();
+  /// Lets the next daemon start.
+  void release_lock() { lock_.close(); }
+  void forget(const std::shared_ptr<Connection>& connection) { connections_.erase(connection); }
+  [[nodiscard]] std::size_t clients() const { return connections_.size(); }
+
+ private:
+  struct Listener {
+    Listener(EventLoop& loop, std::string at, Socket as, Fd socket);
+    [[nodiscard]] bool is_reachable() const;
+
+    std::string path;
+    Socket kind;
+    FileStatus file{};
+    Watch watch;
+    Timer retry;
+  };
+
+  void accept(Listener& listener);
+  /// Tells the next client that no descriptor is left for it. Returns whether there was one to tell.
+  bool turn_away_for_want(const Listener& listener);
+  void admit(Fd socket, Socket kind);
+  [[nodiscard]] bool holds_the_lock() const;
+  /// Empty if it is not.
+  [[nodiscard]] std::string_view why_obsolete() const;
+  void watch_for_obsolescence();
+
+  Broker& broker_;
+  Fd lock_;
+  Fd reserve_;  ///< Given up for a moment when there is no other descriptor.
+  std::string program_stamp_;
+  Timer obsolescence_;
+  std::list<Listener> listeners_;
+  std::set<std::shared_ptr<Connection>> connections_;
+};
+
+}  // namespace sbx

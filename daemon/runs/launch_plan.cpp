@@ -1,0 +1,115 @@
+#include "daemon/runs/launch_plan.hpp"
+
+#include <unistd.h>
+#include "daemon/network/proxy_variables.hpp"
+#include "daemon/sessions/private_home.hpp"
+#include "daemon/startup/backends.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "policy/lists.hpp"
+#include "policy/load/outside_programs.hpp"
+#include "policy/path.hpp"
+#include "policy/search_path.hpp"
+#include "policy/text.hpp"
+#include "protocol/rpc/rpc_error.hpp"
+
+namespace sbx {
+namespace {
+
+std::vector<std::string> words_of(const RunSpec& spec, const Environment& environment) {
+  const auto* text = std::get_if<std::string>(&spec.request.command);
+  if (text == nullptr) return std::get<std::vector<std::string>>(spec.request.command);
+  for (const std::string& place : places_on_path(variable(environment, "PATH"), "bash")) {
+    if (::access(place.c_str(), X_OK) == 0) return {"bash", "-c", "--", *text};
+  }
+  return {host_disk().exists("/bin/bash") ? "/bin/bash" : "/bin/sh", "-c", "--", *text};
+}
+
+/// Nothing of the calling command's is in it. It is the environment with which the session was opened, with
+/// the credentials that commands do not get.
+LaunchPlan plan_action(const RunSpec& spec, const Session& session) {
+  Environment environment = session.outside_environment();
+  environment["TMPDIR"] = environment["PWD"] = spec.directory();
+  environment["SBX_SESSION"] = session.name();
+  environment["SBX_WORKSPACE"] = session.source().workspace();
+  environment["SBX_RUN"] = spec.called->caller;
+  environment["SBX_ACTION"] = spec.called->name;
+  return {{.words = words_of(spec, environment),
+           .environment = environment,
+           .directory = spec.directory(),
+           .umask = spec.request.umask,
+           .confined = false},
+          {}};
+}
+
+/// An interactive program would else end in a refusal, or a question, about its history.
+void keep_histories_in(const std::string& directory, Environment& environment, const Policy& policy) {
+  if (policy.files.decide(child_path(variable(environment, "HOME"), ".bash_history"), Access::remove).allowed)
+    return;
+  for (const char* name :
+       {"HISTFILE", "LESSHISTFILE", "NODE_REPL_HISTORY", "PYTHON_HISTORY", "SQLITE_HISTORY"})
+    environment[name] = child_path(directory, "." + lower_case(name));
+}
+
+/// Where only what exists can be opened, a tool could not make its cache. Each is a variable, the folder that
+/// it stands for, and what the policy must open in that.
+void move_missing_caches(const std::string& directory, Environment& environment, const Policy& policy) {
+  constexpr auto caches = std::to_array<std::array<const char*, 3>>(
+      {{"XDG_CACHE_HOME", ".cache", ""}, {"npm_config_cache", ".npm", ""}, {"GOPATH", "go", "/pkg"}});
+  for (const auto& [name, folder, opened] : caches) {
+    const std::string usual = real_path(child_path(variable(environment, "HOME"), folder));
+    if (!host_disk().exists(usual) && policy.files.decide(usual + opened, Access::write).allowed &&
+        !policy.files.decide(parent_path(usual), Access::write).allowed)
+      environment.emplace(name, child_path(directory, folder));
+  }
+}
+
+/// So that `sbxctl action` is found.
+void add_to_path(Environment& environment, const std::string& directory) {
+  const auto path = environment.find("PATH");
+  if (path != environment.end() && !contains(split(path->second, ':'), directory))
+    path->second += ":" + directory;
+}
+
+}  // namespace
+
+LaunchPlan plan_launch(const DaemonPaths& paths, const RunSpec& spec, const Session& session) {
+  if (spec.called) return plan_action(spec, session);
+  const Policy& policy = session.policy();
+  // A command may have removed it, and so may whatever cleans /tmp.
+  const std::string& temporary = session.source().temporary_directory();
+  if (!host_disk().exists(temporary)) make_private_directory(temporary);
+  Environment callers = spec.request.session.environment;
+  callers["TMPDIR"] = temporary;
+  if (spec.is_outside) {
+    // The user has agreed to `git`, and not to what a command has put under that name in node_modules/.bin.
+    for (const Policy* rules : {&session.loaded().policy, &policy})
+      callers = without_foreign_code(std::move(callers), *rules, host_disk());
+  } else {
+    if (const auto found = objections_to_settings(paths, session.backend(), policy); !found.empty())
+      throw RpcError(Fault::invalid_policy,
+                     "nothing was run, because " + explain_objections(session.backend(), found));
+    if (!policy.private_home.empty())
+      move_into_private_home(callers, policy.private_home, session.source().home());
+    if (!policy.agent.directory.empty()) move_into_agent_data(callers, policy.agent);
+    const Abilities abilities = session.backend().abilities();
+    lead_to_proxy(callers, policy.network, abilities.connects_directly);
+    if (!abilities.guards_later_files) move_missing_caches(temporary, callers, policy);
+    if (spec.request.terminal) keep_histories_in(temporary, callers, policy);
+    if (!policy.commands.actions.empty())
+      add_to_path(callers, parent_path(session.source().client_program()));
+  }
+  FilteredEnvironment environment = filter_environment(callers, policy.environment);
+  std::vector<std::string> words = words_of(spec, environment.variables);
+  return {
+      {.words = std::move(words),
+       .environment = std::move(environment.variables),
+       .directory = spec.directory(),
+       .umask = spec.request.umask,
+       .merge_output = spec.request.merge_output || spec.request.shape.has_value() || spec.request.background,
+       .confined = !spec.is_outside,
+       .terminal = spec.request.terminal.has_value()},
+      std::move(environment.withheld)};
+}
+
+}  // namespace sbx

@@ -1,0 +1,176 @@
+#include "daemon/sessions/grants.hpp"
+
+#include <algorithm>
+#include <boost/json/value.hpp>
+
+#include "daemon/approvals/proposal.hpp"
+#include "daemon/broker.hpp"
+#include "policy/lists.hpp"
+#include "policy/load/amendment.hpp"
+#include "policy/text.hpp"
+#include "policy/wildcard.hpp"
+#include "protocol/messages/grant_json.hpp"
+
+namespace sbx {
+namespace {
+
+constexpr std::size_t max_grants = 10'000;
+
+bool applies_to(const Grant& grant, const Session& session) {
+  return grant.span == Span::always ? is_saved_for(grant, session.source().workspace(), session.loaded().git)
+                                    : contains(session.lineage(), grant.owner);
+}
+
+/// On a tie the denial wins, so a later yes to the very same thing sets the session's no aside while it
+/// lasts.
+bool overrules(const Grant& grant, const Grant& earlier) {
+  const Right right = grant.permission.right;
+  return grant.effect == Effect::allow && earlier.effect == Effect::deny && earlier.span == Span::session &&
+         (grant.span == Span::always || grant.owner == earlier.owner) &&
+         parse_number<std::uint64_t>(grant.id.substr(1)) >
+             parse_number<std::uint64_t>(earlier.id.substr(1)) &&
+         unescape_wildcards(earlier.permission.target) == grant.permission.target &&
+         kind_of(right) == kind_of(earlier.permission.right) &&
+         (right != Right::read || earlier.permission.right == Right::read);
+}
+
+std::vector<Grant> without_overruled(const std::vector<Grant>& grants) {
+  std::vector<Grant> standing;
+  std::ranges::copy_if(grants, std::back_inserter(standing), [&](const Grant& earlier) {
+    return earlier.effect == Effect::allow ||
+           std::ranges::none_of(grants, [&](const Grant& grant) { return overrules(grant, earlier); });
+  });
+  return standing;
+}
+
+}  // namespace
+
+Grants::Grants(Broker& broker)
+    : broker_(broker), grants_(broker.ledger.take_saved_grants()), expiry_(broker.loop) {
+  broker.loop.post([this] { expire(); });
+}
+
+Grant Grants::draft(const Session& session, Effect effect, Permission permission, Span span) {
+  return {broker_.ledger.new_id('g'),
+          effect,
+          std::move(permission),
+          span,
+          span == Span::always ? session.repository() : session.name(),
+          wall_time_now(),
+          std::nullopt};
+}
+
+std::vector<Grant> Grants::of(const Session& session) const {
+  std::vector<Grant> fitting;
+  std::ranges::copy_if(grants_, std::back_inserter(fitting),
+                       [&](const Grant& grant) { return applies_to(grant, session); });
+  return without_overruled(fitting);
+}
+
+void Grants::require_effect(const Session& session, const Grant& grant) const {
+  std::vector<Grant> grants = of(session);
+  grants.push_back(grant);
+  const Policy policy = session.policy_with(without_overruled(grants));
+  const Backend& backend = session.backend();
+  if (const auto found = objections(broker_.paths, backend, policy);
+      !found.empty() && found.size() > objections(broker_.paths, backend, session.policy()).size())
+    throw RpcError(Fault::not_grantable, explain_objections(backend, found));
+  if (grant.effect == Effect::deny) return;
+  if (const std::string futility = futility_of(backend, grant.permission); !futility.empty())
+    throw RpcError(Fault::not_grantable, futility);
+  if (const auto refusal = refusal_of(policy, grant.permission)) {
+    throw RpcError(Fault::not_grantable,
+                   grant.permission.target + " cannot be granted: " + refusal->rule + " outranks any grant");
+  }
+}
+
+void Grants::add(const std::shared_ptr<Session>& session, const Grant& grant, const Changed& then) {
+  if (grants_.size() >= max_grants)
+    throw RpcError(Fault::limit_exceeded, "there are 10,000 grants; revoke some, or write a policy");
+  require_effect(*session, grant);
+  if (grant.span != Span::always) return enact(session, grant, then);
+  broker_.ledger.save_grant(grant, [this, session, grant, then](const std::exception_ptr& failure) {
+    failure ? then({failure}) : enact(session, grant, then);
+  });
+}
+
+void Grants::enact(const std::shared_ptr<Session>& session, const Grant& grant, const Changed& then) {
+  grants_.push_back(grant);
+  record(grant, "made", "person", session->name());
+  std::vector<std::shared_ptr<Session>> changed = sessions_under(grant);
+  std::ranges::partition(changed, [&](const auto& one) { return one == session; });
+  broker_.policy_changes.spread(changed, then);
+  if (grant.expires) expire();
+}
+
+void Grants::revoke(const std::string& id, const Changed& then) {
+  const auto found = std::ranges::find(grants_, id, &Grant::id);
+  if (found == grants_.end())
+    throw RpcError(Fault::unknown_grant, "no grant " + id.substr(0, 80) + " is in force; see: sbxctl grants");
+  const Grant& grant = *found;
+  if (grant.span != Span::always) return drop(Grant(grant), "revoked", "person", then);
+  broker_.ledger.erase_grant(id, [this, grant, then](const std::exception_ptr& failure) {
+    failure ? then({failure}) : drop(grant, "revoked", "person", then);
+  });
+}
+
+void Grants::drop(const Grant& grant, std::string_view change, std::string_view decided_by,
+                  const Changed& then) {
+  deadlines_.erase(grant.id);
+  if (std::erase(grants_, grant) != 0) record(grant, change, decided_by);
+  broker_.policy_changes.spread(sessions_under(grant), then);
+}
+
+void Grants::session_closed(const Session& session) {
+  std::erase_if(grants_, [&](const Grant& grant) {
+    const bool ends = grant.span == Span::session && grant.owner == session.name();
+    if (ends) record(grant, "expired", "rule");
+    if (ends) deadlines_.erase(grant.id);
+    return ends;
+  });
+}
+
+std::vector<std::shared_ptr<Session>> Grants::sessions_under(const Grant& grant) const {
+  std::vector<std::shared_ptr<Session>> sessions = broker_.sessions.list();
+  std::erase_if(sessions, [&](const auto& session) { return !applies_to(grant, *session); });
+  return sessions;
+}
+
+/// The loop's clock stands still while the machine sleeps, and the wall clock can be set back. So both count.
+WallTime Grants::time_left(const Grant& grant) {
+  using std::chrono::milliseconds;
+  const WallTime by_wall = grant.expires.value_or(0) - std::max(wall_time_now(), grant.created);
+  // The loop's clock cannot hold every date.
+  constexpr WallTime century = WallTime{36'500} * 86'400'000;
+  const auto deadline =
+      deadlines_.try_emplace(grant.id, Clock::now() + milliseconds(std::min(by_wall, century))).first->second;
+  return std::min<WallTime>(by_wall, std::chrono::ceil<milliseconds>(deadline - Clock::now()).count());
+}
+
+void Grants::expire() {
+  constexpr WallTime longest_wait = 1000;
+  std::optional<WallTime> wait;
+  for (const Grant& grant : std::vector(grants_)) {
+    if (!grant.expires) continue;
+    if (const WallTime left = time_left(grant); left > 0) {
+      wait = std::min(wait.value_or(longest_wait), left);
+      continue;
+    }
+    if (grant.span == Span::always) broker_.ledger.erase_grant(grant.id, [](const std::exception_ptr&) {});
+    drop(grant, "expired", "time-out", [](const ChangeOutcome&) {});
+  }
+  if (wait) expiry_.start(std::chrono::milliseconds(*wait), [this] { expire(); });
+}
+
+void Grants::record(const Grant& grant, std::string_view change, std::string_view decided_by,
+                    const std::string& session, const std::string& run) {
+  const std::string& name = grant.span == Span::always || !session.empty() ? session : grant.owner;
+  json::object details = to_json(grant);
+  details["change"] = change;
+  details["decidedBy"] = decided_by;
+  if (!run.empty()) details["run"] = run;
+  broker_.events.publish("grant", name, details);
+  broker_.ledger.record(EntryType::grant, name, std::move(details));
+}
+
+}  // namespace sbx

@@ -1,0 +1,201 @@
+#include "daemon/sessions/policy_source.hpp"
+
+#include <fcntl.h>
+#include <algorithm>
+
+#include "daemon/network/proxy_variables.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "policy/json/json_node.hpp"
+#include "policy/lists.hpp"
+#include "policy/load/amendment.hpp"
+#include "policy/load/profiles.hpp"
+#include "policy/path.hpp"
+#include "policy/policy_error.hpp"
+#include "policy/text.hpp"
+#include "policy/wildcard.hpp"
+#include "protocol/rpc/rpc_error.hpp"
+
+namespace sbx {
+namespace {
+
+void add_once(std::vector<std::string>& list, const std::string& item) {
+  if (!contains(list, item)) list.push_back(item);
+}
+
+std::optional<Document> read_document(const std::string& file, Layer layer) {
+  const auto text = host_disk().read(file, max_policy_bytes + 1);
+  return text ? std::optional(parse_document(*text, file, layer)) : std::nullopt;
+}
+
+std::optional<Document> given_document(const SessionOptions& options, Layer layer) {
+  if (options.policy_text) return parse_document(*options.policy_text, "the given policy", layer);
+  if (!options.policy_file) return std::nullopt;
+  if (auto document = read_document(*options.policy_file, layer)) return document;
+  throw PolicyError("the policy " + printable(*options.policy_file) + " does not exist; check --policy");
+}
+
+/// The real disk, which asks about each link once and keeps the answers.
+class RecordingDisk final : public Disk {
+ public:
+  explicit RecordingDisk(decltype(LoadedPolicy::links)& links) : links_(links) {}
+
+  [[nodiscard]] bool exists(const std::string& path) const override { return host_disk().exists(path); }
+  [[nodiscard]] bool is_directory(const std::string& path) const override {
+    return host_disk().is_directory(path);
+  }
+  [[nodiscard]] std::optional<std::string> link_target(const std::string& path) const override {
+    const auto known = links_.find(path);
+    return known != links_.end() ? known->second
+                                 : links_.emplace(path, host_disk().link_target(path)).first->second;
+  }
+  [[nodiscard]] std::optional<std::string> read(const std::string& path, std::size_t limit) const override {
+    return host_disk().read(path, limit);
+  }
+  [[nodiscard]] std::vector<std::string> subdirectories(const std::string& path,
+                                                        std::size_t limit) const override {
+    return host_disk().subdirectories(path, limit);
+  }
+
+  [[nodiscard]] std::vector<std::string> links(const std::string& path, std::size_t limit) const override {
+    return host_disk().links(path, limit);
+  }
+
+ private:
+  decltype(LoadedPolicy::links)& links_;
+};
+
+}  // namespace
+
+std::vector<std::string> LoadedPolicy::files() const {
+  std::vector<std::string> names(documents.size());
+  std::ranges::transform(documents, names.begin(), &Document::file);
+  append(names, policy.profile_files);
+  if (!project_file.empty()) names.push_back(project_file);
+  return names;
+}
+
+bool LoadedPolicy::links_have_changed() const {
+  std::string_view missing;
+  return std::ranges::any_of(links, [&](const auto& link) {
+    // Most rules name what is not there, and nothing below that needs a look.
+    if (!link.second && !missing.empty() && is_within(link.first, missing)) return false;
+    const auto target = read_link(AT_FDCWD, link.first);
+    if (!target && errno == ENOENT) missing = link.first;
+    return target != link.second;
+  });
+}
+
+PolicySource::PolicySource(const DaemonPaths& paths, const SessionRequest& request)
+    : options_(request.options), profile_(options_.profile) {
+  setting_.environment = request.environment;
+  setting_.environment.emplace("HOME", paths.places.home);
+  // The daemon's own places count too, so that a caller with another environment loses no rule or guard.
+  const Places callers = find_places(setting_.environment);
+  add_places(callers);
+  add_places(paths.places);
+  if (!paths.account_home.empty() && paths.account_home != "/" &&
+      host_disk().is_directory(paths.account_home)) {
+    add_once(setting_.homes, real_path(paths.account_home));
+  }
+
+  setting_.workspace = options_.workspace
+                           ? real_path(*options_.workspace)
+                           : default_workspace(host_disk(), real_path(request.directory), home());
+  if (!host_disk().is_directory(setting_.workspace)) {
+    throw RpcError(Fault::invalid_params, "the workspace " + setting_.workspace + " is not a directory");
+  }
+  options_.workspace = setting_.workspace;
+  project_ = {paths.places.state, setting_.workspace};
+  setting_.other_temporary_directories = escape_wildcards(paths.temporary_prefix) + "*";
+  setting_.broker_sockets = {paths.runtime_directory, fallback_runtime_directory()};
+  setting_.agents_folder = real_path(paths.places.data) + "/agents";
+  setting_.client_program = paths.programs + "/sbxctl";
+  setting_.broker_files = {paths.runtime_directory, fallback_runtime_directory(), paths.programs + "/sbxd",
+                           paths.programs + "/sbxctl", paths.programs + "/sbx-warden"};
+  // A command could otherwise leave its limits, or end the daemon.
+  if (!paths.delegation.group.empty()) setting_.broker_files.emplace_back(control_group_mount);
+  // Commands could otherwise write the rules of their own next session.
+  for (const std::string& file : user_policies_) setting_.broker_files.push_back(file);
+  if (options_.policy_file) setting_.broker_files.push_back(*options_.policy_file);
+}
+
+void PolicySource::add_places(const Places& places) {
+  add_once(setting_.homes, real_path(places.home));
+  add_once(user_policies_, places.user_policy());
+  add_once(setting_.profile_folders, places.config + "/profiles");
+  for (const std::string& directory : {places.config, places.state, places.data})
+    add_once(setting_.broker_secrets, directory);
+}
+
+bool PolicySource::agrees_with(const PolicySource& other, const Policy& policy) const {
+  return options_ == other.options_ && proxy_settings(environment()) == proxy_settings(other.environment()) &&
+         setting_.homes == other.setting_.homes && user_policies_ == other.user_policies_ &&
+         std::ranges::all_of(policy.inputs, [&](const auto& input) {
+           return variable(other.setting_.environment, input.first) == input.second;
+         });
+}
+
+void PolicySource::require_profile(const std::string& name) const {
+  find_profile(name, setting_.profile_folders, host_disk());
+}
+
+std::string PolicySource::stamp(const Policy& policy) const {
+  std::string stamp = options_.policy_file ? stamp_of(*options_.policy_file) : "";
+  for (const std::string& file : user_policies_) stamp += stamp_of(file);
+  for (const std::string& file : policy.profile_files) stamp += stamp_of(file);
+  return stamp;
+}
+
+LoadedPolicy PolicySource::load() const {
+  LoadedPolicy loaded;
+  // Taken before the files are read, so that an edit meanwhile is seen the next time.
+  const std::string stamp_before = stamp({});
+  const auto add = [&](std::optional<Document> document) {
+    if (document) loaded.documents.push_back(std::move(*document));
+  };
+  std::for_each(user_policies_.rbegin(), user_policies_.rend(),
+                [&](const std::string& file) { add(read_document(file, Layer::user)); });
+  add(given_document(options_, Layer::option));
+  loaded.git = find_git_layout(host_disk(), workspace());
+  loaded = resolve(std::move(loaded));
+  loaded.stamp = stamp_before;
+  for (const std::string& file : loaded.policy.profile_files) loaded.stamp += stamp_of(file);
+  return loaded;
+}
+
+LoadedPolicy PolicySource::resolve(LoadedPolicy loaded) const {
+  if (!loaded.project_stamp.empty() && loaded.project_stamp != project_.stamp()) {
+    // Guards are only ever added, since a command may have edited the list of submodules.
+    const GitLayout present = find_git_layout(host_disk(), workspace());
+    for (const std::string& pattern : present.guarded) add_once(loaded.git.guarded, pattern);
+    for (const std::string& folder : present.branch_folders) add_once(loaded.git.branch_folders, folder);
+  }
+  Setting setting = setting_;
+  setting.git = loaded.git;
+  loaded.links.clear();
+  loaded.project_stamp = project_.stamp();
+  auto project = project_.read();
+  loaded.project_file = project ? project_.file() : "";
+  loaded.untrusted = project && !project->trusted ? project->widening : std::vector<std::string>();
+  std::vector<Document> documents = loaded.documents;
+  if (project)
+    documents.insert(std::ranges::find(documents, Layer::option, &Document::layer),
+                     std::move(project->document));
+  loaded.policy = resolve_policy(profile_, documents, setting, RecordingDisk(loaded.links));
+  return loaded;
+}
+
+LoadedPolicy PolicySource::load_narrowing(const SessionOptions& child) const {
+  LoadedPolicy loaded;
+  require_narrowing(loaded.documents.emplace_back(given_document(child, Layer::child).value_or(Document())));
+  return resolve_narrowing(std::move(loaded));
+}
+
+LoadedPolicy PolicySource::resolve_narrowing(LoadedPolicy loaded) const {
+  loaded.links.clear();
+  loaded.policy = sbx::resolve_narrowing(loaded.documents.front(), setting_, RecordingDisk(loaded.links));
+  return loaded;
+}
+
+}  // namespace sbx

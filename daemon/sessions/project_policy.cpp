@@ -1,0 +1,63 @@
+#include "daemon/sessions/project_policy.hpp"
+
+#include <fcntl.h>
+
+#include <cstdio>
+
+#include "platform/posix/files.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "platform/posix/native.hpp"
+#include "platform/posix/put_file.hpp"
+#include "platform/posix/system_error.hpp"
+#include "policy/json/json_node.hpp"
+#include "policy/load/narrowing.hpp"
+#include "policy/path.hpp"
+#include "policy/text.hpp"
+#include "protocol/rpc/rpc_error.hpp"
+
+namespace sbx {
+
+std::string stamp_of(const std::string& file) {
+  FileStatus status{};
+  if (::stat(file.c_str(), &status) != 0) return "none;";
+  const timespec changed = changed_at(status);
+  return std::to_string(status.st_ino) + " " + std::to_string(status.st_size) + " " +
+         std::to_string(changed.tv_sec) + "." + std::to_string(changed.tv_nsec) + ";";
+}
+
+ProjectPolicy::ProjectPolicy(const std::string& state_directory, std::string workspace)
+    : workspace_(std::move(workspace)),
+      file_(child_path(workspace_, ".sbx/policy.json")),
+      trust_file_(state_directory + "/trusted/" + hexadecimal(stable_hash(workspace_), 16)) {}
+
+/// The whole content is kept, so trust rests on no hash.
+std::string ProjectPolicy::record_of(const std::string& content) const {
+  return "sbx trust 1\n" + shell_word(workspace_) + "\n" + content;
+}
+
+std::string ProjectPolicy::stamp() const {  // The submodules too are the project's say in its policy.
+  return stamp_of(file_) + stamp_of(trust_file_) + stamp_of(workspace_ + "/.gitmodules") +
+         stamp_of(workspace_ + "/.git/modules");
+}
+
+std::optional<ProjectPolicy::Reading> ProjectPolicy::read() const {
+  const auto content = host_disk().read(file_, max_policy_bytes + 1);
+  if (!content) return std::nullopt;
+  Document whole = parse_document(*content, file_, Layer::project);
+  Narrowing part = narrowing_part(whole);
+  // The user is shown only "open" as widening, so "allowlist" must not switch on what they have turned off.
+  whole.only_narrows = whole.network_mode != NetworkMode::open;
+  whole.commands.mode_only_narrows = whole.commands.mode != CommandMode::raw;
+  const bool trusted = try_read_file(trust_file_) == record_of(*content);
+  return Reading{*content, trusted, std::move(trusted ? whole : part.document), std::move(part.left_out)};
+}
+
+void ProjectPolicy::trust(const std::string& content) const {
+  const auto present = read();
+  if (!present || present->content != content)
+    throw RpcError(Fault::stale_policy, file_ + " has changed since it was shown; run sbxctl trust again");
+  make_private_directory(parent_path(trust_file_));
+  put_file(trust_file_, record_of(content), true);
+}
+
+}  // namespace sbx

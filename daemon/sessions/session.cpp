@@ -1,0 +1,108 @@
+#include "daemon/sessions/session.hpp"
+
+#include <random>
+
+#include "platform/backend/supervision.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "policy/lists.hpp"
+#include "policy/load/amendment.hpp"
+#include "policy/load/outside_programs.hpp"
+#include "policy/text.hpp"
+
+namespace sbx {
+namespace {
+
+std::string new_identity() {
+  static const std::string life = [] {
+    std::random_device random;
+    return hexadecimal(random(), 8) + hexadecimal(random(), 8);
+  }();
+  static std::uint64_t changes = 0;
+  return life + "-" + std::to_string(++changes);
+}
+
+std::string confine_line(const Policy& policy) {
+  return order_line(order::Confine{
+      {policy.files, policy.network, policy.undo_scope, policy.observe.value_or(Observe::all)}});
+}
+
+}  // namespace
+
+Session::Session(std::string name, bool implicit, PolicySource source, LoadedPolicy loaded, Backend& backend)
+    : lineage_{std::move(name)},
+      implicit_(implicit),
+      options_(source.options()),
+      base_(std::make_shared<Base>(Base{std::move(source), std::move(loaded)})),
+      backend_(backend),
+      sandbox_(backend.open_sandbox()) {}
+
+Session::Session(std::string name, std::shared_ptr<Session> parent, SessionOptions options,
+                 LoadedPolicy narrowing)
+    : lineage_{std::move(name)},
+      parent_(std::move(parent)),
+      options_(std::move(options)),
+      base_(parent_->base_),
+      narrowing_(std::move(narrowing)),
+      backend_(parent_->backend_),
+      sandbox_(backend_.open_sandbox()) {
+  append(lineage_, parent_->lineage_);
+}
+
+const std::string& Session::repository() const {
+  return loaded().git.common_directory.empty() ? source().workspace() : loaded().git.common_directory;
+}
+
+Policy Session::policy_with(const std::vector<Grant>& grants) const {
+  return parent_ ? narrowed(parent_->policy_with(grants), narrowing_.policy)
+                 : with_grants(loaded().policy, grants, host_disk());
+}
+
+bool Session::relink_narrowing() {
+  if (!narrowing_.links_have_changed()) return false;
+  narrowing_ = source().resolve_narrowing(narrowing_);
+  return true;
+}
+
+void Session::rebuild(const std::vector<Grant>& grants) {
+  Policy next = policy_with(grants);
+  if (!identity_.empty() && takes_away(policy_, next)) ++narrowings_;
+  policy_ = std::move(next);
+  distrust(policy_);
+  identity_ = new_identity();
+  confine_order_ = confine_line(policy_);
+}
+
+/// What a command has put there stays when the policy is narrowed.
+void Session::distrust(const Policy& policy) const {
+  base_->outside = sbx::outside_environment(base_->outside, policy, host_disk());
+}
+
+void Session::note_once_grants(const std::vector<Grant>& once) const {
+  distrust(with_grants(policy_, once, host_disk()));
+}
+
+Environment Session::outside_environment() const {
+  return sbx::outside_environment(base_->outside, policy_, host_disk());
+}
+
+std::string Session::confine_order(const std::vector<Grant>& once) const {
+  return once.empty() ? confine_order_ : confine_line(with_grants(policy_, once, host_disk()));
+}
+
+void Session::take_turn(Callback load) {
+  turns_.push_back(std::move(load));
+  if (turns_.size() == 1) Callback(turns_.front())();
+}
+
+void Session::end_turn() {
+  const Callback ended = std::move(turns_.front());
+  turns_.pop_front();
+  if (!turns_.empty()) Callback(turns_.front())();
+}
+
+void Session::touch() {
+  last_used_ = Clock::now();
+  if (parent_) parent_->touch();
+}
+
+}  // namespace sbx

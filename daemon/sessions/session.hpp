@@ -1,0 +1,104 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+
+#include "daemon/loop/event_loop.hpp"
+#include "daemon/network/name_table.hpp"
+#include "daemon/sessions/policy_source.hpp"
+#include "platform/backend/backend.hpp"
+#include "policy/load/grant.hpp"
+
+namespace sbx {
+
+/// One workspace, one policy, and what its runs share.
+class Session {
+ public:
+  /// `rebuild` must follow either constructor.
+  Session(std::string name, bool implicit, PolicySource source, LoadedPolicy loaded, Backend& backend);
+  /// A child has its parent's workspace, temporary directory, policy and grants, under its own denials.
+  Session(std::string name, std::shared_ptr<Session> parent, SessionOptions options, LoadedPolicy narrowing);
+
+  [[nodiscard]] const std::string& name() const { return lineage_.front(); }
+  /// Its name and its ancestors', the root last.
+  [[nodiscard]] const std::vector<std::string>& lineage() const { return lineage_; }
+  [[nodiscard]] const std::shared_ptr<Session>& parent() const { return parent_; }
+  /// Whether it was opened by a run without a name, and so is closed when it has long been idle.
+  [[nodiscard]] bool is_implicit() const { return implicit_; }
+  [[nodiscard]] const SessionOptions& options() const { return options_; }
+  [[nodiscard]] const PolicySource& source() const { return base_->source; }
+  /// The policy as its files give it, without grants.
+  [[nodiscard]] const LoadedPolicy& loaded() const { return base_->loaded; }
+  /// The policy in force.
+  [[nodiscard]] const Policy& policy() const { return policy_; }
+  /// New after every change of the policy, and never the same in two sessions or two lives of the daemon.
+  [[nodiscard]] const std::string& identity() const { return identity_; }
+  /// How many changes of its policy may have taken something away.
+  [[nodiscard]] std::uint64_t narrowings() const { return narrowings_; }
+  /// The order that puts a supervisor under the policy and a run's own grants.
+  [[nodiscard]] std::string confine_order(const std::vector<Grant>& once) const;
+  /// For the user's own programs: the environment with which the session was opened, without what names a
+  /// place that its commands, or those of its family, could write at any time since.
+  [[nodiscard]] Environment outside_environment() const;
+  /// A run has this grant for itself.
+  void note_once_grants(const std::vector<Grant>& once) const;
+  [[nodiscard]] const Backend& backend() const { return backend_; }
+  [[nodiscard]] SessionSandbox& sandbox() const { return *sandbox_; }
+  NameTable& names() { return names_; }
+  /// When each action was called within the last minute. Its children count as it does.
+  std::deque<Clock::time_point>& calls_of(const std::string& action) {
+    return parent_ ? parent_->calls_of(action) : action_calls_[action];
+  }
+  /// Whether a policy file has changed since it was read.
+  [[nodiscard]] bool is_outdated() const { return source().stamp(loaded().policy) != loaded().stamp; }
+  /// What its `always` grants are saved under.
+  [[nodiscard]] const std::string& repository() const;
+  /// The policy that these grants would give it.
+  [[nodiscard]] Policy policy_with(const std::vector<Grant>& grants) const;
+
+  void replace_base(PolicySource source, LoadedPolicy loaded) {
+    base_->source = std::move(source);
+    base_->loaded = std::move(loaded);
+  }
+  /// Resolves its own denials again if a link on the way to one has changed, and returns whether so.
+  bool relink_narrowing();
+  /// Puts the base and these grants in force, under a new identity.
+  void rebuild(const std::vector<Grant>& grants);
+
+  /// Loads take turns, so that a slow one cannot undo a later one. Each ends with `end_turn`.
+  void take_turn(Callback load);
+  void end_turn();
+
+  /// Also keeps its ancestors from counting as idle.
+  void touch();
+  [[nodiscard]] Clock::time_point last_used() const { return last_used_; }
+
+ private:
+  struct Base {
+    PolicySource source;
+    LoadedPolicy loaded;
+    Environment outside = source.environment();
+  };
+
+  void distrust(const Policy& policy) const;
+
+  std::vector<std::string> lineage_;
+  std::shared_ptr<Session> parent_;
+  bool implicit_ = false;
+  SessionOptions options_;
+  std::shared_ptr<Base> base_;
+  LoadedPolicy narrowing_;
+  Policy policy_;
+  std::string identity_;
+  std::string confine_order_;
+  Backend& backend_;
+  std::unique_ptr<SessionSandbox> sandbox_;
+  std::deque<Callback> turns_;
+  NameTable names_;
+  std::map<std::string, std::deque<Clock::time_point>> action_calls_;
+  std::uint64_t narrowings_ = 0;
+  Clock::time_point last_used_ = Clock::now();
+};
+
+}  // namespace sbx

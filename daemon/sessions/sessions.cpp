@@ -1,0 +1,264 @@
+#include "daemon/sessions/sessions.hpp"
+
+#include <algorithm>
+#include <boost/json/value.hpp>
+
+#include "daemon/broker.hpp"
+#include "daemon/loop/countdown.hpp"
+#include "daemon/loop/log.hpp"
+#include "daemon/sessions/private_home.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/host_disk.hpp"
+#include "policy/lists.hpp"
+#include "policy/path.hpp"
+#include "policy/text.hpp"
+#include "protocol/rpc/bytes.hpp"
+#include "protocol/rpc/rpc_error.hpp"
+
+namespace sbx {
+namespace {
+
+constexpr std::size_t max_sessions = 1024;
+
+void require_same_options(const Session& session, const SessionOptions& given) {
+  using Option = std::optional<std::string>;
+  const SessionOptions& opened = session.options();
+  const auto compare = [&](const std::string& what, const Option& wanted, const Option& present) {
+    if (!wanted || wanted == present) return;
+    throw RpcError(Fault::session_conflict,
+                   "the session " + session.name() + " is open with another " + what +
+                       "; leave that option out, pick another name, or run: sbxctl session close " +
+                       session.name());
+  };
+  const auto real = [](const Option& path) { return path ? Option(real_path(*path)) : path; };
+  compare("workspace (" + session.source().workspace() + ")", real(given.workspace),
+          session.source().workspace());
+  compare("parent", given.parent, opened.parent);
+  // The user may have switched the profile under an agent that still names the first.
+  if (given.profile != opened.profile) {
+    compare("profile (" + session.policy().profile + ")", given.profile, session.policy().profile);
+  }
+  compare("policy", real(given.policy_file), real(opened.policy_file));
+  compare("policy", given.policy_text, opened.policy_text);
+  compare("back end (" + session.backend().name() + ")", given.backend, session.backend().name());
+}
+
+}  // namespace
+
+Sessions::Sessions(Broker& broker, Clock::duration idle_limit)
+    : broker_(broker), idle_limit_(idle_limit), collector_(broker.loop) {
+  collect_idle();
+}
+
+std::vector<std::shared_ptr<Session>> Sessions::list() const {
+  std::vector<std::shared_ptr<Session>> sessions;
+  sessions.reserve(open_.size());
+  for (const auto& [name, session] : open_) sessions.push_back(session);
+  return sessions;
+}
+
+std::shared_ptr<Session> Sessions::named(const std::string& name) const {
+  const auto found = open_.find(name);
+  return found == open_.end() ? nullptr : found->second;
+}
+
+std::shared_ptr<Session> Sessions::require(const std::string& name) const {
+  if (auto session = named(name)) return session;
+  throw RpcError(Fault::unknown_session,
+                 "no session " + name.substr(0, 128) + " is open; see: sbxctl session list");
+}
+
+std::shared_ptr<Session> Sessions::find(const SessionRequest& request) const {
+  if (request.name) {
+    auto session = named(*request.name);
+    if (session) require_same_options(*session, request.options);
+    return session;
+  }
+  if (request.options.parent) Fields::fail("name", "is missing; a child session needs one");
+  const PolicySource wanted(broker_.paths, request);
+  for (const auto& [name, session] : open_) {
+    if (session->is_implicit() && session->source().agrees_with(wanted, session->policy())) return session;
+  }
+  return nullptr;
+}
+
+std::shared_ptr<Session> Sessions::require(const SessionRequest& request) const {
+  if (auto session = find(request)) return session;
+  if (request.name) return require(*request.name);
+  throw RpcError(Fault::unknown_session, "no session is open here; see: sbxctl session list");
+}
+
+void Sessions::open(const SessionRequest& request, const Responder& responder, const Use& then) {
+  broker_.require_running();
+  const auto session = find(request);
+  if (!session)
+    return request.options.parent ? load_child(request, responder, then) : load_new(request, responder, then);
+  session->touch();
+  for (auto child = session; child->parent(); child = child->parent()) {
+    if (child->relink_narrowing()) broker_.policy_changes.spread({child}, [](const ChangeOutcome&) {});
+  }
+  const auto go_on = [this, session, responder, then](const ChangeOutcome& outcome) {
+    responder.guard([&] {
+      if (outcome.failure) std::rethrow_exception(outcome.failure);
+      if (named(session->name()) != session)
+        throw RpcError(Fault::unknown_session, "the session " + session->name() + " was closed");
+      then(session);
+    });
+  };
+  if (session->is_implicit() && session->is_outdated())
+    return broker_.policy_changes.follow_files(session, go_on);
+  if (session->source().has_drifted(session->loaded())) return broker_.policy_changes.relink(session, go_on);
+  then(session);
+}
+
+void Sessions::load_child(const SessionRequest& request, const Responder& responder, const Use& then) {
+  constexpr std::size_t max_depth = 16;
+  const auto parent = require(*request.options.parent);
+  if (parent->lineage().size() >= max_depth)
+    throw RpcError(Fault::limit_exceeded, "sessions nest at most 16 deep");
+  require_same_options(
+      *parent, {request.options.workspace, request.options.profile, {}, {}, request.options.backend, {}});
+  const auto narrowing = std::make_shared<LoadedPolicy>();
+  broker_.loop.offload(
+      [narrowing, source = parent->source(), options = request.options] {
+        *narrowing = source.load_narrowing(options);
+      },
+      [=, this, pause = responder.pause()](const std::exception_ptr& failure) {
+        responder.guard([&] {
+          if (failure) std::rethrow_exception(failure);
+          if (named(parent->name()) != parent)
+            throw RpcError(Fault::unknown_session, "the session " + parent->name() + " was closed");
+          auto session = find(request);
+          if (!session)
+            session = admit(
+                std::make_shared<Session>(*request.name, parent, request.options, std::move(*narrowing)));
+          then(session);
+        });
+      });
+}
+
+void Sessions::load_new(const SessionRequest& request, const Responder& responder, const Use& then) {
+  struct Opening {
+    PolicySource source;
+    LoadedPolicy loaded;
+  };
+  const auto opening = std::make_shared<Opening>(Opening{{broker_.paths, request}, {}});
+  const std::string temporary = make_temporary_directory(broker_.paths);
+  opening->source.set_own_directories(
+      temporary, private_home_path(broker_.paths, request.name, opening->source.workspace(), temporary),
+      output_directory(broker_.paths, temporary));
+  ++unsettled_;
+  broker_.loop.offload([opening] { opening->loaded = opening->source.load(); },
+                       [this, opening, request, responder, then,
+                        pause = responder.pause()](const std::exception_ptr& failure) {
+                         std::shared_ptr<Session> session;
+                         responder.guard([&] {
+                           if (failure) std::rethrow_exception(failure);
+                           // Another client may have opened the same session meanwhile.
+                           session = find(request);
+                           if (!session) session = add(request, opening->source, std::move(opening->loaded));
+                           then(session);
+                         });
+                         const std::string& made = opening->source.temporary_directory();
+                         if (!session || session->source().temporary_directory() != made)
+                           ::rmdir(made.c_str());
+                         settle();
+                       });
+}
+
+std::shared_ptr<Session> Sessions::add(const SessionRequest& request, const PolicySource& source,
+                                       LoadedPolicy loaded) {
+  Backend& backend = broker_.backends.choose(request.options.backend);
+  return admit(std::make_shared<Session>(request.name ? *request.name : invent_name(source), !request.name,
+                                         source, std::move(loaded), backend));
+}
+
+std::shared_ptr<Session> Sessions::admit(std::shared_ptr<Session> session) {
+  broker_.require_running();
+  if (open_.size() >= max_sessions) {
+    throw RpcError(Fault::limit_exceeded,
+                   "1,024 sessions are open; end some with: sbxctl session close NAME");
+  }
+  session->rebuild(broker_.grants.of(*session));
+  open_.emplace(session->name(), session);
+  const std::string& workspace = session->source().workspace();
+  log_info("opened the session " + session->name() + " in " + workspace);
+  broker_.events.publish("session-opened", session->name(), {{"workspace", encode_bytes(workspace)}});
+  return session;
+}
+
+std::string Sessions::invent_name(const PolicySource& source) const {
+  std::string stem(base_name(source.workspace()).substr(0, 32));
+  std::ranges::replace_if(
+      stem, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
+  if (stem.starts_with('-') || stem.empty()) stem.insert(0, "_");
+  for (std::uint64_t tag = stable_hash(source.workspace());; ++tag) {
+    if (std::string name = stem + "-" + hexadecimal(tag, 4); !open_.contains(name)) return name;
+  }
+}
+
+void Sessions::close(const std::shared_ptr<Session>& session, Callback then) {
+  if (named(session->name()) != session) return then();
+  open_.erase(session->name());
+  ++unsettled_;
+  const Callback closed = [this, session, then = std::move(then)] {
+    log_info("closed the session " + session->name());
+    broker_.events.publish("session-closed", session->name(), {});
+    then();
+    settle();
+  };
+  const Countdown emptied([this, session, closed] {
+    if (session->parent()) return closed();
+    broker_.loop.offload(
+        [path = session->source().temporary_directory(), output = session->source().output_directory(),
+         home = session->is_implicit() ? session->source().private_home() : ""] {
+          remove_tree(path);
+          remove_tree(output);
+          if (!home.empty()) remove_tree(home);
+        },
+        [closed](const std::exception_ptr&) { closed(); });
+  });
+  for (const auto& child : list()) {
+    if (child->parent() == session) close(child, emptied.step());
+  }
+  broker_.runs.end_all(*session, emptied.step());
+  broker_.spares.discard(*session, emptied.step());
+  broker_.approvals.session_closed(*session);
+  broker_.grants.session_closed(*session);
+  emptied.start();
+}
+
+void Sessions::close_all(Callback then) {
+  when_settled_.push_back(std::move(then));
+  ++unsettled_;
+  for (const auto& session : list()) close(session, [] {});
+  settle();
+}
+
+void Sessions::settle() {
+  if (--unsettled_ > 0) return;
+  for (const Callback& action : std::exchange(when_settled_, {})) action();
+}
+
+bool Sessions::is_idle(const Session& session) const {
+  // The next run would open it again without these.
+  const auto must_last = [](const Grant& grant) {
+    return grant.span == Span::session && (grant.effect == Effect::deny || grant.expires);
+  };
+  if (std::ranges::any_of(broker_.grants.of(session), must_last)) return false;
+  return Clock::now() - session.last_used() >= idle_limit_ &&
+         std::ranges::none_of(broker_.runs.active(), [&](const auto& run) {
+           return contains(run->session().lineage(), session.name());
+         });
+}
+
+void Sessions::collect_idle() {
+  collector_.start(idle_limit_ / 4, [this] {
+    collect_idle();
+    for (const auto& session : list()) {
+      if (session->is_implicit() && is_idle(*session)) close(session, [] {});
+    }
+  });
+}
+
+}  // namespace sbx

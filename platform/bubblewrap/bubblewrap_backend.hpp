@@ -1,9 +1,0 @@
-#pragma once
-
-#include "platform/backend.hpp"
-
-namespace sbx {
-
-std::unique_ptr<Backend> make_bubblewrap_backend(const std::string& programs);
-
-}  // namespace sbx

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "platform/backend/backend.hpp"
+
+namespace sbx {
+
+std::unique_ptr<Backend> make_bubblewrap_backend(const std::string& programs);
+
+}  // namespace sbx

@@ -1,0 +1,139 @@
+#include "policy/load/amendment.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+#include "policy/files/rule_path.hpp"
+#include "policy/lists.hpp"
+#include "policy/load/narrowing.hpp"
+#include "policy/network/services.hpp"
+#include "policy/policy_error.hpp"
+#include "policy/text.hpp"
+#include "policy/wildcard.hpp"
+
+namespace sbx {
+
+namespace {
+
+std::vector<FileRule> denial_rules(const Disk& disk, const FileRule& rule) {
+  try {
+    return resolve_denial(disk, rule);
+  } catch (const PolicyError&) {
+    // A directory on the way has been locked since. The denial must hold all the same, at its name.
+    return {rule};
+  }
+}
+
+/// `essence` gives a rule without its origin, since lines move and grants are made anew.
+template <typename Rule, typename Essence>
+bool rules_take_away(const std::vector<Rule>& before, const std::vector<Rule>& after, Essence essence) {
+  const auto lacks = [&](const std::vector<Rule>& rules, const std::vector<Rule>& others, Effect effect) {
+    std::set<decltype(essence(rules.front()))> present;
+    for (const Rule& rule : rules) {
+      if (rule.effect == effect) present.insert(essence(rule));
+    }
+    return std::ranges::any_of(
+        others, [&](const Rule& rule) { return rule.effect == effect && !present.contains(essence(rule)); });
+  };
+  return lacks(after, before, Effect::allow) || lacks(before, after, Effect::deny);
+}
+
+bool lacks_one_of(const std::vector<std::string>& list, const std::vector<std::string>& wanted) {
+  return std::ranges::any_of(wanted, [&](const std::string& item) { return !contains(list, item); });
+}
+
+}  // namespace
+
+Policy with_grants(Policy policy, const std::vector<Grant>& grants, const Disk& disk) {
+  if (grants.empty()) return policy;
+  std::vector<FileRule> files = policy.files.list();
+  std::vector<FileRule> sockets = policy.network.sockets.list();
+  std::vector<FileRule> services = policy.network.services.list();
+  for (const Grant& grant : grants) {
+    const auto& [right, target] = grant.permission;
+    if (right == Right::command) {
+      grant.effect == Effect::allow
+          ? policy.commands.granted.push_back(target)
+          : policy.commands.filter.deny.push_back(CommandRule::parse(target, "grant " + grant.id));
+      continue;
+    }
+    if (right == Right::host) {
+      policy.network.hosts.push_back({HostPattern::parse(target, true), grant.effect, "grant " + grant.id});
+      continue;
+    }
+    const Layer layer = grant.span == Span::once ? Layer::once : Layer::grant;
+    if (right == Right::service) {
+      services.push_back(
+          {service_key(target), grant.effect, Access::read, Rank::ordinary, layer, "grant " + grant.id});
+      continue;
+    }
+    const std::string path = right == Right::socket ? socket_key(target) : target;
+    const FileRule rule{grant.effect == Effect::allow ? escape_wildcards(path) : path,
+                        grant.effect,
+                        right == Right::socket ? Access::read : access_of(right),
+                        Rank::ordinary,
+                        layer,
+                        "grant " + grant.id};
+    append(right == Right::socket ? sockets : files,
+           grant.effect == Effect::allow ? std::vector{rule} : denial_rules(disk, rule));
+  }
+  policy.files = FileRules(std::move(files));
+  policy.network.sockets = FileRules(std::move(sockets));
+  policy.network.services = FileRules(std::move(services));
+  return policy;
+}
+
+bool is_saved_for(const Grant& grant, const std::string& workspace, const GitLayout& git) {
+  // A folder may have become a repository since.
+  return grant.span == Span::always && (grant.owner == git.common_directory || grant.owner == workspace);
+}
+
+bool takes_away(const FileRules& before, const FileRules& after) {
+  return rules_take_away(before.list(), after.list(), [](const FileRule& rule) {
+    return std::tuple(std::string_view(rule.pattern), rule.access, rule.rank, rule.layer);
+  });
+}
+
+bool takes_away(const Policy& before, const Policy& after) {
+  return takes_away(before.files, after.files) || takes_away(before.network.sockets, after.network.sockets) ||
+         takes_away(before.network.services, after.network.services) ||
+         rules_take_away(before.network.hosts, after.network.hosts,
+                         [](const HostRule& rule) { return rule.pattern.text(); }) ||
+         after.network.mode < before.network.mode ||
+         lacks_one_of(after.environment.allow, before.environment.allow) ||
+         lacks_one_of(before.environment.deny, after.environment.deny) ||
+         !std::ranges::includes(after.environment.set, before.environment.set);
+}
+
+void require_narrowing(const Document& document) {
+  std::vector<std::string> widening = narrowing_part(document).left_out;
+  if (document.commands.mode.value_or(CommandMode::raw) != CommandMode::raw)
+    std::erase_if(widening,
+                  [](const std::string& setting) { return setting.starts_with("commands.allow "); });
+  // A child's policy is laid over its parent's finished rules, where these could have no effect.
+  if (widening.empty() && (document.shared_temp || document.git_common_directory)) {
+    throw PolicyError(printable(document.file) + ": filesystem." +
+                      (document.shared_temp ? "sharedTemp" : "allowGitCommonDir") +
+                      ": a child session keeps its parent's setting; name the folders in denyWrite instead");
+  }
+  if (widening.empty()) return;
+  const std::string key = widening.front().substr(0, widening.front().find(' '));
+  throw PolicyError(printable(document.file) + ": " + key + ": a child session may only narrow; remove it");
+}
+
+Policy narrowed(Policy policy, const Policy& narrowing) {
+  std::vector<FileRule> rules = policy.files.list();
+  append(rules, narrowing.files.list());
+  policy.files = FileRules(std::move(rules));
+  policy.network.mode = std::min(policy.network.mode, narrowing.network.mode);
+  append(policy.network.hosts, narrowing.network.hosts);
+  policy.commands.narrow(narrowing.commands);
+  append(policy.environment.deny, narrowing.environment.deny);
+  append(policy.warnings, narrowing.warnings);
+  policy.approvals.take(narrowing.approvals);
+  policy.limits.take(narrowing.limits);
+  if (narrowing.observe) policy.observe = narrowing.observe;
+  return policy;
+}
+
+}  // namespace sbx

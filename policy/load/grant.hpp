@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "policy/files/file_rule.hpp"
+
+namespace sbx {
+
+/// What can be granted or denied. The first three are the rungs of `Access`.
+enum class Right : std::uint8_t { read, write, remove, host, socket, command, service };
+
+template <>
+struct Names<Right> {
+  static constexpr std::array list{"read", "write", "delete", "host", "socket", "command", "service"};
+};
+
+constexpr Access access_of(Right right) { return static_cast<Access>(right); }
+
+struct Permission {
+  Right right = Right::read;
+  std::string
+      target;  ///< A real path, a host pattern, `@` and an abstract socket's name, a command or a service.
+
+  auto operator<=>(const Permission&) const = default;
+};
+
+enum class Span : std::uint8_t { once, session, always };
+
+template <>
+struct Names<Span> {
+  static constexpr std::array list{"once", "session", "always"};
+};
+
+/// A change that the user has made to a policy, in either direction.
+struct Grant {
+  std::string id;
+  Effect effect = Effect::allow;
+  Permission permission;
+  Span span = Span::session;
+  /// The session's name; for `always`, the repository's git directory, or the workspace if it has none.
+  std::string owner;
+  std::int64_t created = 0;  ///< Milliseconds since 1970, as is `expires`.
+  std::optional<std::int64_t> expires;
+
+  bool operator==(const Grant&) const = default;
+};
+
+}  // namespace sbx

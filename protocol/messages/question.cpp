@@ -1,0 +1,85 @@
+#include "protocol/messages/question.hpp"
+
+#include <boost/json/value.hpp>
+
+#include "protocol/rpc/bytes.hpp"
+#include "protocol/rpc/rpc_error.hpp"
+
+namespace sbx {
+
+std::string describe_grant(const Question& question) {
+  if (question.kind == "profile") return "the profile " + question.grant + " in place of the present one";
+  if (question.unsandboxed) return "one run with no sandbox, and all your rights, of: " + question.grant;
+  if (question.kind == name_of(Kind::command)) return "running, in the sandbox, exactly: " + question.grant;
+  if (question.kind == name_of(Kind::service))
+    return "all that the service " + question.grant + " does, outside the sandbox";
+  if (question.operation == "connect")
+    return "connections to " + question.grant + ", through which data can also leave";
+  return (question.operation == "read" ? "reading " : "reading, writing and deleting ") + question.grant +
+         " and anything below it";
+}
+
+json::object to_json(const Question& question) {
+  json::array choices;
+  for (const Choice choice : question.choices) choices.emplace_back(name_of(choice));
+  json::object object{{"id", question.id},
+                      {"session", question.session},
+                      {"when", name_of(question.when)},
+                      {"kind", question.kind},
+                      {"operation", question.operation},
+                      {"target", encode_bytes(question.target)},
+                      {"grant", encode_bytes(question.grant)},
+                      {"choices", std::move(choices)},
+                      {"retry", question.retry},
+                      {"rule", encode_bytes(question.rule)},
+                      {"guarded", question.guarded},
+                      {"workspace", encode_bytes(question.workspace)},
+                      {"policy", question.policy},
+                      {"run", question.run},
+                      {"command", encode_bytes(question.command)},
+                      {"program", encode_bytes(question.program)},
+                      {"reason", encode_bytes(question.reason)}};
+  if (question.kind != name_of(Kind::command)) return object;
+  object["cwd"] = encode_bytes(question.directory);
+  object["unsandboxed"] = question.unsandboxed;
+  return object;
+}
+
+Question read_question(const Fields& fields) {
+  std::vector<Choice> choices;
+  for (const std::string& name : fields.texts("choices")) {
+    if (const auto choice = named<Choice>(name)) choices.push_back(*choice);
+  }
+  return {.id = fields.text("id"),
+          .session = fields.text("session"),
+          .workspace = fields.text("workspace"),
+          .policy = fields.text("policy"),
+          .when = fields.choice<Moment>("when"),
+          .kind = fields.text("kind"),
+          .operation = fields.text("operation"),
+          .target = fields.bytes("target"),
+          .grant = fields.bytes("grant"),
+          .rule = fields.bytes("rule"),
+          .guarded = fields.flag("guarded"),
+          .choices = std::move(choices),
+          .retry = fields.flag("retry"),
+          .run = fields.text("run"),
+          .command = fields.bytes("command"),
+          .program = fields.bytes("program"),
+          .reason = fields.bytes("reason"),
+          .directory = fields.optional_text("cwd").value_or(""),
+          .unsandboxed = fields.flag("unsandboxed")};
+}
+
+json::object to_json(const Answer& answer) {
+  return {{"id", answer.id}, {"choice", name_of(answer.choice)}, {"retry", answer.retry}};
+}
+
+Answer read_answer(const Fields& fields) {
+  const auto choice = named<Choice>(fields.text("choice"));
+  if (!choice)
+    throw RpcError(Fault::invalid_choice, "no such choice; pick one of the question's \"choices\"");
+  return {fields.text("id"), *choice, fields.flag("retry")};
+}
+
+}  // namespace sbx
