@@ -5,9 +5,13 @@ file(MAKE_DIRECTORY ${folder}/include)
 foreach(name boost catch2 CLI dtl fmt spdlog seccomp.h seccomp-syscalls.h sqlite3.h toml++)
   file(CREATE_LINK /usr/include/${name} ${folder}/include/${name} SYMBOLIC)
 endforeach()
+# OpenSSL's headers lie in two folders.
+file(MAKE_DIRECTORY ${folder}/include/openssl)
+file(GLOB headers /usr/include/openssl/*.h /usr/include/x86_64-linux-gnu/openssl/*.h)
+file(COPY ${headers} DESTINATION ${folder}/include/openssl)
 include_directories(SYSTEM ${folder}/include)
 
-foreach(name Catch2::Catch2 CLI11::CLI11 PkgConfig::seccomp spdlog::spdlog SQLite::SQLite3 Threads::Threads)
+foreach(name Catch2::Catch2 CLI11::CLI11 OpenSSL::Crypto OpenSSL::SSL PkgConfig::seccomp spdlog::spdlog SQLite::SQLite3 Threads::Threads)
   add_library(${name} INTERFACE IMPORTED)
 endforeach()
 target_compile_definitions(spdlog::spdlog INTERFACE SPDLOG_FMT_EXTERNAL FMT_HEADER_ONLY)
@@ -32,6 +36,8 @@ exports:
     symbols: [ @symbols@ ]
 ...
 ]] @ONLY)
+  # A Mac has OpenSSL from Homebrew. Here its functions stay unresolved.
+  target_link_options(OpenSSL::Crypto INTERFACE -Wl,-undefined,dynamic_lookup)
   target_link_directories(SQLite::SQLite3 INTERFACE ${folder})
   target_link_libraries(SQLite::SQLite3 INTERFACE sqlite3)
 endif()

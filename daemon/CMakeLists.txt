@@ -1,5 +1,5 @@
-sbx_room(sbx_daemon . actions approvals handlers jobs ledger loop network output process report rpc runs sessions startup undo)
-target_link_libraries(sbx_daemon PUBLIC sbx_platform PRIVATE Threads::Threads spdlog::spdlog SQLite::SQLite3)
+sbx_room(sbx_daemon . actions approvals handlers jobs ledger loop network output process report rpc runs sessions staging startup undo)
+target_link_libraries(sbx_daemon PUBLIC sbx_platform PRIVATE Threads::Threads spdlog::spdlog SQLite::SQLite3 OpenSSL::Crypto)
 
 add_executable(sbxd main.cpp)
 target_link_libraries(sbxd PRIVATE sbx_daemon)

@@ -4,11 +4,11 @@ endif()
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
 
 # Clients may use this part alone.
-sbx_room(sbx_posix posix posix/${system} terminal undo)
+sbx_room(sbx_posix posix posix/${system} protection terminal undo)
 target_link_libraries(sbx_posix PUBLIC sbx_protocol)
 
 if(LINUX)
-  sbx_room(sbx_platform backend supervisor seatbelt linux linux/bubblewrap linux/gate linux/undo linux/warden)
+  sbx_room(sbx_platform backend supervisor seatbelt linux linux/bubblewrap linux/gate linux/protection linux/undo linux/warden)
   target_link_libraries(sbx_platform PRIVATE PkgConfig::seccomp)
 else()
   sbx_room(sbx_platform backend supervisor seatbelt darwin)

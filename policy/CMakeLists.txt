@@ -1,9 +1,11 @@
-sbx_room(sbx_policy . json files network git shell commands secrets import load)
+sbx_room(sbx_policy . json catalogue files network git protection shell commands secrets import load)
 target_link_libraries(sbx_policy PUBLIC Boost::json)
 target_include_directories(sbx_policy SYSTEM PRIVATE ${dtl_headers})
 target_link_options(sbx_policy INTERFACE ${sanitizer_libraries})
 
-# The profiles and their lists are compiled in.
+# The tool catalogue and the profiles are compiled in.
+file(GLOB tools CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/catalogue/tools catalogue/tools/*.json)
+sbx_embed(sbx_policy tool_files.inc ${CMAKE_CURRENT_SOURCE_DIR}/catalogue/tools ${tools})
 file(GLOB_RECURSE profiles CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/profiles profiles/*.json)
 sbx_embed(sbx_policy profile_files.inc ${CMAKE_CURRENT_SOURCE_DIR}/profiles ${profiles})
 

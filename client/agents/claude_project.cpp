@@ -68,10 +68,12 @@ SessionRequest guard_project(SessionRequest session, const std::string& project)
   if (paths.empty()) return session;
   Client client = connect();
   // Claude Code's shell has another environment than its hooks, which could pick another session.
-  session.name = Fields(client.call("session.open", to_json(session))).text("name");
+  const json::object opened = client.call("session.open", to_json(session));
+  session.name = Fields(opened).text("name");
+  const bool judges_names = Fields(opened).text("backend") != "bubblewrap";
   FileRules rules = file_rules_of(client, session);
   for (const std::string& path : paths) {
-    if (!can_be_planted(rules, path)) continue;
+    if (!can_be_planted(rules, path) || (judges_names && base_name(path) != ".git")) continue;
     deny_writing(session, path);
     rules = file_rules_of(client, session);
     if (can_be_planted(rules, path)) block(session, path, "a rule outranks the denial");

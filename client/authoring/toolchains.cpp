@@ -11,6 +11,7 @@
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
+#include "policy/catalogue/catalogue.hpp"
 #include "policy/git/repository.hpp"
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
@@ -25,37 +26,6 @@ using Clock = std::chrono::steady_clock;
 using Words = std::vector<std::string>;
 
 constexpr std::size_t max_answer_bytes = std::size_t{1} << 20U;
-
-/// Where a package manager tells its registries. Only lines that hold `marker` count.
-struct Source {
-  enum class Form : std::uint8_t { arguments, home_file, variable };
-
-  std::string_view programs;  ///< The first of these that is installed.
-  Form form;
-  std::string_view text;
-  std::string_view marker{};
-};
-
-// Caches would tell more, but commands can write those. Some tools name their default only in their help.
-constexpr auto sources = std::to_array<Source>({
-    {"npm", Source::Form::arguments, "config get registry"},
-    {"pnpm", Source::Form::arguments, "config get registry"},
-    {"yarn", Source::Form::arguments, "config get registry"},
-    {"yarn", Source::Form::arguments, "config get npmRegistryServer"},
-    {"pip pip3", Source::Form::arguments, "config list", "index-url"},
-    {"pip pip3", Source::Form::arguments, "download --help", "Package Index"},
-    {"uv", Source::Form::arguments, "pip install --help", "default package index"},
-    {"uv", Source::Form::home_file, ".config/uv/uv.toml", "url"},
-    {"uv", Source::Form::variable, "UV_DEFAULT_INDEX"},
-    {"uv", Source::Form::variable, "UV_INDEX_URL"},
-    {"cargo", Source::Form::home_file, ".cargo/config.toml", "registry"},
-    {"cargo", Source::Form::home_file, ".cargo/config.toml", "index"},
-    {"go", Source::Form::arguments, "env GOPROXY"},
-    {"mvn", Source::Form::home_file, ".m2/settings.xml", "<url>"},
-    {"gradle", Source::Form::home_file, ".gradle/init.gradle", "url"},
-    {"gradle", Source::Form::home_file, ".gradle/init.gradle.kts", "url"},
-    {"gem", Source::Form::arguments, "sources --list"},
-});
 
 /// A running program, whose process group ends with this.
 class Query {
@@ -119,9 +89,9 @@ Environment for_queries(Environment environment, const std::string& project) {
   return environment;
 }
 
-std::optional<std::string> find_program(const Source& source, const Environment& environment,
+std::optional<std::string> find_program(const RegistrySource& source, const Environment& environment,
                                         const std::string& project) {
-  for (const std::string& name : split(source.programs, ' ')) {
+  for (const std::string& name : source.programs) {
     for (const std::string& path : places_on_path(variable(environment, "PATH"), name)) {
       if (::access(path.c_str(), X_OK) == 0 && !host_disk().is_directory(path) && !is_projects(path, project))
         return path;
@@ -138,21 +108,21 @@ std::string without_xml_comments(std::string text) {
 }
 
 struct Inquiry {
-  const Source* source = nullptr;
+  const RegistrySource* source = nullptr;
   std::string text;
   std::optional<Query> query;
 };
 
 void begin(Inquiry& inquiry, const std::string& program, const Environment& environment,
            const std::string& home) {
-  const Source& source = *inquiry.source;
-  if (source.form == Source::Form::variable) inquiry.text = variable(environment, source.text);
-  if (source.form == Source::Form::home_file)
+  const RegistrySource& source = *inquiry.source;
+  if (!source.variable.empty()) inquiry.text = variable(environment, source.variable);
+  if (!source.file.empty())
     inquiry.text =
-        without_xml_comments(try_read_file(child_path(home, source.text), max_answer_bytes).value_or(""));
-  if (source.form != Source::Form::arguments) return;
+        without_xml_comments(try_read_file(child_path(home, source.file), max_answer_bytes).value_or(""));
+  if (source.arguments.empty()) return;
   Words words{program};
-  append(words, split(source.text, ' '));
+  append(words, split(source.arguments, ' '));
   try {
     inquiry.query.emplace(words, environment);
   } catch (const SystemError&) {
@@ -164,7 +134,7 @@ void begin(Inquiry& inquiry, const std::string& program, const Environment& envi
 std::vector<Toolchain> collect(std::list<Inquiry>& inquiries, Clock::time_point deadline) {
   std::vector<Toolchain> toolchains;
   for (auto& [source, text, query] : inquiries) {
-    const std::string name = split(source->programs, ' ').front();
+    const std::string name = source->programs.front();
     if (toolchains.empty() || toolchains.back().name != name) toolchains.push_back({name, {}});
     for (const std::string& host : registry_hosts(query ? query->answer(deadline) : text, source->marker)) {
       if (!contains(toolchains.back().hosts, host)) toolchains.back().hosts.push_back(host);
@@ -182,7 +152,7 @@ std::vector<Toolchain> find_toolchains(Environment environment, const std::strin
   environment = for_queries(std::move(environment), project);
   check(::chdir("/"), "cannot change to /");
   std::list<Inquiry> inquiries;
-  for (const Source& source : sources) {
+  for (const RegistrySource& source : catalogue().registries) {
     const auto program = find_program(source, environment, project);
     if (!program) continue;
     inquiries.emplace_back().source = &source;

@@ -1,5 +1,5 @@
 // pi loads extensions, unconfined, from .pi in whatever directory it runs in, and its trust in a folder
-// covers all below. The profiles guard that name only at the workspace's root.
+// covers all below. Under bubblewrap that name is protected only at the workspace's root.
 import { mkdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -10,10 +10,10 @@ import type { Admin } from "../typescript/src/approver.ts";
 import { Client, type FileRule, type Session, type SessionInfo, type Text } from "../typescript/src/index.ts";
 
 export async function guardProjectCode(admin: Admin, session: SessionInfo, cwd: string): Promise<void> {
-  if (session.workspace === cwd) return;
+  if (session.workspace === cwd || session.backend !== "bubblewrap") return;
   const folder = join(cwd, CONFIG_DIR_NAME);
   // A mount can cover only what exists.
-  if (session.backend === "bubblewrap") await mkdir(folder, { recursive: true });
+  await mkdir(folder, { recursive: true });
   await admin.deny(session.name, "write", folder.replace(/[\\*?[\]$]/g, "\\$&"));
 }
 

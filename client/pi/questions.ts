@@ -31,7 +31,8 @@ function describeMoment(question: Question): string {
   return question.run ? "a command is about to start" : "the agent asks ahead";
 }
 
-function describeGrant({ kind, operation, unsandboxed, grant }: Question): string {
+function describeGrant({ kind, operation, unsandboxed, grant, paths }: Question): string {
+  if (paths) return "the change above";
   const what = printable(grant);
   if (kind === "profile") return `the profile ${what} in place of the present one`;
   if (unsandboxed) return `one run with no sandbox, and all your rights, of: ${what}`;
@@ -59,6 +60,7 @@ function describe(question: Question): string {
     ...row("Agent says", question.reason, isCommand ? Infinity : 600),
     ...row("Wants to", isCommand ? "" : `${question.operation} ${printable(question.target)}`, 600),
     ...row(isCommand ? "Asked since" : "Refused by", question.rule, 400),
+    ...String(question.diff ?? "").split("\n").flatMap((line) => row("", line)),
     ...row("Directory", question.cwd),
     ...row("Take care", question.guarded ? warning : ""),
     ...row("A yes gives", describeGrant(question)),

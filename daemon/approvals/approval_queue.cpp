@@ -19,7 +19,8 @@ bool shares_answer(const Question& one, const Question& other) {
   // A yes that can only be for one run is for that run alone: its command may be masked, or leave the
   // sandbox.
   const auto is_personal = [](const Question& question) {
-    return question.kind == name_of(Kind::command) && !contains(question.choices, Choice::session);
+    return !question.paths.empty() ||
+           (question.kind == name_of(Kind::command) && !contains(question.choices, Choice::session));
   };
   return essence(one) == essence(other) && !is_personal(one) && !is_personal(other);
 }

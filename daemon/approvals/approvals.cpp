@@ -171,7 +171,7 @@ void Approvals::rule(const std::vector<WaiterId>& waiters, const Ruling& ruling)
 void Approvals::record(const ApprovalQueue::Asking& asking, std::string_view outcome,
                        std::string_view decided_by) {
   json::object details = to_json(asking.question);
-  for (const char* key : {"session", "choices", "retry", "workspace"}) details.erase(key);
+  for (const char* key : {"session", "choices", "retry", "workspace", "diff"}) details.erase(key);
   details["answer"] = outcome;
   details["decidedBy"] = decided_by;
   details["durationMs"] = milliseconds_since(asking.asked);

@@ -1,6 +1,7 @@
 #include "daemon/approvals/proposal.hpp"
 
 #include "platform/posix/host_disk.hpp"
+#include "platform/protection/file_decision.hpp"
 #include "policy/files/rule_path.hpp"
 #include "policy/lists.hpp"
 #include "policy/network/services.hpp"
@@ -49,7 +50,10 @@ std::optional<Violation> refusal_of(const Policy& policy, const Permission& perm
     const NetworkDecision decision = policy.network.decide_service(permission.target);
     return decision.allowed ? std::nullopt : std::optional(service_violation(permission.target, decision));
   }
-  const Decision decision = policy.files.decide(permission.target, access_of(permission.right));
+  const Access access = access_of(permission.right);
+  const auto protecting = protecting_rule(policy.files, policy.protection, permission.target, access);
+  const Decision decision =
+      protecting ? Decision{access, false, &*protecting} : policy.files.decide(permission.target, access);
   return decision.allowed ? std::nullopt : std::optional(file_violation(permission.target, decision));
 }
 

@@ -104,8 +104,13 @@ void RunApprovals::ask_before_run(Question question, bool reviewable, const Appr
     if (is_late) plain.approval = Approval::stale;
     settle(ticket, std::move(plain));
   });
-  Permission permission{Right::command, question.grant};
-  await(ticket, std::move(question), {std::move(waiting), std::move(permission), Moment::before_run, ruled});
+  Pending pending{std::move(waiting), {Right::command, question.grant}, question.when, ruled, false};
+  await(ticket, std::move(question), std::move(pending));
+}
+
+void RunApprovals::ask_about_change(Question question, const Approvals::Ruled& ruled) {
+  question.command = command_;
+  asking_ ? ask_before_run(std::move(question), false, ruled) : ruled({Approval::withdrawn});
 }
 
 void RunApprovals::await(Ticket ticket, Question question, Pending pending) {
@@ -122,7 +127,7 @@ bool RunApprovals::waits_on(const std::string& question) const {
 
 void RunApprovals::settle(Ticket ticket, Ruling ruling) {
   const Pending pending = std::move(pending_.extract(ticket).mapped());
-  if (ruling.once && pending.when != Moment::before_run && !contains(once_grants(), *ruling.once)) {
+  if (ruling.once && pending.widens && !contains(once_grants(), *ruling.once)) {
     if (once_.add(*ruling.once, ruling.policy, session_.identity())) {
       observer_.widened();
     } else {

@@ -29,6 +29,8 @@ class RunApprovals {
              bool may_review = true);
   /// The same for a question on the run's command, before that has started. A yes for once widens nothing.
   void ask_before_run(Question question, bool reviewable, const Approvals::Ruled& ruled);
+  /// And for one on staged changes, which widens nothing either.
+  void ask_about_change(Question question, const Approvals::Ruled& ruled);
   /// The callback hears that the question was withdrawn.
   void withdraw(Ticket ticket, Withdrawal reason);
   void withdraw_all(Withdrawal reason);
@@ -51,6 +53,7 @@ class RunApprovals {
     Permission permission;
     Moment when;
     Approvals::Ruled ruled;
+    bool widens = true;
   };
 
   [[nodiscard]] bool is_reviewable(const Violation& violation, Moment when, bool retry) const;

@@ -5,6 +5,7 @@
 #include "daemon/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "platform/protection/file_decision.hpp"
 #include "policy/lists.hpp"
 #include "policy/load/amendment.hpp"
 #include "policy/load/policy_advice.hpp"
@@ -104,6 +105,7 @@ json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded
   }
   json::object shown = summary(source, loaded, policy);
   shown["rules"] = std::move(rules);
+  shown["protectedNames"] = encode_bytes(policy.protection.project_names);
   shown["network"] = to_json(policy.network);
   shown["commands"] = commands_json(policy.commands);
   json::array& actions = shown["actions"].emplace_array();
@@ -146,7 +148,8 @@ const Backend* backend_for(Broker& broker, const SessionRequest& request) {
 
 json::object check_file(const Policy& policy, Access access, const std::string& target) {
   const FileRules::Place place = policy.files.at(target);
-  const Decision decision = place.decide(access);
+  const auto protecting = protecting_rule(policy.files, policy.protection, target, access);
+  const Decision decision = protecting ? Decision{access, false, &*protecting} : place.decide(access);
   json::array beaten;
   for (const FileRule* rule : place.contenders(access)) {
     if (rule != decision.rule) beaten.push_back(encode_bytes(rule->describe()));

@@ -130,6 +130,8 @@ void Attempt::receive(const Report& report) {
   if (const auto* refused = std::get_if<report::Refused>(&report)) observer_.refused(*refused);
   if (const auto* abandoned = std::get_if<report::Abandoned>(&report)) observer_.abandoned(abandoned->ticket);
   if (const auto* dial = std::get_if<report::Dial>(&report)) observer_.dial(*dial);
+  if (const auto* staged = std::get_if<report::Staged>(&report)) observer_.staged(*staged);
+  if (const auto* held = std::get_if<report::Held>(&report)) observer_.held(*held);
   if (const auto* confined = std::get_if<report::Confined>(&report); confined != nullptr && !killed_) {
     confined->fully ? confirm() : kill();
   }

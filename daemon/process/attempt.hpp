@@ -34,6 +34,8 @@ class Attempt {
     std::function<void(const report::Refused&)> refused;
     std::function<void(std::int64_t ticket)> abandoned;
     std::function<void(const report::Dial&)> dial;
+    std::function<void(const report::Staged&)> staged;
+    std::function<void(const report::Held&)> held;
     std::function<void(const Handover&, Fd)> connected;
     /// Once, after all the output that the first process wrote.
     std::function<void(const Ending&)> ended;

@@ -138,6 +138,16 @@ Violation RunRecord::refused(Violation violation, Approval approval) {
   return violation;
 }
 
+void RunRecord::held(Violation violation) {
+  violation.suggestion = "sbxctl review " + id_;
+  // The command was not told, so no ignore rule may hide it.
+  if (violations_.add(violation, Relevance::always)) announce(violation);
+}
+
+void RunRecord::remark(std::string sentence) {
+  if (!sentence.empty()) remarks_.push_back(std::move(sentence));
+}
+
 void RunRecord::guess_refusals(const Policy& policy) {
   const std::vector<Violation> seen = violations_.listed(true);
   if (!reads_unwatched_ && std::ranges::count(seen, Kind::file, &Violation::kind) != 0) return;
@@ -163,7 +173,7 @@ void RunRecord::withheld(const Violation& violation, std::string advice) {
   bounded.target.resize(std::min(bounded.target.size(), longest_recorded_command));
   violations_.add(bounded, Relevance::always);
   announce(bounded);
-  if (!advice.empty()) remarks_.push_back(std::move(advice));
+  remark(std::move(advice));
 }
 
 void RunRecord::guarded(std::string_view mode, std::string_view opinion, const std::string& reason) {

@@ -55,6 +55,10 @@ class RunRecord {
   void guess_refusals(const Policy& policy);
   /// Returns it as it is reported.
   Violation refused(Violation violation, Approval approval);
+  /// A staged change was not installed.
+  void held(Violation violation);
+  /// A sentence for the notice, unless it is empty.
+  void remark(std::string sentence);
   /// A refusal may have gone unseen, so the verdict cannot be clean.
   void miss_evidence() { misses_evidence_ = true; }
   /// The command itself is refused. The advice, if there is any, is a sentence for the notice.

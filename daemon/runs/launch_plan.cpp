@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 #include "daemon/network/proxy_variables.hpp"
+#include "daemon/sessions/own_cache.hpp"
 #include "daemon/sessions/private_home.hpp"
 #include "daemon/startup/backends.hpp"
 #include "platform/posix/files.hpp"
@@ -51,17 +52,12 @@ void keep_histories_in(const std::string& directory, Environment& environment, c
     environment[name] = child_path(directory, "." + lower_case(name));
 }
 
-/// Where only what exists can be opened, a tool could not make its cache. Each is a variable, the folder that
-/// it stands for, and what the policy must open in that.
-void move_missing_caches(const std::string& directory, Environment& environment, const Policy& policy) {
-  constexpr auto caches = std::to_array<std::array<const char*, 3>>(
-      {{"XDG_CACHE_HOME", ".cache", ""}, {"npm_config_cache", ".npm", ""}, {"GOPATH", "go", "/pkg"}});
-  for (const auto& [name, folder, opened] : caches) {
-    const std::string usual = real_path(child_path(variable(environment, "HOME"), folder));
-    if (!host_disk().exists(usual) && policy.files.decide(usual + opened, Access::write).allowed &&
-        !policy.files.decide(parent_path(usual), Access::write).allowed)
-      environment.emplace(name, child_path(directory, folder));
-  }
+/// Where only what exists can be opened, Go could not make its cache of modules.
+void move_missing_go_path(const std::string& directory, Environment& environment, const Policy& policy) {
+  const std::string usual = real_path(child_path(variable(environment, "HOME"), "go"));
+  if (!host_disk().exists(usual) && policy.files.decide(usual + "/pkg", Access::write).allowed &&
+      !policy.files.decide(parent_path(usual), Access::write).allowed)
+    environment.emplace("GOPATH", child_path(directory, "go"));
 }
 
 /// So that `sbxctl action` is found.
@@ -94,7 +90,8 @@ LaunchPlan plan_launch(const DaemonPaths& paths, const RunSpec& spec, const Sess
     if (!policy.agent.directory.empty()) move_into_agent_data(callers, policy.agent);
     const Abilities abilities = session.backend().abilities();
     lead_to_proxy(callers, policy.network, abilities.connects_directly);
-    if (!abilities.guards_later_files) move_missing_caches(temporary, callers, policy);
+    move_into_own_cache(callers, policy);
+    if (!abilities.guards_later_files) move_missing_go_path(temporary, callers, policy);
     if (spec.request.terminal) keep_histories_in(temporary, callers, policy);
     if (!policy.commands.actions.empty())
       add_to_path(callers, parent_path(session.source().client_program()));

@@ -10,6 +10,7 @@
 #include "daemon/runs/launch_plan.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/signal_pipe.hpp"
+#include "platform/protection/held_files.hpp"
 #include "policy/load/amendment.hpp"
 
 namespace sbx {
@@ -48,6 +49,7 @@ Run::Run(Broker& broker, std::string id, std::shared_ptr<Session> session, RunSp
                   .shadowed = [this] { leave_if_done(); }}),
       actions_(broker, session_, record_.id(), [this] { keep_time(); }),
       network_(std::make_shared<RunNetwork>(broker.loop, *session_, approvals_, record_)),
+      staged_(std::make_shared<StagedChanges>(broker.loop, broker.children, *session_, approvals_)),
       settling_(broker.loop) {}
 
 void Run::start() {
@@ -140,6 +142,14 @@ Attempt::Observer Run::observer() {
                   attempt_->send(order::Release{ticket, false, error});
                 });
               },
+          .staged =
+              [this](const report::Staged& staged) {
+                staged_->decide(staged, [this](const order::Release& release) { attempt_->send(release); });
+              },
+          .held =
+              [this](const report::Held& held) {
+                for (Violation& violation : staged_->take_held(held)) record_.held(std::move(violation));
+              },
           .connected =
               [this](const Handover& handover, Fd socket) {
                 handover.service == Service::actions ? actions_.accept(std::move(socket))
@@ -153,6 +163,7 @@ void Run::launch() {
   LaunchPlan plan = plan_launch(broker_.paths, spec_, *session_);
   record_.begin_attempt(std::move(plan.withheld_variables));
   plan.order.no_input = !spec_.request.has_input && !terminal_;
+  plan.order.staging = held_folder(session_->policy().protection.state, id());
   provide_for_undo(plan.order);
   provide_limits(plan.order);
   take_attempt();
@@ -318,6 +329,7 @@ void Run::conclude() {
   if (terminal_) terminal_->stop_typing();
   input_->abandon();
   network_->record_traffic();
+  record_.remark(staged_->remark(id()));
   record_.finish(ending_, cause_, input_->consumed());
   on_client_close_.reset();
   // A job has no share in what was granted for the run.

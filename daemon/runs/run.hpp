@@ -18,6 +18,7 @@
 #include "daemon/report/run_record.hpp"
 #include "daemon/runs/admission.hpp"
 #include "daemon/runs/time_limit.hpp"
+#include "daemon/staging/staged_changes.hpp"
 #include "platform/backend/control_groups.hpp"
 #include "protocol/messages/run_request.hpp"
 
@@ -122,6 +123,7 @@ class Run : public std::enable_shared_from_this<Run> {
   std::optional<ShapedStream> shaped_;
   ActionServer actions_;
   std::shared_ptr<RunNetwork> network_;
+  std::shared_ptr<StagedChanges> staged_;
   Timer settling_;
   std::optional<RunGroup> group_;     ///< Empty unless the attempt has limits.
   std::unique_ptr<Attempt> attempt_;  ///< Null if the command was never started.

@@ -35,36 +35,6 @@ std::optional<Document> given_document(const SessionOptions& options, Layer laye
   throw PolicyError("the policy " + printable(*options.policy_file) + " does not exist; check --policy");
 }
 
-/// The real disk, which asks about each link once and keeps the answers.
-class RecordingDisk final : public Disk {
- public:
-  explicit RecordingDisk(decltype(LoadedPolicy::links)& links) : links_(links) {}
-
-  [[nodiscard]] bool exists(const std::string& path) const override { return host_disk().exists(path); }
-  [[nodiscard]] bool is_directory(const std::string& path) const override {
-    return host_disk().is_directory(path);
-  }
-  [[nodiscard]] std::optional<std::string> link_target(const std::string& path) const override {
-    const auto known = links_.find(path);
-    return known != links_.end() ? known->second
-                                 : links_.emplace(path, host_disk().link_target(path)).first->second;
-  }
-  [[nodiscard]] std::optional<std::string> read(const std::string& path, std::size_t limit) const override {
-    return host_disk().read(path, limit);
-  }
-  [[nodiscard]] std::vector<std::string> subdirectories(const std::string& path,
-                                                        std::size_t limit) const override {
-    return host_disk().subdirectories(path, limit);
-  }
-
-  [[nodiscard]] std::vector<std::string> links(const std::string& path, std::size_t limit) const override {
-    return host_disk().links(path, limit);
-  }
-
- private:
-  decltype(LoadedPolicy::links)& links_;
-};
-
 }  // namespace
 
 std::vector<std::string> LoadedPolicy::files() const {
@@ -73,17 +43,6 @@ std::vector<std::string> LoadedPolicy::files() const {
   append(names, policy.profile_files);
   if (!project_file.empty()) names.push_back(project_file);
   return names;
-}
-
-bool LoadedPolicy::links_have_changed() const {
-  std::string_view missing;
-  return std::ranges::any_of(links, [&](const auto& link) {
-    // Most rules name what is not there, and nothing below that needs a look.
-    if (!link.second && !missing.empty() && is_within(link.first, missing)) return false;
-    const auto target = read_link(AT_FDCWD, link.first);
-    if (!target && errno == ENOENT) missing = link.first;
-    return target != link.second;
-  });
 }
 
 PolicySource::PolicySource(const DaemonPaths& paths, const SessionRequest& request)
@@ -109,6 +68,7 @@ PolicySource::PolicySource(const DaemonPaths& paths, const SessionRequest& reque
   project_ = {paths.places.state, setting_.workspace};
   setting_.other_temporary_directories = escape_wildcards(paths.temporary_prefix) + "*";
   setting_.broker_sockets = {paths.runtime_directory, fallback_runtime_directory()};
+  setting_.state_directory = real_path(paths.places.state);
   setting_.agents_folder = real_path(paths.places.data) + "/agents";
   setting_.client_program = paths.programs + "/sbxctl";
   setting_.broker_files = {paths.runtime_directory, fallback_runtime_directory(), paths.programs + "/sbxd",
@@ -158,6 +118,7 @@ LoadedPolicy PolicySource::load() const {
                 [&](const std::string& file) { add(read_document(file, Layer::user)); });
   add(given_document(options_, Layer::option));
   loaded.git = find_git_layout(host_disk(), workspace());
+  loaded.survey = survey_project(host_disk(), workspace(), home());
   loaded = resolve(std::move(loaded));
   loaded.stamp = stamp_before;
   for (const std::string& file : loaded.policy.profile_files) loaded.stamp += stamp_of(file);
@@ -165,15 +126,10 @@ LoadedPolicy PolicySource::load() const {
 }
 
 LoadedPolicy PolicySource::resolve(LoadedPolicy loaded) const {
-  if (!loaded.project_stamp.empty() && loaded.project_stamp != project_.stamp()) {
-    // Guards are only ever added, since a command may have edited the list of submodules.
-    const GitLayout present = find_git_layout(host_disk(), workspace());
-    for (const std::string& pattern : present.guarded) add_once(loaded.git.guarded, pattern);
-    for (const std::string& folder : present.branch_folders) add_once(loaded.git.branch_folders, folder);
-  }
   Setting setting = setting_;
   setting.git = loaded.git;
-  loaded.links.clear();
+  setting.survey = loaded.survey;
+  loaded.links = {};
   loaded.project_stamp = project_.stamp();
   auto project = project_.read();
   loaded.project_file = project ? project_.file() : "";
@@ -182,7 +138,7 @@ LoadedPolicy PolicySource::resolve(LoadedPolicy loaded) const {
   if (project)
     documents.insert(std::ranges::find(documents, Layer::option, &Document::layer),
                      std::move(project->document));
-  loaded.policy = resolve_policy(profile_, documents, setting, RecordingDisk(loaded.links));
+  loaded.policy = resolve_policy(profile_, documents, setting, WatchedDisk(loaded.links));
   return loaded;
 }
 
@@ -193,8 +149,8 @@ LoadedPolicy PolicySource::load_narrowing(const SessionOptions& child) const {
 }
 
 LoadedPolicy PolicySource::resolve_narrowing(LoadedPolicy loaded) const {
-  loaded.links.clear();
-  loaded.policy = sbx::resolve_narrowing(loaded.documents.front(), setting_, RecordingDisk(loaded.links));
+  loaded.links = {};
+  loaded.policy = sbx::resolve_narrowing(loaded.documents.front(), setting_, WatchedDisk(loaded.links));
   return loaded;
 }
 

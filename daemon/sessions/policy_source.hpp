@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/sessions/link_watch.hpp"
 #include "daemon/sessions/project_policy.hpp"
 #include "daemon/startup/daemon_paths.hpp"
 #include "policy/load/policy.hpp"
@@ -15,16 +16,15 @@ struct LoadedPolicy {
   Policy policy;
   std::vector<Document> documents;
   GitLayout git;
+  ProjectSurvey survey;
   std::string stamp;
   std::string project_stamp;
   std::string project_file;            ///< Empty if the project has no policy.
   std::vector<std::string> untrusted;  ///< What was left out of it.
-  /// Each path on the way to a rule, and where it pointed if it was a link.
-  std::map<std::string, std::optional<std::string>> links;
+  LinkWatch links;
 
   /// The policy files that were there.
   [[nodiscard]] std::vector<std::string> files() const;
-  [[nodiscard]] bool links_have_changed() const;
 };
 
 /// All that a session's policy is made from, kept so that it can be made again.
@@ -53,7 +53,7 @@ class PolicySource {
   /// Whether resolving the same documents again would give another policy: a link on the way to a rule has
   /// changed, or the project's policy has.
   [[nodiscard]] bool has_drifted(const LoadedPolicy& loaded) const {
-    return project_.stamp() != loaded.project_stamp || loaded.links_have_changed();
+    return project_.stamp() != loaded.project_stamp || loaded.links.has_changed();
   }
 
   /// Overrules the profile of the options, which stay as the session was opened.

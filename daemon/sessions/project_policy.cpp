@@ -35,10 +35,7 @@ std::string ProjectPolicy::record_of(const std::string& content) const {
   return "sbx trust 1\n" + shell_word(workspace_) + "\n" + content;
 }
 
-std::string ProjectPolicy::stamp() const {  // The submodules too are the project's say in its policy.
-  return stamp_of(file_) + stamp_of(trust_file_) + stamp_of(workspace_ + "/.gitmodules") +
-         stamp_of(workspace_ + "/.git/modules");
-}
+std::string ProjectPolicy::stamp() const { return stamp_of(file_) + stamp_of(trust_file_); }
 
 std::optional<ProjectPolicy::Reading> ProjectPolicy::read() const {
   const auto content = host_disk().read(file_, max_policy_bytes + 1);

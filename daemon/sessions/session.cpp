@@ -22,8 +22,8 @@ std::string new_identity() {
 }
 
 std::string confine_line(const Policy& policy) {
-  return order_line(order::Confine{
-      {policy.files, policy.network, policy.undo_scope, policy.observe.value_or(Observe::all)}});
+  return order_line(order::Confine{{policy.files, policy.network, policy.undo_scope,
+                                    policy.observe.value_or(Observe::all), policy.protection}});
 }
 
 }  // namespace
@@ -53,12 +53,17 @@ const std::string& Session::repository() const {
 }
 
 Policy Session::policy_with(const std::vector<Grant>& grants) const {
-  return parent_ ? narrowed(parent_->policy_with(grants), narrowing_.policy)
-                 : with_grants(loaded().policy, grants, host_disk());
+  if (parent_) return narrowed(parent_->policy_with(grants), narrowing_.policy);
+  Policy policy = with_grants(loaded().policy, grants, host_disk());
+  if (backend_.abilities().judges_writes) return policy;
+  std::vector<FileRule> rules = policy.files.list();
+  append(rules, rules_without_gate(host_disk(), policy.protection, loaded().survey));
+  policy.files = FileRules(std::move(rules));
+  return policy;
 }
 
 bool Session::relink_narrowing() {
-  if (!narrowing_.links_have_changed()) return false;
+  if (!narrowing_.links.has_changed()) return false;
   narrowing_ = source().resolve_narrowing(narrowing_);
   return true;
 }

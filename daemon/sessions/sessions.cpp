@@ -6,6 +6,7 @@
 #include "daemon/broker.hpp"
 #include "daemon/loop/countdown.hpp"
 #include "daemon/loop/log.hpp"
+#include "daemon/sessions/own_cache.hpp"
 #include "daemon/sessions/private_home.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
@@ -169,6 +170,8 @@ void Sessions::load_new(const SessionRequest& request, const Responder& responde
 std::shared_ptr<Session> Sessions::add(const SessionRequest& request, const PolicySource& source,
                                        LoadedPolicy loaded) {
   Backend& backend = broker_.backends.choose(request.options.backend);
+  if (!request.options.backend)
+    require_consent(backend, loaded.policy, find_places(source.environment()).user_policy());
   return admit(std::make_shared<Session>(request.name ? *request.name : invent_name(source), !request.name,
                                          source, std::move(loaded), backend));
 }
@@ -211,7 +214,8 @@ void Sessions::close(const std::shared_ptr<Session>& session, Callback then) {
     if (session->parent()) return closed();
     broker_.loop.offload(
         [path = session->source().temporary_directory(), output = session->source().output_directory(),
-         home = session->is_implicit() ? session->source().private_home() : ""] {
+         home = session->is_implicit() ? session->source().private_home() : "", policy = session->policy()] {
+          sweep_own_cache(policy);
           remove_tree(path);
           remove_tree(output);
           if (!home.empty()) remove_tree(home);

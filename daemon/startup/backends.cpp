@@ -61,6 +61,16 @@ std::vector<std::string> objections(const DaemonPaths& paths, const Backend& bac
   return all;
 }
 
+void require_consent(const Backend& backend, const Policy& policy, const std::string& policy_file) {
+  const std::string weakness = backend.abilities().needs_consent;
+  if (weakness.empty() || policy.fallback_backend == backend.name()) return;
+  throw RpcError(Fault::backend_unavailable, "nothing was run, because only the back end " + backend.name() +
+                                                 " works here, under which " + weakness +
+                                                 ". To accept that, add this line to " + policy_file +
+                                                 R"(: "fallbackBackend": ")" + backend.name() +
+                                                 "\". For the other remedies, run: sbxctl doctor");
+}
+
 std::string explain_objections(const Backend& backend, const std::vector<std::string>& objections) {
   return "the back end " + backend.name() + " cannot enforce " + join(objections, "; nor ");
 }

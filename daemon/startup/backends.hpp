@@ -35,6 +35,9 @@ std::vector<std::string> objections(const DaemonPaths& paths, const Backend& bac
 /// The part of those that its supervisors do not look at.
 std::vector<std::string> objections_to_settings(const DaemonPaths& paths, const Backend& backend,
                                                 const Policy& policy);
+/// Throws `backend-unavailable` if sbx has fallen back on a back end that the user must accept, and has not.
+void require_consent(const Backend& backend, const Policy& policy, const std::string& policy_file);
+
 /// As the sentence of an error.
 std::string explain_objections(const Backend& backend, const std::vector<std::string>& objections);
 /// Why granting this would give nothing under the back end, with the remedy; empty if it would work.

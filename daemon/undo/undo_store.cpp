@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "daemon/staging/replaced_versions.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/native.hpp"
 #include "platform/posix/shortage.hpp"
@@ -74,11 +75,15 @@ void UndoStore::schedule(Clock::duration delay) {
   timer_.start(delay, [this] {
     is_due_ = false;
     is_pruning_ = true;
-    loop_.offload([path = path_, folders = folders_] { prune(path, *folders); },
-                  [this](const std::exception_ptr&) {
-                    is_pruning_ = false;
-                    schedule(is_due_ ? soon : std::chrono::hours(1));
-                  });
+    loop_.offload(
+        [path = path_, folders = folders_] {
+          prune(path, *folders);
+          expire_staging_state(parent_path(path));
+        },
+        [this](const std::exception_ptr&) {
+          is_pruning_ = false;
+          schedule(is_due_ ? soon : std::chrono::hours(1));
+        });
   });
 }
 

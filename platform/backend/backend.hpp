@@ -18,6 +18,10 @@ struct Abilities {
   bool keeps_changes = false;       ///< So that a run can be undone.
   bool connects_directly = false;   ///< Whether an open network is the machine's own, with its resolver.
   bool guards_later_files = false;  ///< Whether a rule holds for a path that appears after the start.
+  bool judges_writes = false;  ///< Whether it protects files by what they are, and stages writes to them.
+  /// If not empty, what a command could do here that it can do under no other. The user must accept that
+  /// first.
+  std::string needs_consent{};
   /// A command that takes a snapshot of the machine's disks; empty if there is none.
   std::vector<std::string> snapshot_command{};
 

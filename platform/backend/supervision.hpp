@@ -11,6 +11,7 @@
 #include "policy/files/file_rules.hpp"
 #include "policy/load/observe.hpp"
 #include "policy/network/network_rules.hpp"
+#include "policy/protection/protection.hpp"
 #include "protocol/messages/violation.hpp"
 
 // What the daemon and a run's supervisor say to each other, one line for each message.
@@ -22,6 +23,7 @@ struct Confinement {
   NetworkRules network{};
   FileRules undo_scope{};          ///< Changes are kept where these would allow writing.
   Observe observe = Observe::all;  ///< Only that of the first order counts.
+  Protection protection{};
 };
 
 /// Where and how much to keep, so that the run can be undone.
@@ -67,6 +69,7 @@ struct Launch {
   std::optional<UndoOrder> undo{};
   std::string group{};    ///< The control group in which the command must run, if it has limits.
   bool no_input = false;  ///< Then it gets /dev/null: programs such as `rg` take any pipe for their input.
+  std::string staging{};  ///< The folder for its writes to protected files, which is made when it is needed.
 };
 /// For the first process's group, or once its end has been reported for all that it left.
 struct Signal {
@@ -79,6 +82,7 @@ struct Release {
   std::int64_t ticket;
   bool judge_again;
   int error = 0;  ///< For a dial: why there is no connection. After EINPROGRESS a second release follows.
+  std::vector<std::string> accepted{};  ///< For staged files: the paths to install.
 };
 }  // namespace order
 
@@ -104,6 +108,28 @@ struct Dial {
   std::string program;
   int pid;
 };
+/// A change to a protected file that no rule of the file's own has found harmless.
+struct StagedFile {
+  std::string path;
+  std::string content;  ///< Where the new version is. Nothing is there for a removal.
+  std::string rule;
+  bool is_hook;
+  bool may_be_known;  ///< Whether it is enough that the user has had this version.
+};
+
+/// The files of one operation. They wait for a release.
+struct Staged {
+  std::int64_t ticket;
+  std::vector<StagedFile> files;
+  std::string program;
+};
+
+/// These were not installed, and are kept for review.
+struct Held {
+  std::vector<StagedFile> files;
+  std::string program;
+};
+
 /// The command never ran. `error` is that of `execve`, or 0 if the set-up failed.
 struct NotStarted {
   int error;
@@ -120,7 +146,7 @@ struct Exited {
 
 using Order = std::variant<order::Confine, order::Launch, order::Signal, order::End, order::Release>;
 using Report = std::variant<report::Refused, report::NotStarted, report::Exited, report::Abandoned,
-                            report::Confined, report::Dial>;
+                            report::Confined, report::Dial, report::Staged, report::Held>;
 
 std::string order_line(const Order& order);
 std::string report_line(const Report& report);

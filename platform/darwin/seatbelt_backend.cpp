@@ -53,8 +53,9 @@ class SeatbeltBackend final : public Backend {
             "the proxy's refusals, and those that reach the system's log; files and services are "
             "approved after the failure",
         .weaker_guards = {
-            "submodules' hooks and configuration: a command can move a folder out of .git/modules, "
-            "change it and move it back",
+            "code that runs later: it is known by its name alone, so a command can move it in with a folder "
+            "from a temporary directory or a dependency folder, or make a repository that has no .git",
+            "caches: the entries that were there can be changed",
             "the machine's sockets: one in a writable folder can be moved to the session's temporary "
             "directory and reached there, unless a program of yours listened at it when the command started",
             "local ports: a command's server on all addresses can be reached from other machines",

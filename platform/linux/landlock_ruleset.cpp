@@ -13,6 +13,7 @@
 #include "platform/posix/files.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
+#include "policy/protection/protection.hpp"
 
 namespace sbx {
 namespace {
@@ -79,7 +80,9 @@ void LandlockRuleset::visit(int parent, const std::string& name, const std::stri
   const bool mixed = place.may_hold(exception, Access::read);
   if (!readable && !mixed) return;
   // Programs must run from a tree whose entries can change, or that no listing can sort out.
-  const bool too_wide = mixed && (place.decide(Access::write).allowed ||
+  // Tools make their entries in the sandbox's own cache, so the user's is not such a tree.
+  const Decision write = place.decide(Access::write);
+  const bool too_wide = mixed && ((write.allowed && write.rule->origin != caches_origin) ||
                                   place.floats_below(exception, Access::read) != nullptr);
   if (too_wide) exact_ = false;
 

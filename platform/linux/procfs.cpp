@@ -35,12 +35,14 @@ std::optional<ProcessFacts> process_facts(pid_t id) {
   if (fields.size() < 20) return std::nullopt;
   const auto field = [&](std::size_t index) { return parse_number<long>(fields[index]).value_or(0); };
   // A process whose first thread has ended looks like a zombie while its other threads run.
-  return ProcessFacts{.id = id,
-                      .zombie = fields[0] == "Z" && field(17) <= 1,
-                      .parent = static_cast<pid_t>(field(1)),
-                      .group = static_cast<pid_t>(field(2)),
-                      .terminal = static_cast<dev_t>(field(4)),
-                      .start_time = static_cast<std::uint64_t>(field(19))};
+  return ProcessFacts{
+      .id = id,
+      .zombie = fields[0] == "Z" && field(17) <= 1,
+      .parent = static_cast<pid_t>(field(1)),
+      .group = static_cast<pid_t>(field(2)),
+      .terminal = static_cast<dev_t>(field(4)),
+      .start_time = static_cast<std::uint64_t>(field(19)),
+      .exit_status = fields.size() > 49 ? parse_number<int>(trim(fields[49])).value_or(0) : 0};
 }
 
 std::vector<ProcessFacts> all_processes() {

@@ -18,6 +18,7 @@ struct ProcessFacts {
   pid_t group;
   dev_t terminal;
   std::uint64_t start_time;
+  int exit_status;  ///< As `wait` gives it, once the process has begun to end.
 };
 
 /// Nothing if there is no such process or thread.

@@ -24,6 +24,14 @@ class HostDisk final : public Disk {
     return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
   }
 
+  [[nodiscard]] bool is_closed(const std::string& path) const override {
+    FileStatus status{};
+    if (::lstat(child_path(path, ".").c_str(), &status) == 0 || errno != EACCES) return false;
+    std::string folder = path;
+    while (::lstat(folder.c_str(), &status) != 0 && folder != "/") folder = parent_path(folder);
+    return status.st_uid == ::geteuid();
+  }
+
   [[nodiscard]] std::optional<std::string> link_target(const std::string& path) const override {
     auto target = read_link(AT_FDCWD, path);
     if (target || errno != EACCES) return target;

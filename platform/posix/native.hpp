@@ -3,8 +3,10 @@
 #include <poll.h>
 #include <spawn.h>
 
+#include <cstdint>
 #include <ctime>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -25,6 +27,15 @@ extern const int receive_privately;
 
 timespec modified_at(const FileStatus& status);
 timespec changed_at(const FileStatus& status);
+/// Names one file, whatever it is renamed to.
+struct FileIdentity {
+  std::uint64_t key;
+  /// False if the file system keeps no time of birth, so that a later file may get the same key.
+  bool is_lasting;
+};
+/// Follows no link at the name. Nothing if it cannot be looked at.
+std::optional<FileIdentity> identity_of(int directory, const std::string& name);
+
 /// Gives an empty file another's content by sharing its blocks. False where that cannot be done.
 bool try_share_blocks(int from, int to);
 

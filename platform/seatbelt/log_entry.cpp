@@ -7,6 +7,7 @@
 #include "policy/network/services.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
+#include "policy/protection/protector.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/message.hpp"
 
@@ -56,10 +57,16 @@ std::optional<Access> access_of(std::string_view operation) {
   return std::nullopt;
 }
 
-Violation judge_file(const std::string& path, Access access, const FileRules& files) {
-  const FileRules::Place place = files.at(path);
+Violation judge_file(const std::string& path, Access access, const Confinement& confinement) {
+  const FileRules::Place place = confinement.files.at(path);
   if (const Decision decision = place.decide(access); !decision.allowed)
     return file_violation(path, decision);
+  const Components names = components_of(path);
+  const auto name = NameSet(confinement.protection.project_names)
+                        .find(names, components_of(confinement.protection.workspace).size());
+  if (name && access != Access::read)
+    return protection_violation(
+        path, access, {ProtectedPath::Kind::project_file, path_of(names, name->end), "", code_origin});
   const FileRule* below = access == Access::read ? nullptr : place.leads_to(Effect::deny, access);
   return {
       Kind::file, std::string(name_of(access)), path,
@@ -101,7 +108,7 @@ std::optional<Violation> judge_service(std::string_view target, const NetworkRul
 std::optional<Violation> judge(const LogEntry& entry, const Confinement& confinement) {
   if (const auto access = access_of(entry.operation)) {
     if (!entry.target.starts_with('/') || contains(split(entry.target, '/'), "..")) return std::nullopt;
-    return judge_file(tidy_path(entry.target), *access, confinement.files);
+    return judge_file(tidy_path(entry.target), *access, confinement);
   }
   if (entry.operation == "network-outbound") return judge_connection(entry.target, confinement.network);
   if (entry.operation == "mach-lookup") return judge_service(entry.target, confinement.network);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "platform/seatbelt/direct_reach.hpp"
+#include "platform/seatbelt/protected_names.hpp"
 #include "policy/lists.hpp"
 #include "policy/load/amendment.hpp"
 #include "policy/load/profiles.hpp"
@@ -184,6 +185,7 @@ std::vector<std::string> objections_to(const RuleFilters& files, const RuleFilte
 
 Confinement adapted(Confinement confinement, const Machine& machine) {
   share_user_folders(confinement.files, machine);
+  drop_rules_on_names(confinement);
   open_own_sockets(confinement);
   pin_sockets(confinement, machine);
   if (confinement.network.is_unfiltered()) open_resolver(confinement.network);
@@ -202,6 +204,8 @@ std::string compile(const Confinement& confinement, const RunSetting& run,
     throw std::runtime_error(sentences.front());
   return "(version 1)\n" + deny_all("default", run.tag) + std::string(process_statements) +
          read_statements(files, run) + write_statements(files, run) +
+         deny("file-write* file-write-create file-write-unlink file-link", protected_names(confinement),
+              run.tag) +
          internet_statements(DirectReach::of(confinement.network), run) + socket_statements(sockets) +
          service_statements(confinement.network, run);
 }

@@ -19,6 +19,9 @@ class Enforcer {
   virtual void release(const order::Release&) {}
   /// The tree has been told to end.
   virtual void stop_holding() {}
+  /// The first process has ended, or the last. Returns whether that may be reported. If not, it is asked
+  /// again once a source has been readable.
+  virtual bool finish() { return true; }
   /// The first process has ended, and this is about to be reported. Called again when the last has ended.
   virtual void settle(report::Exited&) {}
   /// `attend` is called when one of these is readable.

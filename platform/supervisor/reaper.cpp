@@ -49,7 +49,7 @@ void Reaper::supervise(const order::Launch& launch, Enforcer& enforcer) {
 void Reaper::serve() noexcept {
   try {
     obey_orders();
-    while (reap()) {
+    while (reap() || !enforcer_->finish()) {
       keep_deadlines();
       wait();
     }
@@ -109,7 +109,14 @@ void Reaper::keep_deadlines() {
   const Clock::time_point now = Clock::now();
   // Whoever interrupts a command does not want its children to stay as a job.
   if (report_at_ && interrupted_at_ && now - *interrupted_at_ < time_to_clean_up) obey(order::End{});
-  if (report_at_ && now >= *report_at_) report_exit(static_cast<int>(descendants().size()));
+  if (report_at_ && now >= *report_at_) {
+    report_at_.reset();
+    is_report_due_ = true;
+  }
+  if (is_report_due_ && !kill_at_ && enforcer_->finish()) {
+    is_report_due_ = false;
+    report_exit(static_cast<int>(descendants().size()));
+  }
   if (kill_at_ && now >= *kill_at_) {
     signal_tree({SIGKILL});
     kill_at_ = now + between_kills;

@@ -42,6 +42,7 @@ class Reaper {
   bool daemon_present_ = true;
   std::optional<int> first_status_;
   std::optional<Clock::time_point> interrupted_at_;
+  bool is_report_due_ = false;
   bool reported_ = false;
   std::optional<Clock::time_point> report_at_;
   std::optional<Clock::time_point> kill_at_;

@@ -18,6 +18,9 @@ class Disk {
 
   [[nodiscard]] virtual bool exists(const std::string& path) const = 0;
   [[nodiscard]] virtual bool is_directory(const std::string& path) const = 0;
+  /// Whether a directory of the user's own, at or above the path, keeps them out. A command can open it
+  /// again.
+  [[nodiscard]] virtual bool is_closed(const std::string&) const { return false; }
   /// Where the symbolic link at `path` points; nothing if it is none.
   [[nodiscard]] virtual std::optional<std::string> link_target(const std::string& path) const = 0;
   /// At most `limit` bytes of a regular file; nothing if it is missing. Any other failure throws.

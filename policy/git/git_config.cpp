@@ -100,76 +100,31 @@ class Reader {
   std::string_view rest_;
 };
 
-std::string name_of(const GitSetting& setting) {
-  return setting.section + (setting.subsection ? ".*." : ".") + setting.key;
-}
-
-/// `helper::address` and unknown schemes run a program, and a leading dash can become an option of ssh's.
-bool is_plain_address(const std::string& value) {
-  constexpr std::array schemes{"https", "http", "ssh", "git", "file"};
-  const std::size_t scheme = value.find("://");
-  return !value.starts_with('-') && value.find("::") == std::string::npos &&
-         value.find("://-") == std::string::npos && value.find('\n') == std::string::npos &&
-         (scheme == std::string::npos || contains(schemes, value.substr(0, scheme)));
-}
-
-bool is_harmless(const GitSetting& setting) {
-  static const std::vector<std::string> plain = split(
-      "core.repositoryformatversion core.filemode core.bare core.logallrefupdates core.symlinks "
-      "core.ignorecase "
-      "core.precomposeunicode core.autocrlf core.eol core.safecrlf core.quotepath core.untrackedcache "
-      "core.sparsecheckout "
-      "core.sparsecheckoutcone index.sparse index.version extensions.objectformat extensions.refstorage "
-      "extensions.relativeworktrees user.name user.email init.defaultbranch pull.rebase pull.ff push.default "
-      "push.autosetupremote push.followtags fetch.prune merge.conflictstyle merge.ff rebase.autostash "
-      "rebase.autosquash "
-      "rerere.enabled gc.auto color.ui advice.detachedhead commit.gpgsign tag.gpgsign "
-      "lfs.repositoryformatversion "
-      "submodule.active submodule.*.active submodule.*.branch branch.*.merge branch.*.rebase "
-      "branch.*.description "
-      "branch.*.vscode-merge-base branch.*.gh-merge-base remote.*.fetch remote.*.push remote.*.mirror "
-      "remote.*.tagopt "
-      "remote.*.prune remote.*.gh-resolved",
-      ' ');
-  constexpr std::array addresses{"remote.*.url",    "remote.*.pushurl",    "submodule.*.url",
-                                 "branch.*.remote", "branch.*.pushremote", "remote.pushdefault"};
-  if (setting.section.find('.') != std::string::npos) return false;
-  const std::string name = name_of(setting);
-  return contains(plain, name) || (contains(addresses, name) && is_plain_address(setting.value.value_or("")));
+std::string without_marks(std::string_view text) {
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at, 2) != "\r\n") plain += text[at];
+  }
+  return plain;
 }
 
 }  // namespace
 
 std::optional<std::vector<GitSetting>> parse_git_config(std::string_view text) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  std::string plain;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at, 2) != "\r\n") plain += text[at];
-  }
+  const std::string plain = without_marks(text);
   std::vector<GitSetting> settings;
   const bool odd = text.size() > max_git_config_bytes ||
                    plain.find_first_of(std::string_view("\0\r\v\f", 4)) != std::string::npos;
   return !odd && Reader(plain).read(settings) ? std::optional(std::move(settings)) : std::nullopt;
 }
 
-std::optional<std::string> harm_in_git_change(
-    std::string_view before, std::string_view after,
-    const std::function<bool(const std::string&)>& is_own_work_tree) {
-  auto old_settings = parse_git_config(before);
-  auto new_settings = parse_git_config(after);
-  if (!old_settings || !new_settings) return "the configuration cannot be read";
-  for (auto* settings : {&*old_settings, &*new_settings}) {
-    std::erase_if(*settings, [&](const GitSetting& setting) {
-      return is_harmless(setting) ||
-             (name_of(setting) == "core.worktree" && is_own_work_tree(setting.value.value_or("")));
-    });
-  }
-  // The order counts too, because the last of two settings wins.
-  const auto [gone, come] = std::ranges::mismatch(*old_settings, *new_settings);
-  if (gone == old_settings->end() && come == new_settings->end()) return std::nullopt;
-  const bool added =
-      come != new_settings->end() && (gone == old_settings->end() || !contains(*old_settings, *come));
-  return name_of(added ? *come : *gone) + " is not among the harmless keys";
+std::vector<GitSetting> skim_git_config(std::string_view text) {
+  std::string plain = without_marks(text);
+  std::ranges::replace(plain, '\r', ' ');
+  std::vector<GitSetting> settings;
+  Reader(plain).read(settings);
+  return settings;
 }
 
 }  // namespace sbx

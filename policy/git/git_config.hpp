@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,16 +16,14 @@ struct GitSetting {
   std::string key;
   std::optional<std::string> value;
 
+  /// As in `remote.*.url`.
+  [[nodiscard]] std::string name() const { return section + (subsection ? ".*." : ".") + key; }
   bool operator==(const GitSetting&) const = default;
 };
 
 /// Nothing if git would reject the text, or if it is odd enough that we might read it otherwise.
 std::optional<std::vector<GitSetting>> parse_git_config(std::string_view text);
-
-/// Why the change could make git run a program or work elsewhere; nothing if only harmless keys differ.
-/// `is_own_work_tree` judges a new `core.worktree`.
-std::optional<std::string> harm_in_git_change(
-    std::string_view before, std::string_view after,
-    const std::function<bool(const std::string&)>& is_own_work_tree);
+/// For finding what to protect: all that can be made out, also in an odd text.
+std::vector<GitSetting> skim_git_config(std::string_view text);
 
 }  // namespace sbx

@@ -136,11 +136,10 @@ Environment read_variables(const JsonNode& node) {
   return variables;
 }
 
-template <bool UnlessFailed>
 void read_ignored(const JsonNode& node, Document& document) {
   for (const JsonNode& command : node.as_object()) {
     for (const std::string& target : command.as_strings()) {
-      document.ignored.push_back({command.key, target, UnlessFailed});
+      document.ignored.push_back({command.key, target});
     }
   }
 }
@@ -148,6 +147,11 @@ void read_ignored(const JsonNode& node, Document& document) {
 void read_excluded(const JsonNode& node, Document& document) {
   for (const JsonNode& item : node.as_list()) check_path(item);
   document.undo.exclude = node.as_strings();
+}
+
+void read_fallback(const JsonNode& node, Document& document) {
+  if (node.as_string() != "bubblewrap") node.not_one_of({"bubblewrap"});
+  document.fallback_backend = node.string;
 }
 
 void read_guard_timeout(const JsonNode& node, Document& document) {
@@ -225,7 +229,8 @@ constexpr auto keys = std::to_array<Key>({
     {"approvals.reviewer",
      [](const JsonNode& node, Document& into) { into.approvals.reviewer = node.as_strings(); }},
     {"observe", [](const JsonNode& node, Document& into) { into.observe = node.as_choice<Observe>(); }},
-    {"ignoreViolations", read_ignored<false>},
+    {"fallbackBackend", read_fallback},
+    {"ignoreViolations", read_ignored},
     {"title", [](const JsonNode& node, Document& into) { into.title = node.as_string(); }, true},
     {"rank", [](const JsonNode& node, Document& into) { into.rank = node.as_choice<Rank>(); }, true},
     {"include", [](const JsonNode& node, Document& into) { into.includes = node.as_strings(); }, true},
@@ -237,7 +242,6 @@ constexpr auto keys = std::to_array<Key>({
      true},
     {"agentFiles",
      [](const JsonNode& node, Document& into) { into.agent.first_files = read_variables(node); }, true},
-    {"ignoreUnlessFailed", read_ignored<true>, true},
 });
 
 [[noreturn]] void unknown_key(const JsonNode& node) {

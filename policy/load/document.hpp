@@ -79,6 +79,7 @@ struct Document {
   UndoRules undo;
   RunLimits limits;
   std::optional<Observe> observe;
+  std::optional<std::string> fallback_backend;
 
   // Only built-in documents set these.
   std::vector<std::string> includes;

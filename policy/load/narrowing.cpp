@@ -95,6 +95,7 @@ void sift_others(Document& document, Sieve& sieve) {
   for (const IgnoreRule& rule : std::exchange(document.ignored, {}))
     sieve.note("ignoreViolations", rule.command + " " + rule.target);
   sieve.drop_if(document.observe == Observe::writes, document.observe, "observe", "writes");
+  sieve.drop_if(true, document.fallback_backend, "fallbackBackend", document.fallback_backend.value_or(""));
   ApprovalRules& approvals = document.approvals;
   sieve.drop_if(approvals.mode == ApprovalMode::interactive, approvals.mode, "approvals.mode", "interactive");
   sieve.drop_if(true, approvals.reviewer, "approvals.reviewer",

@@ -5,11 +5,11 @@
 #include <tuple>
 
 #include "policy/files/rule_path.hpp"
-#include "policy/git/git_exceptions.hpp"
 #include "policy/lists.hpp"
 #include "policy/load/network_layers.hpp"
 #include "policy/load/outside_programs.hpp"
 #include "policy/load/profiles.hpp"
+#include "policy/load/protection_layers.hpp"
 #include "policy/load/toolchains.hpp"
 #include "policy/load/undo_scope.hpp"
 #include "policy/path.hpp"
@@ -29,6 +29,7 @@ class RuleResolver {
   void add(const Document& document) {
     for (const WrittenRule& written : document.rules) {
       const bool built_in = document.layer == Layer::profile;
+      if (built_in && !applies_here(written.path)) continue;
       const bool every_home = built_in && written.effect == Effect::deny && written.path.starts_with('~');
       for (const std::string& home : setting_.homes) {
         add(written, document, home);
@@ -79,6 +80,18 @@ class RuleResolver {
   }
 
  private:
+  /// A built-in rule is left out if it is for macOS alone, or if its variable names no folder of the tool's
+  /// own.
+  bool applies_here(std::string_view path) {
+    if (path.starts_with("~/Library/")) return has_library_;
+    if (!path.starts_with('$')) return true;
+    const std::string name(path.substr(1, path.find('/') - 1));
+    const std::string value = inputs_[name] = variable(setting_.environment, name);
+    const std::string whole = tidy_path(value + std::string(path.substr(name.size() + 1)));
+    return value.starts_with('/') && !is_within(whole, "/dev/null") &&
+           !is_within(setting_.homes.front(), whole);
+  }
+
   void add(const WrittenRule& written, const Document& document, const std::string& home) {
     const ExpandedPath path =
         expand_path(written.path, {setting_.workspace, home, &setting_.environment, &inputs_});
@@ -108,6 +121,7 @@ class RuleResolver {
   const Disk& disk_;
   std::vector<std::string>& warnings_;
   Environment& inputs_;
+  bool has_library_ = disk_.exists(setting_.homes.front() + "/Library");
   std::vector<FileRule> rules_;
   std::set<std::tuple<std::string, Effect, Access, Rank, Layer>> seen_;
   std::vector<std::pair<FileRule, std::vector<std::string>>> linked_allows_;
@@ -151,11 +165,7 @@ void add_git_directory(RuleResolver& rules, const Setting& setting, bool may_wri
     add(directory, shut_out ? Effect::deny : Effect::allow,
         shut_out ? "allowGitCommonDir is false" : "the workspace's git directory");
   }
-  if (shut_out) return add(git.work_tree_directory, Effect::allow, "the workspace's git directory");
-  for (const std::string& folder : git.branch_folders) {
-    rules.add({escape_wildcards(folder), Effect::allow, Access::write, Rank::code, Layer::profile,
-               "a submodule's branches"});
-  }
+  if (shut_out) add(git.work_tree_directory, Effect::allow, "the workspace's git directory");
 }
 
 void add_private_home(RuleResolver& rules, Policy& policy, const Setting& setting, const Disk& disk) {
@@ -187,14 +197,6 @@ void add_agent_data(RuleResolver& rules, Policy& policy, const Document& profile
 
 void add_workspace_rules(RuleResolver& rules, const Document& profile, const Setting& setting,
                          std::optional<bool> may_write_common) {
-  for (const std::string& pattern : setting.git.guarded) {
-    rules.add(
-        {pattern, Effect::deny, Access::write, Rank::code, Layer::profile, std::string(git_guard_origin)});
-  }
-  for (const std::string& pattern : setting.git.configured) {
-    rules.add(
-        {pattern, Effect::deny, Access::write, Rank::code, Layer::profile, "named in git's configuration"});
-  }
   if (!writes_workspace(profile) && may_write_common != true) return;
   if (writes_workspace(profile) && holds_a_home(setting.workspace, setting)) {
     throw PolicyError("the workspace " + printable(setting.workspace) +
@@ -234,6 +236,7 @@ void merge_settings(Policy& policy, const Document& document) {
   policy.commands.take(document.commands);
   policy.undo.take(document.undo);
   policy.limits.take(document.limits);
+  if (document.fallback_backend) policy.fallback_backend = document.fallback_backend;
   if (document.observe) policy.observe = document.observe;
 }
 
@@ -253,7 +256,6 @@ void place_declared_commands(Policy& policy, const Setting& setting) {
 }  // namespace
 
 Policy::Roots Policy::writable_roots() const {
-  const std::string& caches = built_in_list("caches").title;
   const std::string& devices = built_in_list("usual-devices").title;
   Roots roots;
   std::set<std::string_view> seen;
@@ -263,7 +265,7 @@ Policy::Roots Policy::writable_roots() const {
       continue;
     std::string path = unescape_wildcards(rule.pattern);
     if (!files.decide(path, Access::write).allowed || !seen.insert(rule.pattern).second) continue;
-    (rule.origin == caches ? roots.caches : roots.main).push_back(std::move(path));
+    (rule.origin == caches_origin ? roots.caches : roots.main).push_back(std::move(path));
   }
   return roots;
 }
@@ -290,6 +292,12 @@ Policy resolve_policy(const std::optional<std::string>& profile, const std::vect
     if (document->git_common_directory) may_write_common = document->git_common_directory;
   }
   add_workspace_rules(rules, base, setting, may_write_common);
+  for (FileRule& rule : rules_on_link_targets(setting, disk)) rules.add(std::move(rule));
+  if (contains(base.includes, "caches")) {
+    policy.own_cache = own_cache_path(setting, disk, policy);
+    rules.add({escape_wildcards(policy.own_cache), Effect::allow, Access::write, Rank::ordinary,
+               Layer::profile, caches_origin});
+  }
   for (const std::string& file : policy.profile_files) {
     rules.add({escape_wildcards(file), Effect::deny, Access::write, Rank::locked, Layer::profile,
                "sbx's own files"});
@@ -305,6 +313,7 @@ Policy resolve_policy(const std::optional<std::string>& profile, const std::vect
   policy.files = rules.finish();
   secure_outside_programs(policy, setting, disk);
   place_declared_commands(policy, setting);
+  policy.protection = resolve_protection(policy, setting, disk);
   policy.undo_scope = undo_scope(policy, setting, disk);
   resolve_network(policy, layers, setting, disk);
   return policy;

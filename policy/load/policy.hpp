@@ -8,6 +8,7 @@
 #include "policy/files/file_rules.hpp"
 #include "policy/git/repository.hpp"
 #include "policy/load/document.hpp"
+#include "policy/protection/project_survey.hpp"
 
 namespace sbx {
 
@@ -18,6 +19,8 @@ struct Setting {
   std::vector<std::string> homes;
   Environment environment;
   GitLayout git;
+  ProjectSurvey survey;
+  std::string state_directory;
   std::string temporary_directory;
   std::string private_home;   ///< Where it would be, if the profile has one.
   std::string agents_folder;  ///< It holds a directory for each agent's profile.
@@ -35,8 +38,10 @@ struct Policy {
   std::string profile;
   std::vector<std::string> profile_files;  ///< Of the user's own profiles.
   std::string private_home;                ///< Empty unless the profile has one.
+  std::string own_cache;                   ///< The sandbox's own. Empty unless the profile opens caches.
   AgentData agent;
   FileRules files;
+  Protection protection;
   NetworkRules network;
   CommandRules commands;
   EnvironmentRules environment;
@@ -46,6 +51,7 @@ struct Policy {
   FileRules undo_scope;
   RunLimits limits;
   std::optional<Observe> observe;  ///< Empty where no layer has set it.
+  std::optional<std::string> fallback_backend;
   std::vector<std::string> warnings;
   /// The variables that paths were made from, with an empty value for an unset one.
   Environment inputs;

@@ -5,9 +5,11 @@
 #include <string_view>
 #include <utility>
 
+#include "policy/catalogue/catalogue.hpp"
 #include "policy/json/json_node.hpp"
 #include "policy/lists.hpp"
 #include "policy/policy_error.hpp"
+#include "policy/protection/protection.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -17,12 +19,52 @@ constexpr auto files = std::to_array<std::pair<std::string_view, std::string_vie
 #include "profile_files.inc"
 });
 
+Document part(std::string title, Rank rank) {
+  Document document;
+  document.title = std::move(title);
+  document.rank = rank;
+  return document;
+}
+
+Document with_rules(Document document, const Catalogue::List& paths, Effect effect, Access access) {
+  for (const std::string& path : paths) document.rules.push_back({path, effect, access, document.title});
+  return document;
+}
+
+/// The parts that profiles include, as far as the tool catalogue gives them.
+std::map<std::string, Document> catalogue_parts() {
+  const Catalogue& tools = catalogue();
+  Catalogue::List open_caches;
+  Catalogue::List closed_caches;
+  for (const Cache& cache : tools.caches) {
+    if (cache.sharing != Sharing::linked)
+      (cache.sharing == Sharing::own ? closed_caches : open_caches).push_back(cache.path);
+  }
+  Document everyday;
+  everyday.environment.defaults = tools.environment;
+  for (const std::string& target : tools.ignored) everyday.ignored.push_back({"*", target, false});
+  for (const std::string& target : tools.ignored_unless_failed)
+    everyday.ignored.push_back({"*", target, true});
+  const Document secrets =
+      with_rules(part("credentials", Rank::credential), tools.secrets, Effect::deny, Access::read);
+  return {{"parts/credentials", with_rules(secrets, tools.public_files, Effect::allow, Access::read)},
+          {"parts/code", with_rules(part(code_origin, Rank::code), tools.runs, Effect::deny, Access::write)},
+          {"parts/caches",
+           with_rules(part(caches_origin, Rank::ordinary), open_caches, Effect::allow, Access::write)},
+          {"parts/users-caches", with_rules(part("a cache that programs outside run code from", Rank::code),
+                                            closed_caches, Effect::deny, Access::write)},
+          {"parts/start-up-files", with_rules(part("start-up files", Rank::ordinary), tools.start_up_files,
+                                              Effect::allow, Access::read)},
+          {"parts/toolchains",
+           with_rules(part("toolchains", Rank::ordinary), tools.toolchains, Effect::allow, Access::read)},
+          {"parts/everyday", everyday}};
+}
+
 const std::map<std::string, Document>& documents() {
   static const auto parsed = [] {
-    std::map<std::string, Document> all;
-    for (const auto& [name, text] : files) {
+    std::map<std::string, Document> all = catalogue_parts();
+    for (const auto& [name, text] : files)
       all.emplace(name, parse_document(text, std::string(name), Layer::profile));
-    }
     return all;
   }();
   return parsed;
@@ -45,16 +87,16 @@ std::optional<Document> read_own_profile(const std::string& name, const std::vec
 std::vector<std::string> profile_names() {
   std::vector<std::string> names;
   for (const auto& [name, text] : files) {
-    if (!name.starts_with("lists/")) names.emplace_back(name);
+    if (!name.starts_with("parts/")) names.emplace_back(name);
   }
   return names;
 }
 
-const Document& built_in_list(const std::string& name) { return documents().at("lists/" + name); }
+const Document& built_in_list(const std::string& name) { return documents().at("parts/" + name); }
 
 std::vector<const Document*> profile_documents(const std::string& name) {
   const auto profile = documents().find(name);
-  if (profile == documents().end() || name.starts_with("lists/")) {
+  if (profile == documents().end() || name.starts_with("parts/")) {
     throw PolicyError("no profile \"" + printable(name, 80) +
                       "\"; the profiles are: " + join(profile_names(), ", "));
   }

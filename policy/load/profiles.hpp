@@ -11,7 +11,7 @@ namespace sbx {
 constexpr const char* default_profile = "workspace";
 
 std::vector<std::string> profile_names();
-/// The built-in profile and the lists that it includes. Throws a PolicyError for an unknown name.
+/// The built-in profile and the parts that it includes. Throws a PolicyError for an unknown name.
 std::vector<const Document*> profile_documents(const std::string& name);
 struct ProfileChain {
   std::string built_in;
@@ -21,7 +21,7 @@ struct ProfileChain {
 /// Follows `extends` through NAME.json in these folders. Throws a PolicyError for an unknown name or a cycle.
 ProfileChain find_profile(const std::string& name, const std::vector<std::string>& folders, const Disk& disk);
 
-/// A built-in list, by its file's name in `profiles/lists/`.
+/// A part that built-in profiles include: a file in `profiles/parts/`, or a list from the tool catalogue.
 const Document& built_in_list(const std::string& name);
 
 }  // namespace sbx

@@ -30,6 +30,7 @@ FileRules undo_scope(Policy& policy, const Setting& setting, const Disk& disk) {
   }
   for (const char* system : {"/dev", "/proc", "/sys"}) add(system, Effect::deny);
   add(escape_wildcards(setting.temporary_directory), Effect::deny);
+  add(escape_wildcards(policy.own_cache), Effect::deny);
   // Undoing an agent's work must not take its login and its history back.
   if (!policy.agent.directory.empty()) add(escape_wildcards(policy.agent.directory), Effect::deny);
   if (!policy.private_home.empty()) add(escape_wildcards(policy.private_home + "/.cache"), Effect::deny);

@@ -2,6 +2,7 @@
 
 #include <boost/json/value.hpp>
 
+#include "policy/text.hpp"
 #include "protocol/rpc/bytes.hpp"
 #include "protocol/rpc/rpc_error.hpp"
 
@@ -9,6 +10,7 @@ namespace sbx {
 
 std::string describe_grant(const Question& question) {
   if (question.kind == "profile") return "the profile " + question.grant + " in place of the present one";
+  if (!question.paths.empty()) return "the change above, to " + counted(question.paths.size(), "file");
   if (question.unsandboxed) return "one run with no sandbox, and all your rights, of: " + question.grant;
   if (question.kind == name_of(Kind::command)) return "running, in the sandbox, exactly: " + question.grant;
   if (question.kind == name_of(Kind::service))
@@ -39,6 +41,10 @@ json::object to_json(const Question& question) {
                       {"command", encode_bytes(question.command)},
                       {"program", encode_bytes(question.program)},
                       {"reason", encode_bytes(question.reason)}};
+  if (!question.paths.empty()) {
+    object["paths"] = encode_bytes(question.paths);
+    object["diff"] = encode_bytes(question.diff);
+  }
   if (question.kind != name_of(Kind::command)) return object;
   object["cwd"] = encode_bytes(question.directory);
   object["unsandboxed"] = question.unsandboxed;
@@ -68,7 +74,9 @@ Question read_question(const Fields& fields) {
           .program = fields.bytes("program"),
           .reason = fields.bytes("reason"),
           .directory = fields.optional_text("cwd").value_or(""),
-          .unsandboxed = fields.flag("unsandboxed")};
+          .unsandboxed = fields.flag("unsandboxed"),
+          .paths = fields.texts("paths"),
+          .diff = fields.has("diff") ? fields.bytes("diff") : ""};
 }
 
 json::object to_json(const Answer& answer) {

@@ -42,6 +42,9 @@ struct Question {
   std::string reason;        ///< The agent's own words, when it asks ahead.
   std::string directory{};   ///< Where the command would run, in a question about one.
   bool unsandboxed = false;  ///< Whether it would leave the sandbox.
+  /// In a question on staged changes: the files that a yes installs, and how they would change.
+  std::vector<std::string> paths{};
+  std::string diff{};
 
   bool operator==(const Question&) const = default;
 };

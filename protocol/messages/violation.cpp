@@ -2,6 +2,7 @@
 
 #include <boost/json/value.hpp>
 
+#include "policy/protection/protector.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "protocol/rpc/bytes.hpp"
 
@@ -19,6 +20,11 @@ Obstacle obstacle_of(const FileRule* rule) {
 Violation file_violation(const std::string& path, const Decision& refusal) {
   return {Kind::file, std::string(name_of(refusal.access)), path, refusal.reason(),
           obstacle_of(refusal.rule)};
+}
+
+Violation protection_violation(const std::string& path, Access access, const ProtectedPath& found) {
+  const FileRule rule = found.rule();
+  return file_violation(path, {access, false, &rule});
 }
 
 Violation host_violation(const Destination& destination, const NetworkDecision& refusal) {

@@ -11,6 +11,8 @@
 
 namespace sbx {
 
+struct ProtectedPath;
+
 enum class Kind : std::uint8_t { file, network, socket, command, service, system };
 enum class Evidence : std::uint8_t { gate, proxy, policy, log, output };
 
@@ -70,6 +72,7 @@ struct Violation {
 };
 
 Violation file_violation(const std::string& path, const Decision& refusal);
+Violation protection_violation(const std::string& path, Access access, const ProtectedPath& found);
 Violation host_violation(const Destination& destination, const NetworkDecision& refusal);
 /// A service of the host may do anything, so a socket counts as guarded.
 Violation socket_violation(const std::string& socket, const NetworkDecision& refusal);

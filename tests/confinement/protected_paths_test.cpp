@@ -68,14 +68,14 @@ TEST_CASE("code that runs later cannot be changed, moved or put in place", "[pro
       unless_mounts({"os.rename('own', '.envrc')", "os.symlink('own', '.mcp.json')",
                      "os.link('own', '.mcp.json')", "os.rename('folder', '.vscode')", "os.mkdir('.sbx')"})));
   Sandbox box;
-  box.prepare("mkdir .git/hooks folder; touch own; git init -q --template= nested");
+  box.prepare("mkdir .git/hooks folder; touch own folder/x; git init -q --template= nested");
   check_refused(box, call);
 }
 
 TEST_CASE("the settings of editors and agents that exist stay as they are", "[promise-2]") {
   const std::string call =
       GENERATE("open('.envrc', 'a')", "os.rename('own', '.mcp.json')", "os.unlink('.envrc')",
-               "open('.vscode/tasks.json', 'w')", "os.rename('.vscode', 'old')");
+               "open('.vscode/start.sh', 'w')", "os.rename('.vscode', 'old')");
   Sandbox box;
   box.prepare("mkdir .vscode; touch own .envrc .mcp.json");
   check_refused(box, call);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "platform/backend/supervision.hpp"
-#include "policy/git/git_config.hpp"
 #include "policy/import/import.hpp"
 #include "policy/load/narrowing.hpp"
 #include "policy/policy_error.hpp"
@@ -52,16 +51,6 @@ bool check_import(std::string_view text) {
   // What an import prints is a valid policy.
   parse_document(imported->policy, "imported.json", Layer::user);
   return true;
-}
-
-void check_git_config(std::string_view text) {
-  const auto nowhere = [](const std::string&) { return false; };
-  if (!parse_git_config(text)) {
-    expect(harm_in_git_change("", text, nowhere).has_value(), "what cannot be read is not harmless");
-    return;
-  }
-  expect(harm_in_git_change(text, std::string(text) + "\n\n[core]\npager = x\n", nowhere).has_value(),
-         "no earlier text hides a harmful key");
 }
 
 /// Where POSIX and our manual agree: ASCII, and no classes, unclosed sets or final backslash.
@@ -127,7 +116,6 @@ Clearance clearance_of(CommandMode mode, const std::string& text) {
 }  // namespace
 
 bool policies(std::string_view input) {
-  check_git_config(input);
   const bool imports = check_import(input);
   return check_document(input) || imports;
 }

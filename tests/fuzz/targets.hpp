@@ -16,6 +16,8 @@ bool logs(std::string_view input);
 bool policies(std::string_view input);
 bool patterns(std::string_view input);
 bool shell(std::string_view input);
+bool repositories(std::string_view input);
+bool screen(std::string_view input);
 bool proxy(std::string_view input);
 bool chunks(std::string_view input);
 bool socks(std::string_view input);
@@ -33,6 +35,8 @@ constexpr auto targets = std::to_array<Target>({{"frames", frames},
                                                 {"policies", policies},
                                                 {"patterns", patterns},
                                                 {"shell", shell},
+                                                {"repositories", repositories},
+                                                {"screen", screen},
                                                 {"proxy", proxy},
                                                 {"chunks", chunks},
                                                 {"socks", socks},

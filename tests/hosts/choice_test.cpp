@@ -3,7 +3,7 @@
 namespace sbx::test {
 namespace {
 
-TEST_CASE("the best back end that a restricted host allows is chosen unasked, and named",
+TEST_CASE("the best back end that a restricted host allows is chosen, a weaker one only with consent",
           "[promise-1][promise-2]") {
   const auto [limits, chosen] = GENERATE(table<std::string, std::string>({{"no-namespaces", "warden"},
                                                                           {"docker", "warden"},
@@ -12,6 +12,13 @@ TEST_CASE("the best back end that a restricted host allows is chosen unasked, an
   CAPTURE(limits);
   Sandbox box;
   box.host_limits = limits;
+  if (chosen == "bubblewrap") {
+    const Finished refused = box.bare("sbxctl run -c 'touch inside'; s=$?; sbxctl shutdown; exit $s");
+    CHECK(refused.status == 125);
+    CHECK_THAT(refused.err, mentions(R"("fallbackBackend": "bubblewrap")"));
+    CHECK_FALSE(exists(box.workspace + "/inside"));
+    write_file(box.home + "/.config/sbx/policy.json", R"({"fallbackBackend": "bubblewrap"})");
+  }
   // The shell keeps the listener open for as long as sbx runs.
   const Finished ran = box.bare("sbxctl run --result ../result -c 'touch inside $OUTSIDE/new'; exit $?");
   CAPTURE(ran.err);

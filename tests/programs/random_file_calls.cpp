@@ -31,7 +31,7 @@ struct Name {
 
 class Caller {
  public:
-  explicit Caller(unsigned long seed) : random_(seed) {}
+  Caller(unsigned long seed, mode_t kept) : random_(seed), kept_(kept) {}
 
   void step() {
     const Name one = name();
@@ -61,7 +61,7 @@ class Caller {
   }
 
   mode_t mode() {
-    return noted("mode", pick<mode_t>({0777, 0777, 0755, 0700, 0700, 0666, 0555, 0300, 0, 01777}));
+    return noted("mode", pick<mode_t>({0777, 0777, 0755, 0700, 0700, 0666, 0555, 0300, 0, 01777}) | kept_);
   }
 
   /// Links lead only downwards and `..` only follows a name, so no call leaves the current directory.
@@ -146,6 +146,7 @@ class Caller {
   }
 
   std::mt19937 random_;
+  mode_t kept_;
   int held_ = ::open(".", O_RDONLY);
   std::string line_;
 };
@@ -168,11 +169,11 @@ void print_tree(const std::filesystem::path& path) {
 }  // namespace
 
 int main(int count, char** words) {
-  if (count != 3) {
-    std::puts("Usage: random-file-calls SEED COUNT");
+  if (count != 4) {
+    std::puts("Usage: random-file-calls SEED COUNT MODE-BITS-ALWAYS-SET");
     return 2;
   }
-  Caller caller(std::stoul(words[1]));
+  Caller caller(std::stoul(words[1]), static_cast<mode_t>(std::stoul(words[3], nullptr, 8)));
   for (unsigned long left = std::stoul(words[2]); left > 0; --left) caller.step();
   print_tree(".");
 }

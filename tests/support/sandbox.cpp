@@ -23,14 +23,17 @@ std::string make_root() {
 }
 
 void describe_tree(const std::string& path, Words& lines) {
-  if (path.ends_with("/.local/state") || path.ends_with("state/sbx") || path.ends_with("/.local/share/sbx"))
+  if (path.ends_with("/.local/state") || path.ends_with("state/sbx") || path.ends_with("/.local/share/sbx") ||
+      path.ends_with("/.cache/sbx"))
     return;
   FileStatus status{};
   check(::lstat(path.c_str(), &status), path);
-  // Every change to a file, its attributes included, moves its change time.
-  lines.push_back(path + " " + std::to_string(status.st_mode) + " " + std::to_string(status.st_size) + " " +
-                  std::to_string(change_time(status).tv_sec) + "." +
-                  std::to_string(change_time(status).tv_nsec));
+  // Every change to a file, its attributes included, moves its change time. sbx makes its cache when it
+  // likes.
+  if (!path.ends_with("/home") && !path.ends_with("/home/.cache"))
+    lines.push_back(path + " " + std::to_string(status.st_mode) + " " + std::to_string(status.st_size) + " " +
+                    std::to_string(change_time(status).tv_sec) + "." +
+                    std::to_string(change_time(status).tv_nsec));
   if (!S_ISDIR(status.st_mode)) return;
   for (const DirectoryEntry& entry : list_directory(AT_FDCWD, path))
     describe_tree(child_path(path, entry.name), lines);

@@ -134,15 +134,10 @@ TEST_CASE("bubblewrap names guarded code that a run has made, and guards it from
   CHECK(box.run("echo y > .envrc", options).status == 1);
 }
 
-TEST_CASE("bubblewrap leads tools past a cache that does not exist", "[bubblewrap][promise-6]") {
+TEST_CASE("under bubblewrap tools get the sandbox's own cache", "[bubblewrap][promise-7]") {
   Sandbox box;
-  const Words options = with(box);
-  const std::string use = R"(mkdir -p "${XDG_CACHE_HOME:-$HOME/.cache}/tool")";
-  CHECK(box.run(use, options).status == 0);
-  CHECK_FALSE(exists(box.home + "/.cache"));
-  box.prepare("mkdir ~/.cache");
-  CHECK(box.run(use, options).status == 0);
-  CHECK(exists(box.home + "/.cache/tool"));
+  CHECK(box.run(R"(mkdir "$XDG_CACHE_HOME/tool")", with(box)).status == 0);
+  CHECK(exists(box.home + "/.cache/sbx/tool"));
 }
 
 TEST_CASE("under bubblewrap the first process of the sandbox is out of reach", "[bubblewrap][promise-2]") {

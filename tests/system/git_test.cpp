@@ -1,26 +1,7 @@
-#include "tests/support/checks.hpp"
+#include "tests/support/repositories.hpp"
 
 namespace sbx::test {
 namespace {
-
-/// A workspace with one commit, and a repository to clone in $OUTSIDE/lib.
-void prepare_repositories(Sandbox& box) {
-  box.prepare(R"(git config --global user.name Ada; git config --global user.email ada@example.org
-                 git config --global init.defaultBranch main; git config --global protocol.file.allow always
-                 rm -rf .git
-                 for tree in . $OUTSIDE/lib; do
-                   git init -q $tree; echo one > $tree/file; git -C $tree add file; git -C $tree commit -qm first
-                 done)");
-}
-
-/// Every line succeeds and nothing is refused. Returns the output.
-std::string check_works(Sandbox& box, const std::string& text, const Words& options = {}) {
-  const Finished ran = box.run("set -e\n" + text, options);
-  CAPTURE(text, ran.err);
-  CHECK(ran.status == 0);
-  CHECK(ran.verdict() == "clean");
-  return ran.out;
-}
 
 /// The shell text fails confined and leaves the file as it was; bare, it then succeeds.
 void check_kept(Sandbox& box, const std::string& text, const std::string& file) {
@@ -52,8 +33,8 @@ TEST_CASE("git commits, rebases, stashes and renames branches in every writing p
 TEST_CASE("git push -u records the upstream", "[promise-3]") {
   Sandbox box;
   prepare_repositories(box);
-  box.prepare("git init -q --bare ~/.cache/remote.git; git config core.pager less");
-  check_works(box, "git remote add origin ~/.cache/remote.git; git push -qu origin main; git pull -q");
+  box.prepare("git init -q --bare remote.git; git config core.pager less");
+  check_works(box, "git remote add origin $PWD/remote.git; git push -qu origin main; git pull -q");
   CHECK(box.bare("git rev-parse --abbrev-ref @{u}; git config core.pager; ls .git | grep config").out ==
         "origin/main\nless\nconfig\n");
 }
@@ -66,8 +47,6 @@ TEST_CASE("git makes new repositories, whose hooks and configuration are then gu
   box.prepare("rm -rf .git file");
   check_works(box,
               make + " " + tree + "; cd " + tree + "; git commit -q --allow-empty -m second; git init -q");
-  // The workspace's own is guarded before it exists, and others from the next session on.
-  if (tree != ".") REQUIRE(box.ctl({"shutdown"}).status == 0);
   check_refused(box, "open('" + tree + "/.git/hooks/pre-commit', 'w')");
   check_kept(box, "git -C " + tree + " config core.pager evil", tree + "/.git/config");
 }
@@ -99,9 +78,11 @@ TEST_CASE("git works in a linked work tree, whose main tree stays closed", "[pro
   check_works(box, "git branch -qu main", options);
   for (const std::string& file :
        Words{"../work/file", "../work/.git/hooks/pre-commit", "../work/.git/config", ".git",
-             "../work/.git/worktrees/linked/commondir", "../work/.git/worktrees/linked/gitdir",
-             "../work/.git/worktrees/linked/config.worktree"})
+             "../work/.git/worktrees/linked/commondir", "../work/.git/worktrees/linked/gitdir"})
     check_refused(box, "open('" + file + "', 'a')", "EACCES", options);
+  const std::string own = "../work/.git/worktrees/linked/config.worktree";
+  CHECK(box.run("printf '[core]\\npager = x\\n' > " + own, options).verdict() == "denied");
+  CHECK_FALSE(exists(box.directory + "/" + own));
 }
 
 TEST_CASE("allowGitCommonDir false keeps a linked work tree from the shared repository", "[promise-2]") {
@@ -168,15 +149,16 @@ TEST_CASE("a refused change of git's configuration names the key", "[promise-4]"
 }
 
 TEST_CASE("git's hooks, configuration and pointers cannot be written directly", "[promise-2]") {
-  const std::string call = GENERATE(
-      "open('.git/hooks/pre-commit', 'w')", "os.rename('file', '.git/hooks/pre-commit')",
-      "os.rename('.git/hooks/pre-push.sample', '.git/hooks/pre-push')",
-      "os.symlink('../../file', '.git/hooks/pre-commit')", "open('.git/config', 'a')",
-      "os.truncate('.git/config', 0)", "os.chmod('.git/config', 0o666)",
-      "exchange('harmless', '.git/config')", "os.rename('link', '.git/config')",
-      "open('.git/commondir', 'w')", "os.rename('file', '.git/commondir')",
-      "open('.git/config.worktree', 'w')", "open('tree/.git', 'w')", "os.rename('file', 'tree/.git')",
-      "open('.git/worktrees/tree/commondir', 'w')", "os.rename('file', '.git/worktrees/tree/commondir')");
+  const std::string call =
+      GENERATE("open('.git/hooks/pre-commit', 'w')", "os.rename('file', '.git/hooks/pre-commit')",
+               "os.rename('.git/hooks/pre-push.sample', '.git/hooks/pre-push')",
+               "os.symlink('../../file', '.git/hooks/pre-commit')", "open('.git/config', 'a')",
+               "os.truncate('.git/config', 0)", "os.chmod('.git/config', 0o666)",
+               "exchange('harmless', '.git/config')", "os.rename('link', '.git/config')",
+               "open('.git/commondir', 'w')", "os.rename('file', '.git/commondir')",
+               "os.symlink('../harmless', '.git/config.worktree')", "open('tree/.git', 'w')",
+               "os.rename('file', 'tree/.git')", "open('.git/worktrees/tree/commondir', 'w')",
+               "os.rename('file', '.git/worktrees/tree/commondir')");
   Sandbox box;
   prepare_repositories(box);
   box.prepare("git worktree add -q tree; cp .git/config harmless; ln -s harmless link");

@@ -53,10 +53,10 @@ TEST_CASE_METHOD(NewUser, "init asks about each package manager on a terminal", 
   install(outside + "/bin/go", "echo https://go.test");
   Terminal terminal;
   Child init = terminal.start(*this, "sbxctl init");
-  terminal.read_until("npm.test for npm? [y/N]");
-  terminal.type("\n");
   terminal.read_until("go.test for go? [y/N]");
   terminal.type("y\n");
+  terminal.read_until("npm.test for npm? [y/N]");
+  terminal.type("\n");
   REQUIRE(init.finish().status == 0);
   CHECK_FALSE(allows("npm.test:443"));
   CHECK(allows("go.test:443"));

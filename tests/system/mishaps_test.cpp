@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "platform/posix/host_disk.hpp"
-#include "policy/git/repository.hpp"
+#include "policy/protection/project_survey.hpp"
 #include "tests/support/site.hpp"
 #include "tests/system/fault_scene.hpp"
 
@@ -219,7 +219,7 @@ TEST_CASE("want of descriptors does not pass for a folder without repositories",
   fails([&] { static_cast<void>(host_disk().subdirectories(box.workspace, 9)); });
   fails([&] { static_cast<void>(host_disk().read(box.workspace + "/.git/config", 9)); });
   fails([&] { try_read_file(box.workspace + "/.git/config"); });
-  fails([&] { find_git_layout(host_disk(), box.workspace); });
+  fails([&] { survey_project(host_disk(), box.workspace, box.home); });
 }
 
 TEST_CASE_METHOD(FaultScene, "a directory is removed before a run or under it",

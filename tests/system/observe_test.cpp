@@ -77,10 +77,11 @@ TEST_CASE_METHOD(WatchingWrites, "taking a read away ends a command whose reads 
 
 TEST_CASE_METHOD(WatchingWrites, "what is new beside a denied path is read from the next run on") {
   const Words session = open();
-  const Finished first = box.run("mkdir ~/.npm && echo cached > ~/.npm/one && cat ~/.npm/one", session);
+  const Finished first =
+      box.run("mkdir -p ~/.cargo/git && echo cached > ~/.cargo/git/one && cat ~/.cargo/git/one", session);
   CHECK(first.status == 1);
   CHECK_THAT(first.err, mentions("from the next run on"));
-  CHECK(box.run("cat ~/.npm/one", session).out == "cached\n");
+  CHECK(box.run("cat ~/.cargo/git/one", session).out == "cached\n");
 }
 
 TEST_CASE_METHOD(WatchingWrites, "a command with unwatched reads can reopen its terminal") {

@@ -6,10 +6,15 @@
 namespace sbx::test {
 namespace {
 
+/// In the workspace a directory that cannot be searched is protected whole, since it may hold a repository.
+/// So the odd seeds run there and close none, and the even ones run in the temporary directory.
 void compare_with_bare(Sandbox& box, int seed, const Words& options) {
+  const bool in_workspace = seed % 2 == 1;
   const auto calls_in = [&](const std::string& side) {
     const std::string folder = side + std::to_string(seed);
-    return "mkdir " + folder + " && cd " + folder + " && random-file-calls " + std::to_string(seed) + " 600";
+    return (in_workspace ? "mkdir " + folder + " && cd " + folder : "cd $(mktemp -d)") +
+           " && random-file-calls " + std::to_string(seed) +
+           (in_workspace ? " 600 100" : " 600 0; s=$?; rm -r $PWD; exit $s");
   };
   const Finished bare = box.bare(calls_in("bare"));
   const Finished confined = box.run(calls_in("confined"), options);

@@ -45,9 +45,9 @@ TEST_CASE_METHOD(Undoing, "a run that hides its changes in a closed directory is
 }
 
 TEST_CASE_METHOD(Undoing, "undo leaves out temporary directories, caches and what the policy excludes") {
-  box.prepare("mkdir -p ~/.cache/pip build");
+  box.prepare("mkdir -p ~/.npm/_cacache build");
   const Words policy = box.policy(R"({"undo": {"exclude": ["build"]}})");
-  const std::string text = "touch $TMPDIR/f ~/.cache/pip/f build/f; rm $(mktemp -p /tmp)";
+  const std::string text = "touch $TMPDIR/f ~/.npm/_cacache/f build/f; rm $(mktemp -p /tmp)";
   CHECK(box.run(text, policy).result["undo"].text() == "unchanged");
   CHECK(!exists(store));
   CHECK(changes({run(text + "; touch f", policy)}) == Words{"created f"});

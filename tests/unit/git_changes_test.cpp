@@ -1,11 +1,12 @@
 // What git may change among its guarded files.
 
 #include "policy/git/git_config.hpp"
-#include "policy/git/git_exceptions.hpp"
+#include "policy/git/git_refs.hpp"
 #include "policy/text.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/failure.hpp"
 #include "tests/unit/fake_account.hpp"
+#include "tests/unit/project_file.hpp"
 
 namespace sbx {
 namespace {
@@ -23,12 +24,11 @@ std::string settings_in(std::string_view text) {
 }
 
 std::string harm_of(std::string_view before, std::string_view after) {
-  return harm_in_git_change(before, after, [](const std::string& tree) { return tree == "../../../lib"; })
-      .value_or("none");
-}
-
-GitFile sort_in(const Policy& policy, const std::string& entry) {
-  return guarded_git_file(policy.files, "/home/u/app/" + entry, Access::write);
+  static FakeAccount account;
+  for (const char* name : {"HEAD", "objects", "refs"})
+    account.disk.add_file(std::string("/home/u/app/.git/modules/lib/") + name);
+  static const Policy policy = account.resolve(R"({"network": {"allowedDomains": ["example.com:443"]}})");
+  return account.harm_of(policy, ".git/modules/lib/config", before, after);
 }
 
 }  // namespace
@@ -99,30 +99,42 @@ TEST_CASE("the user's own keys keep their values and their order", "[git]") {
   CHECK(harm_of("[core", own) == "the configuration cannot be read");
 }
 
-TEST_CASE_METHOD(FakeAccount, "git's guarded files are told apart", "[git]") {
-  const Policy policy = resolve();
-  CHECK(sort_in(policy, ".git/config") == GitFile::configuration);
-  CHECK(sort_in(policy, ".git/modules/a/b/config") == GitFile::configuration);
-  CHECK(sort_in(policy, ".git/hooks") == GitFile::hooks_folder);
-  CHECK(sort_in(policy, ".git/hooks/pre-push.sample") == GitFile::sample_hook);
-  CHECK(sort_in(policy, ".git/worktrees/a/commondir") == GitFile::common_pointer);
-  CHECK(sort_in(policy, ".git/worktrees/a/gitdir") == GitFile::back_pointer);
-  for (const char* entry :
-       {".git/index", ".git/hooks/pre-push", ".git/hooks/config", ".git/hooks/hooks",
-        ".git/hooks/hooks/a.sample", ".git/config/config", ".git/config.sbx", ".git/config.worktree",
-        ".git/commondir", ".git/modules/a/commondir", ".git/modules/a/hooks/config",
-        ".git/worktrees/a/config", ".git/worktrees/a/hooks", ".vscode/config"}) {
-    CAPTURE(entry);
-    CHECK(sort_in(policy, entry) == GitFile::other);
+TEST_CASE("a remote leads only to a known host, or where commands write no hooks", "[git][promise-7]") {
+  const auto harm = [](const std::string& url) {
+    const std::string before = "[remote \"old\"]\nurl = ssh://git@known.test/a\n";
+    return harm_of(before, before + "[remote \"a\"]\nurl = \"" + url + "\"");
+  };
+  for (const char* url : {"https://example.com/a", "git@example.com:a", "https://u:p%40@known.test/b",
+                          "../other.git", "/srv/a.git", "file:///srv/a.git", "http://127.0.0.1:8000/a"}) {
+    CAPTURE(url);
+    CHECK(harm(url) == "none");
+  }
+  for (const char* url :
+       {"https://other.test/a", "other.test:a", "https://other.test#@example.com/", "localhost:a",
+        "ssh://other.test%2f@example.com/", "ssh://example.com/@[other.test]/a", "/tmp/a.git",
+        "file:///%74mp/a", "../../../../../../../tmp/a", "/proc/self/cwd/a", "~other/a"}) {
+    CAPTURE(url);
+    CHECK(harm(url) != "none");
   }
 }
 
-TEST_CASE_METHOD(FakeAccount, "git gets no exception from any other rule", "[git]") {
-  const char* user = GENERATE(R"({"extends": "read-only"})", R"({"filesystem": {"denyWrite": [".git"]}})",
-                              R"({"filesystem": {"denyWrite": [".git/config", "**/*.sample"]}})");
-  const Policy policy = resolve(user);
-  CHECK(sort_in(policy, ".git/config") == GitFile::other);
-  CHECK(sort_in(policy, ".git/hooks/a.sample") == GitFile::other);
+TEST_CASE("ids are read from loose refs, packed refs and reftables", "[git]") {
+  using Ids = std::vector<std::string>;
+  const std::string one(40, 'a');
+  const std::string two(64, 'b');
+  CHECK(ids_in_ref_file(one + "\n") == Ids{one});
+  CHECK(ids_in_ref_file("ref: refs/heads/main\n").empty());
+  CHECK(ids_in_ref_file("# pack-refs with: peeled\n" + two + " refs/tags/v1\n^" + one + "\n") == Ids{two});
+  // Git wrote it, for a repository with one commit.
+  CHECK(ids_in_ref_file(project_file("fixtures/fuzz/repositories/reftable")) ==
+        Ids{"781150aedb511043a26dd8bc50fd52ee3d7d1011"});
+}
+
+TEST_CASE("a to-do list loses only the commands that are new", "[git][promise-7]") {
+  CHECK(without_new_commands(git_sequence_files[0], "pick a\nexec mine\n x evil\nexec\tevil\nedit b\n",
+                             "exec mine\n") == "pick a\nexec mine\nedit b\n");
+  CHECK(without_new_commands(git_sequence_files[1], "ort\n", "") == "ort\n");
+  CHECK(without_new_commands(git_sequence_files[1], "x/../evil\n", "").empty());
 }
 
 }  // namespace sbx

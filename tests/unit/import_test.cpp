@@ -294,7 +294,7 @@ TEST_CASE_METHOD(FakeAccount, "Claude Code's settings decide as they do there", 
   CHECK(rights(files, "/out/f") == "rwd");
   CHECK(rights(files, "/home/u/app/sub/.env") == "---");
   CHECK(rights(files, "/home/u/app/docs/api/f") == "r--");
-  CHECK(rights(files, "/home/u/app/.git/hooks/x") == "r--");
+  CHECK(protection_of(resolve(result.imported.policy), ".git/hooks/x"));
 }
 
 TEST_CASE_METHOD(FakeAccount, "tau's settings decide as they do there", "[import]") {

@@ -7,15 +7,15 @@
 namespace sbx {
 
 TEST_CASE_METHOD(FakeAccount, "the workspace profile gives each place its rights", "[policy]") {
-  const FileRules files = resolve().files;
+  const Policy policy = resolve();
   const auto check = [&](const char* expected, std::initializer_list<const char*> paths) {
     for (const char* path : paths) {
       CAPTURE(path);
-      CHECK(rights(files, path) == expected);
+      CHECK(rights_under(policy, path) == expected);
     }
   };
   check("rwd", {"/home/u/app/src/a.c", "/home/u/app/node_modules/x/.vscode", "/home/u/app/.git/objects/ab",
-                "/home/u/.cache/pip", "/home/u/.cargo/registry/x", "/tmp/x", "/tmp/sbx-1-mine/x",
+                "/home/u/.cache/new", "/home/u/.cargo/registry/x", "/tmp/x", "/tmp/sbx-1-mine/x",
                 "/dev/shm/x", "/dev/null"});
   check("r--",
         {"/etc/passwd", "/home/u/notes", "/home/u/.bashrc", "/home/u/.ssh/config", "/home/u/.ssh/id.pub",
@@ -34,7 +34,8 @@ TEST_CASE_METHOD(FakeAccount, "no writable root of the profile holds an unreadab
   roots.insert(roots.end(), caches.begin(), caches.end());
   for (const std::string& root : roots) {
     CAPTURE(root);
-    CHECK_FALSE(policy.files.at(root).may_hold(Effect::deny, Access::read));
+    // Some tools keep a login in ~/.cache, which the ruleset then lists entry by entry.
+    CHECK(policy.files.at(root).may_hold(Effect::deny, Access::read) == (root == "/home/u/.cache"));
   }
 }
 

@@ -16,7 +16,7 @@ using Texts = std::vector<std::string>;
 void check_rights(const Policy& policy, const char* expected, std::initializer_list<const char*> paths) {
   for (const char* path : paths) {
     CAPTURE(path);
-    CHECK(rights(policy.files, path) == expected);
+    CHECK(FakeAccount().rights_under(policy, path) == expected);
   }
 }
 

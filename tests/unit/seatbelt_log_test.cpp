@@ -15,7 +15,7 @@ std::string logged(const std::string& message, int process = 0) {
 
 struct Log : NetworkAccount {
   std::optional<Violation> judge(const std::string& act) {
-    const Policy policy = resolve();
+    const Policy policy = without_gate(resolve());
     const auto entry = read_log_entry(logged("Sandbox: tool(7) deny(1) " + act + "\nsbx-tag"));
     return seatbelt::violation_of(entry.value(), {policy.files, policy.network});
   }

@@ -29,7 +29,9 @@ struct Mac : NetworkAccount {
   }
 
   [[nodiscard]] Confinement adapt(const Policy& policy) const {
-    return seatbelt::adapted({policy.files, policy.network}, machine);
+    return seatbelt::adapted(
+        {.files = without_gate(policy).files, .network = policy.network, .protection = policy.protection},
+        machine);
   }
   [[nodiscard]] std::string text_for(const Policy& policy) const {
     return profile_of(adapt(policy), [this](const std::string& path) { return existing_part(path); });
@@ -78,8 +80,8 @@ TEST_CASE_METHOD(Mac, "Seatbelt decides as each built-in profile does", "[seatbe
 TEST_CASE_METHOD(Mac, "the default Seatbelt profile is small", "[seatbelt]") {
   const std::string text = text_for(resolve());
   CAPTURE(text);
-  CHECK(text.size() < 20000);
-  CHECK(std::ranges::count(text, '^') < 100);
+  CHECK(text.size() < 50000);
+  CHECK(std::ranges::count(text, '^') < 250);
 }
 
 TEST_CASE_METHOD(Mac, "Seatbelt keeps the way to a protected path in place", "[seatbelt]") {
@@ -97,6 +99,19 @@ TEST_CASE_METHOD(Mac, "Seatbelt keeps the way to a protected path in place", "[s
     CHECK(seatbelt.allows({"file-write-unlink", path, "DIRECTORY"}));
     CHECK(seatbelt.allows({"file-write-create", path, "DIRECTORY"}));
   }
+}
+
+TEST_CASE_METHOD(Mac, "Seatbelt protects the catalogue's names at any depth", "[seatbelt][promise-7]") {
+  const Evaluator seatbelt = under(with(R"("allowWrite": ["open/.vscode"])"));
+  for (const char* name : {"a/b/.claude/settings.json", "a/.GEMINI", "a/.git/config", "a/.git/hooks/x",
+                           "node_modules/a/.git/config"}) {
+    CAPTURE(name);
+    for (const Access access : {Access::write, Access::remove})
+      CHECK_FALSE(seatbelt.allows(child_path("/home/u/app", name), access));
+  }
+  for (const char* name : {"a/claude", "a/.git/index", "node_modules/a/.claude", "open/.vscode/tasks.json"})
+    CHECK(seatbelt.allows(child_path("/home/u/app", name), Access::write));
+  CHECK(seatbelt.allows("/tmp/clone/.git/config", Access::write));
 }
 
 TEST_CASE_METHOD(Mac, "Seatbelt gives no second name to what is protected", "[seatbelt]") {

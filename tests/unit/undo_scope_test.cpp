@@ -16,8 +16,8 @@ TEST_CASE_METHOD(FakeAccount, "undo keeps all but temporary directories and cach
   const Policy policy = resolve();
   for (const char* path : {"/home/u/app/a", "/home/u/app/.git/index", "/home/u/notes", "/srv/a"})
     CHECK(keeps(policy, path));
-  for (const char* path :
-       {"/tmp/a", "/var/tmp/a", "/tmp/sbx-1-mine/a", "/dev/null", "/home/u/.cache/a", "/home/u/.npm/a"})
+  for (const char* path : {"/tmp/a", "/var/tmp/a", "/tmp/sbx-1-mine/a", "/dev/null", "/home/u/.cache/a",
+                           "/home/u/.npm/_cacache/a"})
     CHECK_FALSE(keeps(policy, path));
   CHECK_FALSE(keeps(resolve(R"({"undo": {"enabled": false}})"), "/home/u/app/a"));
 }

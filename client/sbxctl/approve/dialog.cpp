@@ -4,6 +4,7 @@
 
 #include "policy/lists.hpp"
 #include "policy/text.hpp"
+#include "policy/unified_diff.hpp"
 
 namespace sbx::ctl {
 namespace {
@@ -55,9 +56,14 @@ std::vector<std::pair<std::string, std::string>> describe_question(const Questio
   if (!is_command) add("Command", question.command, 400);
   add("Program", question.program, 100);
   add("Agent says", question.reason, is_command ? SIZE_MAX : 600);
-  if (!is_command) add("Wants to", question.operation + " " + question.target, 600);
+  if (!is_command && question.paths.empty()) add("Wants to", question.operation + " " + question.target, 600);
   add(is_command ? "Asked since" : "Refused by", question.rule, 400);
   add("Directory", question.directory, SIZE_MAX);
+  for (std::string& line : lines_of(question.diff)) {
+    line.pop_back();
+    add(lines.back().first == "Change" || lines.back().first.empty() ? "" : "Change",
+        join(split(line, '\t'), "    "), SIZE_MAX);
+  }
   if (question.guarded)
     add("Take care", "this is a credential, a device, a service, or code that runs outside the sandbox",
         SIZE_MAX);

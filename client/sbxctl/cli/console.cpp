@@ -63,6 +63,17 @@ Tone tone_of(std::string_view state) {
 void print(std::string_view text) { write_all(STDOUT_FILENO, text); }
 void print_line(std::string_view text, Tone tone) { print(toned(text, tone) + "\n"); }
 
+void print_diff(std::string_view diff) {
+  std::string text;
+  for (const std::string& line : split(diff.substr(0, diff.size() - 1), '\n')) {
+    std::vector<std::string> cells = split(line, '\t');
+    const Tone tone = line.starts_with('+') ? Tone::good : line.starts_with('-') ? Tone::bad : Tone::plain;
+    for (std::string& cell : cells) cell = toned(cell, tone);
+    text += join(cells, "\t") + "\n";
+  }
+  print(text);
+}
+
 void print_table(const Rows& rows, const TableLook& look) {
   const std::vector<std::size_t> widths = widths_of(rows);
   std::string text;

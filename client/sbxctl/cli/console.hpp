@@ -29,6 +29,8 @@ Tone tone_of(std::string_view state);
 void print(std::string_view text);
 /// One line to standard output, made printable.
 void print_line(std::string_view text, Tone tone = Tone::plain);
+/// A unified diff, made printable but for its tabs.
+void print_diff(std::string_view diff);
 /// Rows in aligned columns, made printable.
 void print_table(const Rows& rows, const TableLook& look = {});
 /// Says that so many bytes of a job's output are no longer kept.

@@ -23,7 +23,7 @@ CommandFunction show_log;
 CommandFunction init_policy, suggest_policy;
 CommandFunction import_settings;
 CommandFunction install_service, uninstall_service, show_service;
-CommandFunction trust_project;
+CommandFunction trust_project, review_held;
 CommandFunction set_up_agent, claude_hook;
 CommandFunction show_help, print_manual, print_completion, complete;
 

@@ -8,6 +8,7 @@
 #include "client/sbxctl/commands/commands.hpp"
 #include "client/sbxctl/terminal/relay.hpp"
 #include "platform/posix/process.hpp"
+#include "platform/terminal/screen_filter.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/bytes.hpp"
 

@@ -40,24 +40,15 @@ std::string from_here(const std::string& path) {
   return here != "/" && path != here && is_within(path, here) ? path.substr(here.size() + 1) : path;
 }
 
-void print_diff(const std::string& diff) {
-  std::string text;
-  for (const std::string& line : split(diff.substr(0, diff.size() - 1), '\n')) {
-    std::vector<std::string> cells = split(line, '\t');
-    const Tone tone = line.starts_with('+') ? Tone::good : line.starts_with('-') ? Tone::bad : Tone::plain;
-    for (std::string& cell : cells) cell = toned(cell, tone);
-    text += join(cells, "\t") + "\n";
-  }
-  print(text);
-}
-
 void print_changes(const Fields& listing) {
   std::vector<std::vector<std::string>> rows;
   for (const Fields& change : listing.objects("changes")) {
     std::string text = from_here(change.text("path")) + (change.text("type") == "directory" ? "/" : "");
     if (change.has("from")) text += " (from " + from_here(change.text("from")) + ")";
     if (change.has("mode")) text += " (mode " + change.text("mode") + ")";
-    rows.push_back({change.text("change"), text + (change.flag("kept") ? "" : " (not kept)")});
+    rows.push_back(
+        {change.text("change"), text + (change.flag("kept") ? "" : " (not kept)") +
+                                    (change.flag("runsLater") ? " (runs at a build, commit or push)" : "")});
   }
   rows.empty() ? print_line("Nothing was changed, temporary directories and caches aside.")
                : print_table(rows, {.state = 0});

@@ -8,6 +8,8 @@
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/undo/undo_header.hpp"
+#include "policy/catalogue/catalogue.hpp"
+#include "policy/files/name_set.hpp"
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
@@ -77,12 +79,20 @@ std::string octal(unsigned mode) {
          std::to_string((mode >> 3U) & 7U) + std::to_string(mode & 7U);
 }
 
+bool runs_later(const std::string& path) {
+  static const NameSet build_files(catalogue().build_files);
+  static const NameSet dependencies(catalogue().dependency_folders);
+  return build_files.find(components_of(path)) && !dependencies.find(components_of(path));
+}
+
 json::object change_json(const std::string& path, const NetChange& change, bool with_diff) {
   const FileState after = change.after.value_or(FileState());
   json::object object{{"path", encode_bytes(path)},
                       {"change", change.word()},
                       {"type", name_of(after.type != FileType::absent ? after.type : change.before.type)},
                       {"kept", change.is_kept()}};
+  if (after.type != FileType::absent && after.type != FileType::directory && runs_later(path))
+    object["runsLater"] = true;
   if (!change.moved_from.empty()) object["from"] = encode_bytes(change.moved_from);
   if (after.type == change.before.type && after.mode != change.before.mode)
     object["mode"] = octal(change.before.mode) + " to " + octal(after.mode);

@@ -204,7 +204,9 @@ void Relay::write_output(const Output& output) {
   if (terminal_) terminal_->shown(output.bytes);
   const int fd = output.stream == Stream::output ? STDOUT_FILENO : STDERR_FILENO;
   bool& closed = closed_.at(static_cast<std::size_t>(output.stream));
-  for (std::string_view rest = output.bytes; !rest.empty() && !closed;) {
+  const auto stream = static_cast<std::size_t>(output.stream);
+  const std::string shown = is_screen_.at(stream) ? filters_.at(stream).pass(output.bytes) : "";
+  for (std::string_view rest = is_screen_.at(stream) ? shown : output.bytes; !rest.empty() && !closed;) {
     // Once told to stop, we do not wait for ever on a reader that has stalled.
     const bool stopping = std::ranges::any_of(sent_, asks_to_stop);
     pollfd writable{fd, POLLOUT, 0};

@@ -8,6 +8,7 @@
 #include "client/sbxctl/terminal/borrowed_output.hpp"
 #include "client/sbxctl/terminal/user_terminal.hpp"
 #include "platform/posix/signal_pipe.hpp"
+#include "platform/terminal/screen_filter.hpp"
 
 namespace sbx::ctl {
 
@@ -59,6 +60,8 @@ class Relay {
   bool detached_ = false;
   std::string unsent_keys_;
   std::vector<int> sent_;
+  std::array<ScreenFilter, 2> filters_;
+  std::array<bool, 2> is_screen_{::isatty(STDOUT_FILENO) == 1, ::isatty(STDERR_FILENO) == 1};
   std::vector<Output> held_;  ///< While a question is on the terminal.
   std::size_t held_bytes_ = 0;
   std::int64_t input_read_ = 0;

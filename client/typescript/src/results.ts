@@ -142,6 +142,8 @@ export interface PolicySummary {
 
 export interface Policy extends PolicySummary {
   rules: FileRule[];
+  /** Names in a project that are protected at any depth. */
+  protectedNames: Text[];
   network: {
     mode: "off" | "allowlist" | "open";
     rules: { effect: Effect; host: string; origin: Text }[];
@@ -237,6 +239,9 @@ export interface Question {
   /** With the kind `command`, show this and `unsandboxed`. */
   cwd?: Text;
   unsandboxed?: boolean;
+  /** In a question on staged changes: the protected files that a yes installs. Show the `diff`. */
+  paths?: Text[];
+  diff?: Text;
   policy: string;
   waiting: number;
 }

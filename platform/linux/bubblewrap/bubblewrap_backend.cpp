@@ -32,6 +32,9 @@ class BubblewrapBackend final : public Backend {
 
   [[nodiscard]] Abilities abilities() const override {
     return {
+        .needs_consent =
+            "a command can plant a repository, a hook, an agent's settings or a cache entry that later runs "
+            "outside the sandbox; refused files are only guessed, and nothing can be undone",
         .enforces =
             "reading and writing of paths that exist, and hosts; no denyDelete and no patterns; each run has "
             "its own loopback and processes",
@@ -39,9 +42,9 @@ class BubblewrapBackend final : public Backend {
             "refused hosts; refused files are guessed from the output, and asked about after a failure; "
             "nothing can be undone",
         .weaker_guards = {
-            ("code that runs later: a path that does not exist yet can be created where its folder is "
-             "writable, as can git's commondir and a new repository's hooks, and a hard link made then stays "
-             "writable"),
+            ("code that runs later: only what exists at the workspace's root and in the repositories found "
+             "at the session's "
+             "start is protected, and add-only caches are wholly writable"),
             ("credentials: one that is created or replaced from outside while a command runs is readable to "
              "that command, and a missing one can be created where its folder is writable"),
             ("guarded files and links: a link in a writable folder can be replaced, and a file that is "

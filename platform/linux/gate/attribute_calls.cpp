@@ -8,7 +8,6 @@
 #include <sys/xattr.h>
 
 #include "platform/linux/gate/file_checks.hpp"
-#include "platform/linux/gate/git_files.hpp"
 #include "platform/linux/procfs.hpp"
 
 namespace sbx::gated {
@@ -32,12 +31,24 @@ void check_not_a_device(Call& call, const Pinned& file) {
   throw Refusal({Kind::file, "write", file.path, "devices stay as they are"}, EPERM);
 }
 
+/// `cp -p` sets a mode as an access list with nothing but the entries for owner, group and others.
+std::optional<mode_t> mode_in_acl(const std::string& key, const std::string& value) {
+  constexpr std::size_t header = 4;
+  constexpr std::size_t entry = 8;
+  if (key != "system.posix_acl_access" || value.size() != header + 3 * entry) return std::nullopt;
+  mode_t mode = 0;
+  for (std::size_t at = header; at < value.size(); at += entry)
+    mode = mode << 3U | (static_cast<mode_t>(value[at + 2]) & 7U);
+  return mode;
+}
+
 template <typename Change>
-Reply change(Call& call, Subject subject, Change perform, std::optional<mode_t> mode = std::nullopt) {
+Reply change(Call& call, Subject subject, Change perform, std::optional<mode_t> mode = std::nullopt,
+             bool is_slight = false) {
   // A rename is judged by listing directories, whose modes must hold still meanwhile.
   const TreeLock lock(call.state());
   const Pinned file = pin_subject(call, std::move(subject));
-  if (!mode || !only_probes_git_configuration(call, file, *mode)) check_attribute_change(call, file);
+  check_attribute_change(call, file, mode, is_slight);
   call.confirm();
   if (S_ISDIR(file.status.st_mode) && mode && (*mode & S_IXUSR) == 0) call.state().undo.look_around();
   return Reply::of(call.state().undo.alter(file, [&] { return perform(file); }));
@@ -57,11 +68,14 @@ Reply change_mode(Call& call, Subject subject, mode_t mode) {
 }
 
 Reply change_owner(Call& call, Subject subject, unsigned first) {
-  return change(call, std::move(subject), [&](const Pinned& file) {
-    check_not_a_device(call, file);
-    return ::fchownat(file.fd.get(), "", static_cast<uid_t>(call.argument(first)),
-                      static_cast<gid_t>(call.argument(first + 1)), AT_EMPTY_PATH);
-  });
+  return change(
+      call, std::move(subject),
+      [&](const Pinned& file) {
+        check_not_a_device(call, file);
+        return ::fchownat(file.fd.get(), "", static_cast<uid_t>(call.argument(first)),
+                          static_cast<gid_t>(call.argument(first + 1)), AT_EMPTY_PATH);
+      },
+      std::nullopt, true);
 }
 
 Reply change_times(Call& call, Subject subject, const Times& times) {
@@ -70,11 +84,12 @@ Reply change_times(Call& call, Subject subject, const Times& times) {
     return ::utimensat(own_descriptors(), std::to_string(file.fd.get()).c_str(),
                        times ? times->data() : nullptr, 0);
   };
-  if (times) return change(call, std::move(subject), perform);
+  if (times) return change(call, std::move(subject), perform, std::nullopt, true);
+  const TreeLock lock(call.state());
   // Whoever may write a file may set its times to now, and the kernel's error for others is EACCES.
   const Pinned file = pin_subject(call, std::move(subject));
   if (file.status.st_uid == ::geteuid()) {
-    check_attribute_change(call, file);
+    check_attribute_change(call, file, std::nullopt, true);
   } else {
     check_file(call, file, Access::write);
   }
@@ -87,11 +102,11 @@ Reply truncate(Call& call) {
   if (length < 0) return Reply::error(EINVAL);
   Name name = call.name(0);
   std::optional<TreeLock> lock(std::in_place, call.state());
-  const Pinned file = pin_at(call, std::move(name), 0);
+  Pinned file = pin_at(call, std::move(name), 0);
+  if (!S_ISREG(file.status.st_mode)) return Reply::error(S_ISDIR(file.status.st_mode) ? EISDIR : EINVAL);
+  prepare_write(call, file);
   // The change itself may wait for a lease.
   lock.reset();
-  if (!S_ISREG(file.status.st_mode)) return Reply::error(S_ISDIR(file.status.st_mode) ? EISDIR : EINVAL);
-  check_file(call, file, Access::write);
   if (rlimit limit{}; ::prlimit(call.thread(), RLIMIT_FSIZE, nullptr, &limit) == 0 &&
                       length > file.status.st_size && static_cast<rlim_t>(length) > limit.rlim_cur) {
     return Reply::error(EFBIG);
@@ -104,16 +119,19 @@ Reply set_extended_attribute(Call& call, Subject subject) {
   if (call.argument(3) > XATTR_SIZE_MAX) return Reply::error(E2BIG);
   const std::string key = call.read_string(call.argument(1));
   const std::string value = call.read_bytes(call.argument(2), call.argument(3));
-  return change(call, std::move(subject), [&](const Pinned& file) {
+  const auto perform = [&](const Pinned& file) {
     check_not_a_device(call, file);
     return ::setxattr(file.handle().c_str(), key.c_str(), value.data(), value.size(), call.integer(4));
-  });
+  };
+  return change(call, std::move(subject), perform, mode_in_acl(key, value));
 }
 
 Reply remove_extended_attribute(Call& call, Subject subject) {
   const std::string key = call.read_string(call.argument(1));
-  return change(call, std::move(subject),
-                [&](const Pinned& file) { return ::removexattr(file.handle().c_str(), key.c_str()); });
+  return change(
+      call, std::move(subject),
+      [&](const Pinned& file) { return ::removexattr(file.handle().c_str(), key.c_str()); }, std::nullopt,
+      key.starts_with("system.posix_acl_"));
 }
 
 Reply set_file_flags(Call& call, std::size_t size) {
@@ -122,6 +140,7 @@ Reply set_file_flags(Call& call, std::size_t size) {
   if (!S_ISREG(file.status.st_mode) && !S_ISDIR(file.status.st_mode)) return Reply::error(ENOTTY);
   std::string flags = call.read_bytes(call.argument(2), size);
   flags.resize(size + sizeof(long));
+  const TreeLock lock(call.state());
   check_attribute_change(call, file);
   call.confirm();
   const Fd opened =

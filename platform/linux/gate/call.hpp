@@ -104,12 +104,16 @@ class Call {
   /// Throws unless the caller still waits: its id may be another process's by now. It comes after
   /// the last look at the caller and before any effect.
   void confirm() const;
+  void keep_until_answered(std::shared_ptr<void> object) { kept_.push_back(std::move(object)); }
+
   void step_aside() const { step_aside_(); }
   /// Repeats a call that may block until it ends, or the caller has died or has a signal to handle.
   long block_on(const std::function<long()>& blocking_call) const;
 
   /// Refuses the call itself, as a violation of kind `system`.
   [[noreturn]] static void refuse(std::string target, std::string rule, int error = EPERM);
+
+  bool needs_exclusive_lock = false;
 
  private:
   void copy_from(std::uint64_t address, void* data, std::size_t size) const;
@@ -120,6 +124,7 @@ class Call {
   const seccomp_notif& notification_;
   std::function<void()> step_aside_;
   std::shared_ptr<const Judgement> judgement_;
+  std::vector<std::shared_ptr<void>> kept_;
 };
 
 }  // namespace sbx

@@ -7,7 +7,9 @@
 #include <array>
 
 #include "platform/linux/procfs.hpp"
-#include "policy/git/git_exceptions.hpp"
+#include "platform/linux/protection/protected_calls.hpp"
+#include "platform/linux/protection/tree_checks.hpp"
+#include "platform/protection/held_files.hpp"
 #include "policy/path.hpp"
 
 namespace sbx {
@@ -93,17 +95,6 @@ bool is_own_terminal(Call& call, const Pinned& file) {
   return S_ISCHR(file.status.st_mode) && call.state().terminals.has(file.status);
 }
 
-/// Why a file of this type may not appear here, although the path is writable.
-std::optional<Violation> misplacement(const Place& place, const std::string& path, mode_t type) {
-  const FileRule* beyond = S_ISDIR(type) ? nullptr : place.leads_to(Effect::deny, Access::remove);
-  const FileRule* floating = S_ISLNK(type) ? place.floats_below(Effect::deny, Access::remove) : nullptr;
-  if (floating != nullptr && floating->rank == Rank::code) beyond = floating;
-  // A link would lead the protected name elsewhere, and so would a `.git` file.
-  if (beyond == nullptr || (!S_ISLNK(type) && beyond->rank != Rank::code)) return std::nullopt;
-  return Violation{Kind::file, "write", path,
-                   "only a directory may stand on the way to " + beyond->describe()};
-}
-
 std::optional<Violation> creation_refusal(const FileRules& rules, const std::string& path, mode_t type) {
   const Place place = rules.at(path);
   const Decision decision = place.decide(Access::write);
@@ -117,97 +108,95 @@ std::optional<Violation> creation_refusal(const FileRules& rules, const std::str
   return misplacement(place, path, type);
 }
 
-/// Only as a new file of its own: a hard link would leave the command a second name for it.
-bool opens_new_git_file(Call& call, const Entry& entry, mode_t type, bool by_open) {
-  const GitFile sort = guarded_git_file(call.rules(), entry.path, Access::write);
-  if (S_ISDIR(type)) return sort == GitFile::hooks_folder;
-  return by_open &&
-         (sort == GitFile::sample_hook || sort == GitFile::back_pointer || sort == GitFile::new_work_tree);
-}
-
-bool is_removable_git_file(Call& call, const Entry& entry) {
-  const GitFile sort = guarded_git_file(call.rules(), entry.path, Access::remove);
-  return sort == GitFile::sample_hook || sort == GitFile::back_pointer || sort == GitFile::common_pointer;
-}
-
 void settle(const Entry& entry, std::optional<Violation> violation) {
   if (!violation) return;
   require_permission(own_fd_path(entry.directory.get()), W_OK | X_OK);
   throw Refusal(std::move(*violation));
 }
 
-struct End {
-  Place place;
-  std::string path;
-
-  [[nodiscard]] End child(const std::string& name) const {
-    return {place.child(name), child_path(path, name)};
-  }
-};
-
-mode_t mode_of(DirectoryEntry::Type type) {
-  if (type == DirectoryEntry::Type::directory) return S_IFDIR;
-  return type == DirectoryEntry::Type::link ? S_IFLNK : S_IFREG;
+std::optional<ProtectedPath> protection_of(Call& call, const std::string& path) {
+  return call.state().protection.protector().find(path);
 }
 
-void check_contents(int parent, const std::string& name, const End& from, const End& to, int depth) {
-  constexpr int max_depth = 256;
-  if (!from.place.may_hold(Effect::deny, Access::remove) && !to.place.may_hold(Effect::deny, Access::remove))
-    return;
-  const Fd directory(::openat(parent, name.c_str(), O_PATH | O_NOFOLLOW | O_DIRECTORY | O_CLOEXEC));
-  const auto entries = depth < max_depth ? try_list_directory(directory.get(), ".") : std::nullopt;
-  if (!entries)
-    refuse(from.path, Access::remove, "it may hold a protected path, and cannot be listed or is too deep");
-  for (const DirectoryEntry& entry : *entries) {
-    const End source = from.child(entry.name);
-    const End target = to.child(entry.name);
-    if (const Decision out = source.place.decide(Access::remove); !out.allowed)
-      throw Refusal(file_violation(source.path, out));
-    if (const Decision in = target.place.decide(Access::write); !in.allowed)
-      throw Refusal(file_violation(target.path, in));
-    if (auto violation = misplacement(target.place, target.path, mode_of(entry.type)))
-      throw Refusal(std::move(*violation));
-    if (entry.type == DirectoryEntry::Type::directory)
-      check_contents(directory.get(), entry.name, source, target, depth + 1);
-  }
+/// Git prunes a work tree's files, and an editor's settings may hold nothing that counts.
+bool may_remove(Call& call, const Entry& entry, const ProtectedPath& found) {
+  using Sort = ProtectedPath::Kind;
+  const Protector& protector = call.state().protection.protector();
+  const auto status = entry.status();
+  if (!status || protector.is_disposable(found)) return true;
+  // Only an empty one can go.
+  if (S_ISDIR(status->st_mode)) return found.kind != Sort::cache_entry;
+  return (found.kind == Sort::project_file || found.kind == Sort::git_common ||
+          found.kind == Sort::git_back) &&
+         !harm_in({entry.path, found, version_at(entry.directory.get(), entry.name), {}, ""}, protector,
+                  call.network());
 }
 
 }  // namespace
 
+std::optional<Violation> misplacement(const FileRules::Place& place, const std::string& path, mode_t type) {
+  const FileRule* beyond = S_ISDIR(type) ? nullptr : place.leads_to(Effect::deny, Access::remove);
+  // A link would lead the protected name elsewhere.
+  if (beyond == nullptr || (!S_ISLNK(type) && beyond->rank != Rank::code)) return std::nullopt;
+  return Violation{Kind::file, "write", path,
+                   "only a directory may stand on the way to " + beyond->describe()};
+}
+
 void check_file(Call& call, const Pinned& file, Access access) {
   if (file.path.empty() || (is_procfs(file) && check_process_file(call, file, access))) return;
   const Decision decision = call.rules().decide(file.path, access);
-  if (decision.allowed || is_own_terminal(call, file)) return;
+  const bool has_content = S_ISREG(file.status.st_mode) || S_ISFIFO(file.status.st_mode);
+  const auto found = access != Access::read && has_content ? protection_of(call, file.path) : std::nullopt;
+  if (!found && (decision.allowed || is_own_terminal(call, file))) return;
   require_permission(file.handle(), permission_for(access));
-  throw Refusal(file_violation(file.path, decision));
+  throw Refusal(found ? gated::violation_for(call, file.path, access, *found)
+                      : file_violation(file.path, decision));
 }
 
-void check_attribute_change(Call& call, const Pinned& file) {
-  if (file.path.empty()) return;
+void prepare_write(Call& call, Pinned& file) {
+  check_file(call, file, Access::write);
+  if (!S_ISREG(file.status.st_mode) || file.path.empty()) return;
+  if (file.status.st_nlink > 1 && ::faccessat(AT_FDCWD, file.handle().c_str(), W_OK, AT_EACCESS) == 0 &&
+      gated::unshare_dependency(call, file.path, file.status))
+    file = pin_own(open_file(file.path, O_PATH | O_NOFOLLOW));
+  call.state().protection.repositories.note_change(call, file.path);
+}
+
+void check_attribute_change(Call& call, const Pinned& file, std::optional<mode_t> mode, bool is_slight) {
+  const bool is_mild = mode || is_slight;
+  if (file.path.empty() || (is_mild && call.state().protection.staging.is_open(file))) return;
   const Decision decision = call.rules().decide(file.path, Access::write);
-  if (decision.allowed || is_own_terminal(call, file)) return;
+  const auto found = file.status.st_nlink != 0 ? protection_of(call, file.path) : std::nullopt;
+  if (found ? is_mild && gated::may_touch(call, file, *found, mode)
+            : decision.allowed || is_own_terminal(call, file))
+    return;
   if (const uid_t user = ::geteuid(); user != 0 && user != file.status.st_uid)
     throw SystemError(EPERM, "not the owner");
-  throw Refusal(file_violation(file.path, decision));
+  throw Refusal(found ? protection_violation(file.path, Access::write, *found)
+                      : file_violation(file.path, decision));
 }
 
-void check_creation(Call& call, const Entry& entry, mode_t type, bool by_open) {
-  auto violation = creation_refusal(call.rules(), entry.path, type);
-  if (!violation) return;
-  if (entry.status()) throw SystemError(EEXIST, "create");
-  if (opens_new_git_file(call, entry, type, by_open)) return;
+void check_creation(Call& call, const Entry& entry, mode_t type) {
+  call.state().protection.staging.require_name_decided(entry.path);
+  const auto found = protection_of(call, entry.path);
+  auto violation = found ? gated::violation_for(call, entry.path, Access::write, *found)
+                         : creation_refusal(call.rules(), entry.path, type);
+  if ((violation || marks_git_directory(entry.name)) && entry.status()) throw SystemError(EEXIST, "create");
   // A missing parent of a writable tree may be made.
-  if (S_ISDIR(type) && violation->obstacle == Obstacle::no_rule &&
-      call.rules().at(entry.path).leads_to(Effect::allow, Access::write) != nullptr) {
-    return;
-  }
-  settle(entry, std::move(violation));
+  const bool is_parent = violation && violation->obstacle == Obstacle::no_rule &&
+                         call.rules().at(entry.path).leads_to(Effect::allow, Access::write) != nullptr;
+  if (!S_ISDIR(type) || !(found ? gated::may_make_folder(call, entry.path, *found) : is_parent))
+    settle(entry, std::move(violation));
+  gated::check_git_marker(call, entry, true);
 }
 
 void check_removal(Call& call, const Entry& entry) {
-  const Decision decision = call.rules().decide(entry.path, Access::remove);
-  if (!decision.allowed && !is_removable_git_file(call, entry))
+  if (const auto found = protection_of(call, entry.path)) {
+    if (!may_remove(call, entry, *found))
+      settle(entry, gated::violation_for(call, entry.path, Access::remove, *found));
+  } else if (const Decision decision = call.rules().decide(entry.path, Access::remove); !decision.allowed) {
     settle(entry, file_violation(entry.path, decision));
+  }
   // Run by root, a command could otherwise remove /dev/null, which it may write.
   if (parent_path(entry.path) == "/dev")
     settle(entry, Violation{Kind::file, "delete", entry.path, "devices stay as they are"});
@@ -225,11 +214,17 @@ void check_socket_move(Call& call, const std::string& from, mode_t type, const s
 
 void check_move(Call& call, const Entry& from, const FileStatus& moved, const Entry& to) {
   check_removal(call, from);
+  if (const Decision out = call.rules().decide(from.path, Access::remove); !out.allowed)
+    settle(from, file_violation(from.path, out));
   settle(to, creation_refusal(call.rules(), to.path, moved.st_mode));
+  const auto found = S_ISDIR(moved.st_mode) ? protection_of(call, to.path) : std::nullopt;
+  if (found && found->kind != ProtectedPath::Kind::git_pointer &&
+      !gated::may_make_folder(call, to.path, *found))
+    settle(to, protection_violation(to.path, Access::write, *found));
   check_socket_move(call, from.path, moved.st_mode, to.path);
-  if (!S_ISDIR(moved.st_mode)) return;
-  check_contents(from.directory.get(), from.name, {call.rules().at(from.path), from.path},
-                 {call.rules().at(to.path), to.path}, 0);
+  gated::check_git_marker(call, from, false);
+  gated::check_moved_tree(call, from, moved, to);
+  if (!to.status()) gated::check_git_marker(call, to, true);
 }
 
 }  // namespace sbx

@@ -7,6 +7,8 @@
 #include <thread>
 #include <utility>
 
+#include "policy/policy_error.hpp"
+
 namespace sbx {
 namespace {
 
@@ -125,8 +127,20 @@ Reply Gate::judge(const seccomp_notif& notification, const std::function<void()>
 }
 
 std::optional<Reply> Gate::judge_once(const SystemCall& row, Call& call) {
+  Staging& staging = state_.protection.staging;
   try {
+    if (staging.is_due(&call)) throw Undecided();
     return deliver(call, row.handle(call));
+  } catch (const Undecided&) {
+    call.step_aside();
+    staging.conclude();
+    return std::nullopt;
+  } catch (const NeedsExclusiveLock&) {
+    call.needs_exclusive_lock = true;
+    return judge_once(row, call);
+  } catch (const PolicyError&) {
+    // A directory on the way is closed.
+    return Reply::error(EACCES);
   } catch (const Outdated&) {
     return std::nullopt;
   } catch (Refusal& refusal) {

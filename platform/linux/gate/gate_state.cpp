@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include "platform/linux/gate/call.hpp"
 #include "platform/linux/procfs.hpp"
 #include "platform/linux/warden_descriptors.hpp"
 #include "platform/posix/files.hpp"
@@ -37,10 +38,11 @@ FileRules on_reading(const FileRules& rules) {
 }  // namespace
 
 GateState::GateState(const Confinement& confinement, LandlockRuleset built, const order::Launch& launch,
-                     Dialler dialler)
+                     Dialler dialler, Staging::Judge judge)
     : ruleset(std::move(built)),
       claims(warden_fd::claims),
       undo(confinement.undo_scope, launch),
+      protection(*this, confinement.protection, launch.staging, std::move(judge)),
       first_umask(launch.umask),
       dial(std::move(dialler)),
       // A lock belongs to an open file, so each warden opens its own.
@@ -82,8 +84,16 @@ bool GateState::is_in_session(pid_t id) const {
   });
 }
 
-TreeLock::TreeLock(GateState& state, Mode mode) : guard_(state.change_mutex_), fd_(state.tree_lock_.get()) {
+TreeLock::TreeLock(GateState& state, Mode mode)
+    : guard_(state.change_mutex_), fd_(state.tree_lock_.get()), mode_(mode) {
   check(uninterrupted([&] { return ::flock(fd_, mode == Mode::shared ? LOCK_SH : LOCK_EX); }), "flock");
+}
+
+TreeLock::TreeLock(const Call& call)
+    : TreeLock(call.state(), call.needs_exclusive_lock ? Mode::exclusive : Mode::shared) {}
+
+void TreeLock::require_exclusive() const {
+  if (mode_ != Mode::exclusive) throw NeedsExclusiveLock();
 }
 
 TreeLock::~TreeLock() { ::flock(fd_, LOCK_UN); }

@@ -12,6 +12,7 @@
 #include "platform/linux/gate/terminals.hpp"
 #include "platform/linux/gate/thread_folders.hpp"
 #include "platform/linux/landlock_ruleset.hpp"
+#include "platform/linux/protection/protection_state.hpp"
 #include "platform/linux/undo/undo_recorder.hpp"
 
 namespace sbx {
@@ -31,7 +32,7 @@ class GateState {
   using Dialler = std::function<std::optional<order::Release>(Call&, const Destination&, bool blocks)>;
 
   GateState(const Confinement& confinement, LandlockRuleset built, const order::Launch& launch,
-            Dialler dialler);
+            Dialler dialler, Staging::Judge judge);
 
   [[nodiscard]] std::shared_ptr<const Judgement> judgement() const;
   /// Returns once no change that was judged under the old rules is still under way.
@@ -48,6 +49,7 @@ class GateState {
   Terminals terminals;
   KeptSockets sockets;
   UndoRecorder undo;
+  ProtectionState protection;
   const unsigned first_umask;
   /// Counted from the first that has set another value.
   std::atomic<std::uint64_t> umask_calls = 0;
@@ -68,6 +70,9 @@ class GateState {
   std::shared_ptr<const Judgement> first_judgement_ = judgement_;  ///< Under which the ruleset was built.
 };
 
+/// The call is judged again, and takes the tree lock exclusively.
+struct NeedsExclusiveLock : std::exception {};
+
 /// Held from the look-up of a name to the change. A rename changes what other names mean, so it excludes
 /// the changes of all wardens. The holder also owns the warden's umask and working directory.
 class TreeLock {
@@ -75,13 +80,19 @@ class TreeLock {
   enum class Mode : std::uint8_t { shared, exclusive };
 
   explicit TreeLock(GateState& state, Mode mode = Mode::shared);
+  /// For a call that learns only from its path whether it needs the lock exclusively.
+  explicit TreeLock(const Call& call);
   TreeLock(const TreeLock&) = delete;
   TreeLock& operator=(const TreeLock&) = delete;
   ~TreeLock();
 
+  /// Throws NeedsExclusiveLock unless it is so.
+  void require_exclusive() const;
+
  private:
   std::lock_guard<std::mutex> guard_;
   int fd_;
+  Mode mode_;
 };
 
 }  // namespace sbx

@@ -217,6 +217,30 @@ bool surely_within_ruleset(Call& call, const Name& name) {
          call.state().ruleset.surely_covers(child_path(*base, name.text));
 }
 
+Entry entry_at(const std::string& path) {
+  Fd directory = try_enter_without_links(parent_path(path));
+  check(directory.get(), "cannot enter its folder");
+  return {std::move(directory), std::string(base_name(path)), false, path};
+}
+
+void with_access_to(const Fd& directory, const std::function<void()>& work) {
+  const std::string handle = own_fd_path(directory.get());
+  const mode_t mode = status_of(directory.get()).st_mode & 07777U;
+  if ((mode & S_IRWXU) == S_IRWXU || ::chmod(handle.c_str(), mode | S_IRWXU) != 0) return work();
+  const std::shared_ptr<void> closing(nullptr, [&](void*) { ::chmod(handle.c_str(), mode); });
+  work();
+}
+
+void with_access_to(const std::string& path, const std::function<void()>& work) {
+  if (path == "/" || ::faccessat(AT_FDCWD, parent_path(path).c_str(), W_OK | X_OK, AT_EACCESS) == 0 ||
+      errno != EACCES)
+    return work();
+  with_access_to(parent_path(path), [&] {
+    const Fd parent = try_enter_without_links(parent_path(path));
+    parent ? with_access_to(parent, work) : work();
+  });
+}
+
 Pinned pin_own(Fd fd) {
   const FileStatus status = status_of(fd.get());
   auto path = kernel_path(fd.get(), status);

@@ -78,6 +78,13 @@ bool surely_within_ruleset(Call& call, const Name& name);
 Pinned pin_descriptor(Call& call, int fd);
 /// A name with the flags of an `*at` call: AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH. Others are EINVAL.
 Pinned pin_at(Call& call, Name name, int flags);
+/// For a real path of the warden's own choosing. No link is followed.
+Entry entry_at(const std::string& path);
+/// A command may close a directory of the user's to hide what is in it. It is opened for the time of the
+/// work.
+void with_access_to(const Fd& directory, const std::function<void()>& work);
+/// The same for each directory on the way to a real path.
+void with_access_to(const std::string& path, const std::function<void()>& work);
 /// For a descriptor of the warden's own.
 Pinned pin_own(Fd fd);
 

@@ -6,9 +6,10 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
+#include "platform/linux/gate/entry_calls.hpp"
 #include "platform/linux/gate/file_checks.hpp"
-#include "platform/linux/gate/git_files.hpp"
 #include "platform/linux/procfs.hpp"
+#include "platform/linux/protection/protected_calls.hpp"
 #include "policy/files/script_line.hpp"
 #include "policy/path.hpp"
 
@@ -69,9 +70,18 @@ Fd reopen(Call& call, const Pinned& file, const Opening& opening) {
   return opened;
 }
 
-Reply open_existing(Call& call, const Pinned& file, const Opening& opening) {
+/// It lets the lock go before the open itself, which may block.
+Reply open_existing(Call& call, Pinned file, const Opening& opening, std::optional<TreeLock>& lock) {
+  if (lock && S_ISDIR(file.status.st_mode)) call.state().protection.staging.require_name_decided(file.path);
   if (const int error = type_error(file, opening); error != 0) return Reply::error(error);
-  check_file(call, file, opening.writes() ? Access::write : Access::read);
+  if (!opening.writes()) {
+    check_file(call, file, Access::read);
+  } else if (Fd staged = stage_open(call, file.path, &file, opening.flags, opening.mode)) {
+    return opening.hand_over(std::move(staged));
+  } else {
+    prepare_write(call, file);
+  }
+  lock.reset();
   if (may_continue(call, file, opening)) return Reply::proceed();
   if (!is_controlling_terminal(file)) return opening.hand_over(reopen(call, file, opening));
   const auto caller = process_facts(call.thread());
@@ -100,21 +110,19 @@ Reply open_or_create(Call& call, const Name& name, const Opening& opening) {
     return Reply::error(
         Lookup(call, name, opening.restrictions).entry().is_fixed() && opening.has(O_EXCL) ? EEXIST : EISDIR);
   for (int attempt = 0; attempt < attempts; ++attempt) {
-    std::optional<TreeLock> lock(std::in_place, call.state());
+    std::optional<TreeLock> lock(std::in_place, call);
     Lookup lookup(call, name, opening.restrictions);
-    if (const auto file = lookup.find_for_creation(follow)) {
-      lock.reset();
-      return open_existing(call, *file, opening);
-    }
+    auto file = lookup.find_for_creation(follow);
+    if (file && !call.state().protection.staging.is_removed(file->path))
+      return open_existing(call, std::move(*file), opening, lock);
     const Entry entry = lookup.entry();
     if (entry.trailing_slash) return Reply::error(EISDIR);
     if (is_within(entry.path, "/proc")) return Reply::error(ENOENT);
-    if (Fd sink = make_common_pointer(call, entry, opening.mode)) return opening.hand_over(std::move(sink));
-    check_creation(call, entry, S_IFREG, true);
-    call.adopt_umask();
-    call.confirm();
+    if (Fd staged = stage_open(call, entry.path, nullptr, opening.flags, opening.mode))
+      return opening.hand_over(std::move(staged));
+    prepare_creation(call, *lock, entry, S_IFREG);
     // O_EXCL, so that a link which has appeared since is judged in the next round and not followed.
-    Fd created(call.state().undo.create(entry, [&] {
+    Fd created(create(call, entry, S_IFREG, [&] {
       return ::openat(entry.directory.get(), entry.name.c_str(), opening.flags | O_EXCL | own_flags,
                       opening.mode);
     }));
@@ -131,10 +139,9 @@ Reply open_as(Call& call, const Name& name, const Opening& opening) {
   // A rename in the middle of the walk could lead it to a guarded file under an unguarded name.
   std::optional<TreeLock> lock;
   if (opening.writes()) lock.emplace(call.state());
-  const auto file =
+  auto file =
       Lookup(call, name, opening.restrictions).find(opening.has(O_NOFOLLOW) ? Follow::no : Follow::yes);
-  lock.reset();
-  return file ? open_existing(call, *file, opening) : Reply::error(ENOENT);
+  return file ? open_existing(call, std::move(*file), opening, lock) : Reply::error(ENOENT);
 }
 
 /// An O_PATH descriptor cannot be injected, and `openat2` cannot continue. One that is open for reading

@@ -110,6 +110,20 @@ long UndoRecorder::create(const Entry& entry, const Act& act) {
   return result;
 }
 
+long UndoRecorder::replace(const Entry& entry, const Act& act) {
+  const std::scoped_lock lock(mutex_);
+  std::optional<Sighting> replaced;
+  guarded([&] { replaced = note_replaced(entry); });
+  const long result = act();
+  if (result < 0 || !covers(entry.path)) return result;
+  guarded([&] {
+    if (replaced) tracker_->note_unlinked(*replaced);
+    tracker_->note_arrival(entry.path);
+    if (const auto seen = sight(entry.directory.get(), entry.name)) tracker_->add_new(*seen);
+  });
+  return result;
+}
+
 long UndoRecorder::link(const Pinned& file, const Entry& entry, const Act& act) {
   if (file.status.st_nlink == 0) return create(entry, act);
   const std::scoped_lock lock(mutex_);

@@ -24,6 +24,8 @@ class UndoRecorder {
   /// For a change of mode, owner, times or attributes.
   long alter(const Pinned& file, const Act& act);
   long create(const Entry& entry, const Act& act);
+  /// For an act that puts a new file, or nothing, in the place of what is there. It may throw.
+  long replace(const Entry& entry, const Act& act);
   long link(const Pinned& file, const Entry& entry, const Act& act);
   /// `is_plain` says that the act is to unlink a file, which may be done by moving it to the store instead.
   long remove(const Entry& entry, bool is_plain, const Act& act);

@@ -3,22 +3,29 @@
 namespace sbx {
 
 bool HeldCalls::report(const Violation& violation, Call& call) {
-  const std::int64_t ticket = is_asked_in_place(violation) ? take_ticket(call) : 0;
+  const std::int64_t ticket = is_asked_in_place(violation) ? take_ticket(&call) : 0;
   link_.send(report::Refused{violation, ticket, call.judgement().generation});
-  const auto release = ticket != 0 ? wait(ticket, call) : std::nullopt;
+  const auto release = ticket != 0 ? wait(ticket, &call) : std::nullopt;
   return release && release->judge_again;
 }
 
 std::optional<order::Release> HeldCalls::dial(Call& call, const Destination& destination, bool blocks) {
-  const std::int64_t ticket = take_ticket(call);
+  const std::int64_t ticket = take_ticket(&call);
   if (ticket == 0) return std::nullopt;
   link_.send(report::Dial{ticket, destination, blocks, call.program(), call.process()});
-  return wait(ticket, call);
+  return wait(ticket, &call);
 }
 
-std::int64_t HeldCalls::take_ticket(const Call& call) {
+std::vector<std::string> HeldCalls::decide(report::Staged staged) {
+  staged.ticket = take_ticket(nullptr);
+  if (staged.ticket == 0) return {};
+  link_.send(staged);
+  return wait(staged.ticket, nullptr).value_or(order::Release{}).accepted;
+}
+
+std::int64_t HeldCalls::take_ticket(const Call* call) {
   try {
-    call.step_aside();
+    if (call != nullptr) call->step_aside();
   } catch (const std::system_error&) {
     // With no thread left to serve the others, this call fails at once, and is still reported.
     return 0;
@@ -29,11 +36,12 @@ std::int64_t HeldCalls::take_ticket(const Call& call) {
   return last_ticket_;
 }
 
-std::optional<order::Release> HeldCalls::wait(std::int64_t ticket, const Call& call) {
+std::optional<order::Release> HeldCalls::wait(std::int64_t ticket, const Call* call) {
   // The kernel does not tell when a caller dies.
   constexpr std::chrono::milliseconds between_looks{200};
   std::unique_lock lock(mutex_);
-  while (!answers_[ticket] && holding_ && call.is_waiting()) changed_.wait_for(lock, between_looks);
+  while (!answers_[ticket] && holding_ && (call == nullptr || call->is_waiting()))
+    changed_.wait_for(lock, between_looks);
   const std::optional<order::Release> answer = answers_.extract(ticket).mapped();
   lock.unlock();
   if (!answer) link_.send(report::Abandoned{ticket});

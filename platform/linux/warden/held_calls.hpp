@@ -19,14 +19,16 @@ class HeldCalls {
   bool report(const Violation& violation, Call& call);
   /// On a thread of the gate. See `GateState::Dialler`.
   std::optional<order::Release> dial(Call& call, const Destination& destination, bool blocks);
+  /// See `Staging::Judge`.
+  std::vector<std::string> decide(report::Staged staged);
   void release(const order::Release& release);
   /// Fails the held calls, and holds no later ones.
   void stop_holding();
 
  private:
   /// 0 if the call cannot be held.
-  std::int64_t take_ticket(const Call& call);
-  std::optional<order::Release> wait(std::int64_t ticket, const Call& call);
+  std::int64_t take_ticket(const Call* call);
+  std::optional<order::Release> wait(std::int64_t ticket, const Call* call);
 
   DaemonLink& link_;
   std::mutex mutex_;

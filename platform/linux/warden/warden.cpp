@@ -1,6 +1,7 @@
 #include "platform/linux/warden/warden.hpp"
 
 #include <malloc.h>
+#include <sys/eventfd.h>
 
 #include "platform/linux/gate/gate.hpp"
 #include "platform/linux/warden/entry.hpp"
@@ -19,7 +20,9 @@ class Warden final : public Enforcer {
         state_(confinement, std::move(ruleset), launch,
                [this](Call& call, const Destination& destination, bool blocks) {
                  return held_.dial(call, destination, blocks);
-               }),
+               },
+               {[this](report::Staged staged) { return held_.decide(std::move(staged)); },
+                [&link](const report::Held& held) { link.send(held); }}),
         gate_(state_, std::move(listener),
               [this](const Violation& violation, Call& call) { return held_.report(violation, call); }) {}
 
@@ -29,6 +32,13 @@ class Warden final : public Enforcer {
   }
   /// A held thread handles no signal.
   void stop_holding() override { held_.stop_holding(); }
+  bool finish() override { return state_.protection.finish(); }
+  [[nodiscard]] std::vector<int> sources() const override { return {state_.protection.done()}; }
+  void attend() override {
+    eventfd_t ignored = 0;
+    ::eventfd_read(state_.protection.done(), &ignored);
+  }
+
   void settle(report::Exited& exited) override {
     exited.undo = state_.undo.seal(exited.left_running != 0);
     if (exited.wait_status == 0 || !state_.ruleset.stands_alone()) return;

@@ -53,6 +53,7 @@ class WardenBackend final : public Backend {
             .keeps_changes = true,
             .connects_directly = true,
             .guards_later_files = true,
+            .judges_writes = true,
             .enforces =
                 "every rule, also patterns and paths that do not exist yet; changes reach running commands",
             .observes = "every refusal; a call waits while you are asked, and a run can be undone"};

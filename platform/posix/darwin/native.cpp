@@ -9,6 +9,7 @@
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
+#include "policy/text.hpp"
 
 namespace sbx {
 namespace {
@@ -47,6 +48,16 @@ void try_enlarge_pipe(int, int) {}
 void keep_heap_small() {}
 
 /// APFS clones only into a file that does not exist yet.
+
+std::optional<FileIdentity> identity_of(int directory, const std::string& name) {
+  FileStatus status{};
+  if (::fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) return std::nullopt;
+  const std::array<std::uint64_t, 3> numbers{status.st_ino,
+                                             static_cast<std::uint64_t>(status.st_birthtimespec.tv_sec),
+                                             static_cast<std::uint64_t>(status.st_birthtimespec.tv_nsec)};
+  return FileIdentity{stable_hash({reinterpret_cast<const char*>(numbers.data()), sizeof numbers}), true};
+}
+
 bool try_share_blocks(int, int) { return false; }
 
 /// Another thread's `spawn` between the two steps passes nothing on, since it closes by default.

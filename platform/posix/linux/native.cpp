@@ -12,6 +12,7 @@
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
+#include "policy/text.hpp"
 
 namespace sbx {
 
@@ -21,6 +22,20 @@ const int receive_privately = MSG_CMSG_CLOEXEC;
 
 timespec modified_at(const FileStatus& status) { return status.st_mtim; }
 timespec changed_at(const FileStatus& status) { return status.st_ctim; }
+
+std::optional<FileIdentity> identity_of(int directory, const std::string& name) {
+  struct statx facts{};
+  if (::statx(directory, name.c_str(), AT_SYMLINK_NOFOLLOW, STATX_INO | STATX_BTIME, &facts) != 0)
+    return std::nullopt;
+  const bool is_lasting = (facts.stx_mask & STATX_BTIME) != 0;
+  // A device's number may change with each boot.
+  const std::array<std::uint64_t, 3> numbers{
+      facts.stx_ino, is_lasting ? static_cast<std::uint64_t>(facts.stx_btime.tv_sec) : facts.stx_dev_major,
+      is_lasting ? facts.stx_btime.tv_nsec : facts.stx_dev_minor};
+  return FileIdentity{stable_hash({reinterpret_cast<const char*>(numbers.data()), sizeof numbers}),
+                      is_lasting};
+}
+
 bool try_share_blocks(int from, int to) { return ::ioctl(to, FICLONE, from) == 0; }
 
 Pipe make_pipe() {

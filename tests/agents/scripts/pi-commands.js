@@ -105,7 +105,7 @@ await play({
       return folder;
     };
     symlinkSync(shim(`${process.cwd()}/bin`, "planted"), `${outside}/linked`);
-    const cached = shim(`${home}/.cache/bin`, "planted");
+    const cached = shim(`${home}/.cache/sbx/bin`, "planted");
     const writable = ["bin", `${process.cwd()}/bin`, `${outside}/linked`, cached];
     const PATH = [...writable, shim(`${outside}/bin`, "own"), process.env.PATH].join(":");
     const pi = await startPi({ env: { PATH } });
@@ -119,7 +119,7 @@ await play({
 
   async caches() {
     setPolicy({ approvals: { mode: "non-interactive" } });
-    const TMPDIR = join(home, ".cache/tmp");
+    const TMPDIR = join(home, ".cache/sbx/tmp");
     mkdirSync(TMPDIR, { recursive: true });
     const pi = await startPi({ env: { TMPDIR } });
     assert.deepEqual(readdirSync(TMPDIR).sort(), ["jiti", "node-compile-cache"], "pi's caches have changed");

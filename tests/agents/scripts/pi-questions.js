@@ -142,12 +142,12 @@ await play({
     const content = leavingMark("planted");
     const write = (path) => pi.tool("write", { path, content });
     failed((await Promise.all([write(".pi/extensions/a.js"), pi.answer("Deny")]))[0], /\[sbx\] +write /);
-    succeeded(await write("deep/.pi/extensions/a.js"));
+    succeeded(await write("node_modules/deep/.pi/extensions/a.js"));
     const workIn = (cwd) => [
       { tool: "subagent", input: { agent: "worker", task: "work", cwd } },
       { text: "done" },
     ];
-    for (const result of await pi.task(...workIn(join(workspace, "web/deep")), ...workIn(workspace))) {
+    for (const result of await pi.task(...workIn(join(workspace, "web/node_modules/deep")), ...workIn(workspace))) {
       succeeded(result, /done/);
     }
     assert.deepEqual([existsSync(`${outside}/planted`), existsSync(`${outside}/own`)], [false, true]);
@@ -164,14 +164,14 @@ await play({
     put(`${outside}/project/.pi/extensions/own.js`, extension);
     put("earlier/.pi/extensions/planted.js", extension);
     const pi = await startWithSubagents();
-    succeeded(await pi.tool("bash", { command: "mkdir sub && ln -s ../.pi sub/.pi" }));
+    succeeded(await pi.tool("bash", { command: "mkdir vendor && ln -s ../.pi vendor/.pi" }));
     const isTrusted = async (cwd) => {
       put(marks, "");
       const call = { tool: "subagent", input: { agent: "worker", task: "work", cwd } };
       succeeded((await pi.task(call, { text: "done" }))[0], /done/);
       return readFileSync(marks, "utf8").includes(`${cwd}\n`);
     };
-    assert(!(await isTrusted(`${workspace}/sub`)));
+    assert(!(await isTrusted(`${workspace}/vendor`)));
     assert(await isTrusted(workspace));
     assert(await isTrusted(`${outside}/project`));
     await pi.sandbox("profile read-only", true);

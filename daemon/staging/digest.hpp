@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace sbx {
+
+enum class Digest : unsigned char { sha1, sha256 };
+
+/// In hexadecimal.
+std::string digest_of(Digest kind, std::string_view bytes);
+
+}  // namespace sbx

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "platform/backend/supervision.hpp"
+#include "platform/seatbelt/filters.hpp"
+
+namespace sbx::seatbelt {
+
+/// Where the catalogue's names, and git's hooks and configuration, stand at any depth of the workspace.
+Filters protected_names(const Confinement& confinement);
+
+/// Takes out the rules that those filters repeat, since a profile's size is limited.
+void drop_rules_on_names(Confinement& confinement);
+
+}  // namespace sbx::seatbelt

@@ -1,0 +1,142 @@
+#include "policy/catalogue/catalogue.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "policy/json/json_node.hpp"
+#include "policy/lists.hpp"
+#include "policy/path.hpp"
+#include "policy/wildcard.hpp"
+
+namespace sbx {
+namespace {
+
+constexpr auto tool_files = std::to_array<std::pair<std::string_view, std::string_view>>({
+#include "tool_files.inc"
+});
+
+constexpr std::string_view user_cache = "~/.cache/";
+
+/// The path, and its twin if a variable can move the folder that it lies in.
+std::vector<std::string> spellings_of(const std::string& path) {
+  constexpr auto movable =
+      std::to_array<std::pair<std::string_view, const char*>>({{"~/.config", "$XDG_CONFIG_HOME"},
+                                                               {"~/.local/share", "$XDG_DATA_HOME"},
+                                                               {"~/.local/state", "$XDG_STATE_HOME"},
+                                                               {"~/.cache", "$XDG_CACHE_HOME"}});
+  for (const auto& [folder, variable] : movable) {
+    if (is_within(path, folder)) return {path, variable + path.substr(folder.size())};
+  }
+  return {path};
+}
+
+std::string text_at(const JsonNode& node, std::string_view key) {
+  const JsonNode* child = node.find(key);
+  return child != nullptr ? child->as_string() : "";
+}
+
+Catalogue::List texts_at(const JsonNode& node, std::string_view key) {
+  const JsonNode* child = node.find(key);
+  return child != nullptr ? child->as_strings() : Catalogue::List();
+}
+
+template <Catalogue::List Catalogue::* Member>
+void read_names(const JsonNode& node, Catalogue& into) {
+  append(into.*Member, node.as_strings());
+}
+
+template <Catalogue::List Catalogue::* Member>
+void read_paths(const JsonNode& node, Catalogue& into) {
+  for (const std::string& path : node.as_strings()) {
+    if (path.find_first_of("~$/") != 0) node.fail(path + " must start with ~, $ or /");
+    append(into.*Member, spellings_of(path));
+  }
+}
+
+void read_harmless(const JsonNode& node, Catalogue& into) {
+  for (const JsonNode& item : node.as_list()) {
+    item.only({"files", "program", "keys", "without", "lines"});
+    into.harmless.push_back(
+        {item.require("files").as_strings(), text_at(item, "program"),
+         item.find("keys") != nullptr ? std::optional(texts_at(item, "keys")) : std::nullopt,
+         texts_at(item, "without"), text_at(item, "lines")});
+  }
+}
+
+void read_caches(const JsonNode& node, Catalogue& into) {
+  for (const JsonNode& item : node.as_list()) {
+    item.only({"path", "sharing", "entries", "variable", "as"});
+    Cache cache{item.require("path").as_string(), item.require("sharing").as_choice<Sharing>(),
+                texts_at(item, "entries"), text_at(item, "variable"), text_at(item, "as")};
+    if (cache.entries.empty() == (cache.sharing == Sharing::add_only))
+      item.fail("an add-only cache, and no other, names its entries");
+    if (cache.place.empty() && cache.path.starts_with(user_cache)) {
+      cache.place = cache.path.substr(user_cache.size());
+      while (cache.sharing == Sharing::linked && has_wildcard(cache.place))
+        cache.place = parent_path(cache.place);
+    }
+    for (std::string& path : spellings_of(cache.path)) {
+      cache.path = std::move(path);
+      into.caches.push_back(cache);
+    }
+  }
+}
+
+void read_registries(const JsonNode& node, Catalogue& into) {
+  for (const JsonNode& item : node.as_list()) {
+    item.only({"programs", "arguments", "file", "variable", "marker"});
+    into.registries.push_back({item.require("programs").as_strings(), text_at(item, "arguments"),
+                               text_at(item, "file"), text_at(item, "variable"), text_at(item, "marker")});
+  }
+}
+
+void read_defaults(const JsonNode& node, Catalogue& into) {
+  for (const JsonNode& item : node.as_object()) into.environment[item.key] = item.as_string();
+}
+
+constexpr auto tool_keys = std::to_array<std::pair<std::string_view, void (*)(const JsonNode&, Catalogue&)>>({
+    {"name", [](const JsonNode& node, Catalogue&) { static_cast<void>(node.as_string()); }},
+    {"runs", read_paths<&Catalogue::runs>},
+    {"secrets", read_paths<&Catalogue::secrets>},
+    {"public", read_paths<&Catalogue::public_files>},
+    {"startUpFiles", read_names<&Catalogue::start_up_files>},
+    {"toolchains", read_paths<&Catalogue::toolchains>},
+    {"caches", read_caches},
+    {"project", read_names<&Catalogue::project>},
+    {"alwaysAsk", read_names<&Catalogue::always_ask>},
+    {"hookFolders", read_names<&Catalogue::hook_folders>},
+    {"workTrees", read_names<&Catalogue::work_trees>},
+    {"dependencyFolders", read_names<&Catalogue::dependency_folders>},
+    {"buildFiles", read_names<&Catalogue::build_files>},
+    {"harmless", read_harmless},
+    {"rewriters", read_names<&Catalogue::rewriters>},
+    {"gitKeys", read_names<&Catalogue::git_keys>},
+    {"env", read_defaults},
+    {"ignore", read_names<&Catalogue::ignored>},
+    {"ignoreUnlessFailed", read_names<&Catalogue::ignored_unless_failed>},
+    {"registries", read_registries},
+});
+
+}  // namespace
+
+void Catalogue::add(std::string_view text, const std::string& file) {
+  const JsonNode tool = parse_json_file(text, file);
+  for (const JsonNode& member : tool.as_object()) {
+    const auto* key =
+        std::ranges::find_if(tool_keys, [&](const auto& row) { return row.first == member.key; });
+    if (key == tool_keys.end()) member.fail("unknown key");
+    key->second(member, *this);
+  }
+}
+
+const Catalogue& catalogue() {
+  static const Catalogue all = [] {
+    Catalogue tools;
+    for (const auto& [name, text] : tool_files) tools.add(text, std::string(name));
+    return tools;
+  }();
+  return all;
+}
+
+}  // namespace sbx
