@@ -1,4 +1,4 @@
-sbx_room(sbx_daemon . actions approvals handlers jobs ledger loop network output process report rpc runs sessions staging startup undo)
+sbx_room(sbx_daemon admission approvals events handlers inside jobs launch ledger loop network output process report rpc runs sessions staging startup undo)
 target_link_libraries(sbx_daemon PUBLIC sbx_platform PRIVATE Threads::Threads spdlog::spdlog SQLite::SQLite3 OpenSSL::Crypto)
 
 add_executable(sbxd main.cpp)

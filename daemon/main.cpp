@@ -4,12 +4,12 @@
 #include <cstdlib>
 #include <span>
 
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
 #include "daemon/jobs/promised_result.hpp"
 #include "daemon/loop/log.hpp"
 #include "daemon/startup/backend_self_test.hpp"
-#include "platform/backend/probe_cases.hpp"
+#include "daemon/startup/probe_cases.hpp"
 #include "platform/posix/activation.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/native.hpp"

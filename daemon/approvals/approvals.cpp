@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "daemon/approvals/proposal.hpp"
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/loop/log.hpp"
 #include "daemon/rpc/connection.hpp"
+#include "daemon/sessions/proposal.hpp"
 #include "policy/text.hpp"
 #include "protocol/messages/grant_json.hpp"
 #include "protocol/messages/wall_time.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "daemon/approvals/proposal.hpp"
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
+#include "daemon/sessions/proposal.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/lists.hpp"
 

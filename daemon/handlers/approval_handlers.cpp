@@ -1,7 +1,7 @@
-#include "daemon/approvals/proposal.hpp"
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
 #include "daemon/rpc/connection.hpp"
+#include "daemon/sessions/proposal.hpp"
 
 #include "policy/secrets/secrets.hpp"
 #include "protocol/rpc/message.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <boost/json/value.hpp>
 
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
 #include "daemon/rpc/connection.hpp"
 #include "policy/text.hpp"

@@ -1,10 +1,10 @@
 #include <boost/json/value.hpp>
 
-#include "daemon/approvals/proposal.hpp"
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
 #include "daemon/loop/countdown.hpp"
 #include "daemon/loop/log.hpp"
+#include "daemon/sessions/proposal.hpp"
 #include "policy/lists.hpp"
 #include "protocol/messages/grant_json.hpp"
 #include "protocol/rpc/bytes.hpp"

@@ -2,7 +2,7 @@
 #include <boost/json/object.hpp>
 #include <boost/json/value.hpp>
 
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/bytes.hpp"

@@ -1,4 +1,4 @@
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
 #include "policy/text.hpp"
 #include "protocol/messages/run_result.hpp"

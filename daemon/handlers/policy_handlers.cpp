@@ -1,9 +1,9 @@
 #include <boost/json/value.hpp>
 #include <cmath>
 
-#include "daemon/approvals/proposal.hpp"
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
+#include "daemon/sessions/proposal.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/protection/file_decision.hpp"
 #include "policy/lists.hpp"

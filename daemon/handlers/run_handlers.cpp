@@ -1,6 +1,6 @@
 #include <boost/json/value.hpp>
 
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
 
 namespace sbx::handle {

@@ -1,6 +1,6 @@
 #include "daemon/jobs/jobs.hpp"
 
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/bytes.hpp"
 #include "protocol/rpc/message.hpp"

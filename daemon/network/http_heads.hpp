@@ -5,7 +5,7 @@
 #include <string>
 
 #include "daemon/network/http_parser.hpp"
-#include "daemon/network/proxy_variables.hpp"
+#include "daemon/sessions/proxy_variables.hpp"
 
 // The headers that the proxy reads, and those that it writes in their place. No I/O.
 namespace sbx {

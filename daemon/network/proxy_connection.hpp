@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "daemon/network/proxy_variables.hpp"
 #include "daemon/network/served_connection.hpp"
+#include "daemon/sessions/proxy_variables.hpp"
 #include "protocol/messages/violation.hpp"
 
 namespace sbx {

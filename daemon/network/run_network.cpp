@@ -1,7 +1,7 @@
 #include "daemon/network/run_network.hpp"
 
 #include <algorithm>
-#include "daemon/network/proxy_variables.hpp"
+#include "daemon/sessions/proxy_variables.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/load/amendment.hpp"
 

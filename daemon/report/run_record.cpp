@@ -1,12 +1,12 @@
 #include "daemon/report/run_record.hpp"
 
 #include <algorithm>
-#include "daemon/approvals/proposal.hpp"
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/report/ending.hpp"
 #include "daemon/report/notice.hpp"
 #include "daemon/report/walks.hpp"
 #include "daemon/rpc/connection.hpp"
+#include "daemon/sessions/proposal.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/lists.hpp"
 #include "policy/secrets/secrets.hpp"

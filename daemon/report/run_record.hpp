@@ -6,11 +6,11 @@
 
 #include "daemon/approvals/approval_queue.hpp"
 #include "daemon/jobs/job.hpp"
+#include "daemon/launch/run_spec.hpp"
 #include "daemon/network/served_connection.hpp"
 #include "daemon/process/attempt.hpp"
 #include "daemon/report/output_heuristics.hpp"
 #include "daemon/report/violation_log.hpp"
-#include "daemon/runs/run_spec.hpp"
 #include "daemon/sessions/session.hpp"
 #include "protocol/messages/question.hpp"
 

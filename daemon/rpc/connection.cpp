@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
 #include "daemon/loop/log.hpp"
 #include "policy/text.hpp"

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/loop/log.hpp"
 #include "daemon/rpc/connection.hpp"
 #include "platform/posix/files.hpp"

@@ -2,12 +2,12 @@
 
 #include <csignal>
 
-#include "daemon/approvals/proposal.hpp"
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
+#include "daemon/launch/launch_plan.hpp"
 #include "daemon/loop/log.hpp"
 #include "daemon/report/walks.hpp"
 #include "daemon/rpc/connection.hpp"
-#include "daemon/runs/launch_plan.hpp"
+#include "daemon/sessions/proposal.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "platform/protection/held_files.hpp"

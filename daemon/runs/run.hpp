@@ -6,17 +6,17 @@
 #include <string>
 #include <vector>
 
-#include "daemon/actions/action_server.hpp"
+#include "daemon/admission/admission.hpp"
 #include "daemon/approvals/run_approvals.hpp"
+#include "daemon/inside/inside_server.hpp"
 #include "daemon/jobs/job.hpp"
 #include "daemon/jobs/promised_result.hpp"
-#include "daemon/jobs/run_terminal.hpp"
 #include "daemon/network/run_network.hpp"
 #include "daemon/output/shaped_stream.hpp"
 #include "daemon/process/attempt.hpp"
 #include "daemon/process/input_feed.hpp"
 #include "daemon/report/run_record.hpp"
-#include "daemon/runs/admission.hpp"
+#include "daemon/runs/run_terminal.hpp"
 #include "daemon/runs/time_limit.hpp"
 #include "daemon/staging/staged_changes.hpp"
 #include "platform/backend/control_groups.hpp"

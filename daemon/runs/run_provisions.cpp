@@ -1,6 +1,6 @@
 // What a run sets up: its result file, and around each attempt the keeping of its changes and its limits.
 
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/loop/log.hpp"
 #include "daemon/runs/run.hpp"
 

@@ -1,7 +1,7 @@
 #include "daemon/runs/runs.hpp"
 
 #include <utility>
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/loop/countdown.hpp"
 
 namespace sbx {

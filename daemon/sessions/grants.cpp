@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <boost/json/value.hpp>
 
-#include "daemon/approvals/proposal.hpp"
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
+#include "daemon/sessions/proposal.hpp"
 #include "policy/lists.hpp"
 #include "policy/load/amendment.hpp"
 #include "policy/text.hpp"

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <algorithm>
 
-#include "daemon/network/proxy_variables.hpp"
+#include "daemon/sessions/proxy_variables.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/json/json_node.hpp"

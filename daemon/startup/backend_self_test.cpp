@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/json/value.hpp>
 #include <cstdlib>
-#include "platform/backend/probe_cases.hpp"
+#include "daemon/startup/probe_cases.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/system_error.hpp"
 #include "protocol/rpc/bytes.hpp"

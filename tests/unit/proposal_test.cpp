@@ -1,4 +1,4 @@
-#include "daemon/approvals/proposal.hpp"
+#include "daemon/sessions/proposal.hpp"
 
 #include "policy/load/amendment.hpp"
 #include "tests/catch.hpp"

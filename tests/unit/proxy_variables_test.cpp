@@ -1,4 +1,4 @@
-#include "daemon/network/proxy_variables.hpp"
+#include "daemon/sessions/proxy_variables.hpp"
 
 #include "protocol/rpc/bytes.hpp"
 #include "tests/catch.hpp"

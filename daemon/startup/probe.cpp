@@ -1,5 +1,5 @@
 #include <stdexcept>
-#include "platform/backend/probe_run.hpp"
+#include "daemon/startup/probe_run.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 

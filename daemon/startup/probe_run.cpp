@@ -1,4 +1,4 @@
-#include "platform/backend/probe_run.hpp"
+#include "daemon/startup/probe_run.hpp"
 
 #include <sys/socket.h>
 #include <csignal>

@@ -1,9 +1,9 @@
-#include "daemon/runs/admission.hpp"
+#include "daemon/admission/admission.hpp"
 
 #include <utility>
-#include "daemon/approvals/proposal.hpp"
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/report/description.hpp"
+#include "daemon/sessions/proposal.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "policy/text.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "daemon/launch/run_spec.hpp"
 #include "daemon/process/helper_process.hpp"
-#include "daemon/runs/run_spec.hpp"
 
 namespace sbx {
 

@@ -1,8 +1,8 @@
-#include "daemon/actions/action_server.hpp"
+#include "daemon/inside/inside_server.hpp"
 
 #include <algorithm>
 #include <utility>
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/loop/channel.hpp"
 #include "platform/posix/files.hpp"
 #include "policy/secrets/secrets.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "daemon/admission/guard.hpp"
 #include "daemon/approvals/run_approvals.hpp"
 #include "daemon/report/run_record.hpp"
-#include "daemon/runs/guard.hpp"
 
 namespace sbx {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/runs/run_spec.hpp"
+#include "daemon/launch/run_spec.hpp"
 #include "platform/backend/supervision.hpp"
 
 namespace sbx {

@@ -1,4 +1,4 @@
-#include "daemon/runs/run_spec.hpp"
+#include "daemon/launch/run_spec.hpp"
 
 #include <span>
 #include "platform/posix/host_disk.hpp"

@@ -1,6 +1,6 @@
-#include "daemon/runs/guard.hpp"
+#include "daemon/admission/guard.hpp"
 
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 #include "daemon/loop/log.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "policy/text.hpp"

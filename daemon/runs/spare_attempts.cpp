@@ -1,4 +1,4 @@
-#include "daemon/process/spare_attempts.hpp"
+#include "daemon/runs/spare_attempts.hpp"
 
 #include <algorithm>
 

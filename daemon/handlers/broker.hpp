@@ -1,13 +1,13 @@
 #pragma once
 
 #include "daemon/approvals/approvals.hpp"
+#include "daemon/events/events.hpp"
 #include "daemon/jobs/jobs.hpp"
 #include "daemon/ledger/ledger.hpp"
 #include "daemon/loop/children.hpp"
-#include "daemon/process/spare_attempts.hpp"
-#include "daemon/rpc/events.hpp"
 #include "daemon/rpc/server.hpp"
 #include "daemon/runs/runs.hpp"
+#include "daemon/runs/spare_attempts.hpp"
 #include "daemon/sessions/grants.hpp"
 #include "daemon/sessions/policy_changes.hpp"
 #include "daemon/sessions/sessions.hpp"

@@ -1,9 +1,9 @@
-#include "platform/backend/probe_cases.hpp"
+#include "daemon/startup/probe_cases.hpp"
 
 #include <fcntl.h>
 #include <csignal>
 #include <cstdio>
-#include "platform/backend/probe_run.hpp"
+#include "daemon/startup/probe_run.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/internet.hpp"

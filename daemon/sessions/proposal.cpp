@@ -1,4 +1,4 @@
-#include "daemon/approvals/proposal.hpp"
+#include "daemon/sessions/proposal.hpp"
 
 #include "platform/posix/host_disk.hpp"
 #include "platform/protection/file_decision.hpp"

@@ -1,4 +1,4 @@
-#include "daemon/broker.hpp"
+#include "daemon/handlers/broker.hpp"
 
 #include "daemon/loop/log.hpp"
 

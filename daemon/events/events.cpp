@@ -1,4 +1,4 @@
-#include "daemon/rpc/events.hpp"
+#include "daemon/events/events.hpp"
 
 #include "daemon/rpc/connection.hpp"
 #include "protocol/messages/wall_time.hpp"

@@ -1,4 +1,4 @@
-#include "daemon/jobs/run_terminal.hpp"
+#include "daemon/runs/run_terminal.hpp"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,9 +1,9 @@
-#include "daemon/runs/launch_plan.hpp"
+#include "daemon/launch/launch_plan.hpp"
 
 #include <unistd.h>
-#include "daemon/network/proxy_variables.hpp"
 #include "daemon/sessions/own_cache.hpp"
 #include "daemon/sessions/private_home.hpp"
+#include "daemon/sessions/proxy_variables.hpp"
 #include "daemon/startup/backends.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
