@@ -103,17 +103,6 @@ Client Client::connect_to_actions() {
 
 bool Client::has(const std::string& capability) const { return contains(capabilities_, capability); }
 
-RpcError Client::explained(const RpcError& error) const {
-  const bool is_older = !capabilities_.empty() &&
-                        std::ranges::any_of(capabilities, [this](const char* name) { return !has(name); });
-  const bool may_be_why = error.fault() == Fault::unknown_method || error.fault() == Fault::invalid_params ||
-                          error.fault() == Fault::invalid_policy;
-  if (!is_older || !may_be_why) return error;
-  return {error.fault(),
-          std::string(error.what()) +
-              ". The running daemon is older than this client; to replace it, run: sbxctl shutdown"};
-}
-
 std::int64_t Client::send(std::string_view method, json::object params) {
   const std::string line = request_line(next_id_, method, std::move(params));
   if (line.size() > max_request_bytes)
@@ -173,7 +162,7 @@ json::object Client::call(std::string_view method, json::object params) {
   const std::int64_t id = send(method, std::move(params));
   for (;; fill()) {
     while (auto message = parse_next()) {
-      if (message->id == id && message->error) throw explained(*message->error);
+      if (message->id == id && message->error) throw RpcError(*message->error);
       if (message->id == id) return std::move(message->body);
       kept_.push_back(std::move(*message));
     }

@@ -46,7 +46,6 @@ class Client {
  private:
   explicit Client(Fd socket);
   std::optional<Message> parse_next();
-  [[nodiscard]] RpcError explained(const RpcError& error) const;
 
   Fd socket_;
   LineBuffer lines_{max_reply_bytes};

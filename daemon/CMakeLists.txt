@@ -2,7 +2,7 @@ sbx_room(sbx_daemon admission approvals events handlers inside jobs launch ledge
 target_link_libraries(sbx_daemon PUBLIC sbx_platform PRIVATE Threads::Threads spdlog::spdlog SQLite::SQLite3 OpenSSL::Crypto)
 
 add_executable(sbxd main.cpp)
-target_link_libraries(sbxd PRIVATE sbx_daemon)
+target_link_libraries(sbxd PRIVATE sbx_daemon CLI11::CLI11)
 
 # The packages then need no C++ library, whose versions differ between distributions. Only log.cpp uses spdlog,
 # and the linker drops a shared library that nothing uses.

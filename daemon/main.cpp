@@ -1,12 +1,12 @@
 #include <fcntl.h>
 
+#include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdlib>
 #include <span>
 
 #include "daemon/handlers/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
-#include "daemon/jobs/promised_result.hpp"
 #include "daemon/loop/log.hpp"
 #include "daemon/startup/backend_self_test.hpp"
 #include "daemon/startup/probe_cases.hpp"
@@ -25,43 +25,11 @@ namespace {
 
 constexpr int already_running = 1;
 constexpr int failed = 2;
-constexpr std::string_view usage =
-    "Usage: sbxd [--detach | --delegated] [--idle-seconds N] | --version\n"
-    "The sandbox broker. The first sbxctl that needs it starts it, or else the service does.\n"
-    "On SIGHUP it applies the policy files to the open sessions.\n\n"
-    "  --detach          return once it listens, and go on in the background\n"
-    "  --delegated       its control group is its own to manage, so policies may set limits\n"
-    "  --idle-seconds N  close a session without a name after so long unused (default 3600)\n";
-
 struct Options {
   bool detach = false;
   bool delegated = false;
-  bool help = false;
   unsigned idle_seconds = 3600;
 };
-
-Options read_options(std::span<char*> words) {
-  Options options;
-  for (std::size_t i = 1; i < words.size(); ++i) {
-    const std::string_view word = words[i];
-    if (word == "--detach") {
-      options.detach = true;
-    } else if (word == "--delegated") {
-      options.delegated = true;
-    } else if (word == "--help" || word == "-h") {
-      options.help = true;
-    } else if (word == "--idle-seconds" && i + 1 < words.size()) {
-      options.idle_seconds = parse_number<unsigned>(words[++i]).value_or(0);
-      if (options.idle_seconds == 0) {
-        throw std::runtime_error("--idle-seconds takes a whole number above 0");
-      }
-    } else {
-      throw std::runtime_error("cannot use " + std::string(word) + "; see sbxd --help");
-    }
-  }
-  if (options.detach && options.delegated) throw std::runtime_error("give --detach or --delegated, not both");
-  return options;
-}
 
 /// Only the child returns. The parent exits once the child has written to the returned pipe, or has died.
 Fd detach() {
@@ -108,13 +76,6 @@ int yield(const DaemonPaths& paths, const ActivatedSockets& inherited) {
   return already_running;
 }
 
-void clear_up_after_predecessor(const DaemonPaths& paths) {
-  if (paths.has_living_predecessor)
-    return log_info("an earlier daemon, which no client can find any more, has yet to end");
-  remove_old_session_directories(paths);
-  write_lost_results(paths);
-}
-
 int serve(const Options& options, const Activation& activation, const ActivatedSockets& inherited) {
   DaemonPaths paths = find_daemon_paths(inherited.directory);
   Fd lock = take_daemon_lock(paths.runtime_directory, paths.is_activated);
@@ -128,7 +89,6 @@ int serve(const Options& options, const Activation& activation, const ActivatedS
   open_log(paths.places.state + "/sbxd.log", !options.detach);
   const LivenessLock life(child_path(paths.places.state, base_name(paths.temporary_prefix)) + "alive");
   paths.has_living_predecessor = life.is_shared;
-  clear_up_after_predecessor(paths);
 
   Broker broker(paths, std::move(lock), std::chrono::seconds(options.idle_seconds));
   handle_signals(broker);
@@ -162,14 +122,25 @@ int dispatch(std::span<char*> words) {
     write_all(STDOUT_FILENO, json_line(examine_backends(program_directory())));
     return EXIT_SUCCESS;
   }
-  if (first == "--version") {
-    write_all(STDOUT_FILENO, "sbxd " SBX_VERSION "\n");
-    return EXIT_SUCCESS;
+  Options options;
+  CLI::App app(
+      "The sandbox broker. The first sbxctl that needs it starts it, or else the service does.\n"
+      "On SIGHUP it applies the policy files to the open sessions.",
+      "sbxd");
+  app.set_version_flag("--version", "sbxd " SBX_VERSION);
+  app.add_flag("--delegated", options.delegated,
+               "Its control group is its own to manage, so policies may set limits")
+      ->excludes(
+          app.add_flag("--detach", options.detach, "Return once it listens, and go on in the background"));
+  app.add_option("--idle-seconds", options.idle_seconds,
+                 "Close a session without a name after so long unused (default 3600)")
+      ->check(CLI::PositiveNumber);
+  try {
+    app.parse(static_cast<int>(words.size()), words.data());
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? EXIT_SUCCESS : failed;
   }
-  const Options options = read_options(words);
-  if (!options.help) return start(options);
-  write_all(STDOUT_FILENO, usage);
-  return EXIT_SUCCESS;
+  return start(options);
 }
 
 }  // namespace

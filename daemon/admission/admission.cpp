@@ -1,7 +1,6 @@
 #include "daemon/admission/admission.hpp"
 
 #include <utility>
-#include "daemon/handlers/broker.hpp"
 #include "daemon/report/description.hpp"
 #include "daemon/sessions/proposal.hpp"
 #include "policy/secrets/secrets.hpp"
@@ -15,26 +14,27 @@ constexpr std::size_t longest_asked = std::size_t{32} << 10U;
 
 }  // namespace
 
-Admission::Admission(Broker& broker, const Session& session, const RunSpec& spec, RunApprovals& approvals,
-                     RunRecord& record, Observer observer)
-    : broker_(broker),
+Admission::Admission(EventLoop& loop, Children& children, const Session& session, const RunSpec& spec,
+                     RunApprovals& approvals, RunRecord& record, Observer observer)
+    : loop_(loop),
+      children_(children),
       session_(session),
       spec_(spec),
       approvals_(approvals),
       record_(record),
       observer_(std::move(observer)),
-      later_(broker.loop) {}
+      later_(loop) {}
 
 bool Admission::begin() {
-  const bool guarded = must_consult();
-  if ((guarded && rules().guard.mode != GuardMode::shadow) ||
+  const bool has_guard = must_consult();
+  if ((has_guard && rules().guard.mode != GuardMode::shadow) ||
       spec_.judge(rules()).clearance != Clearance::allow) {
     // The client hears the run's id first.
-    later_.start({}, [this] { decide(); });
+    later_.start({}, [this] { guarded(observer_.failed, [this] { decide(); }); });
     return false;
   }
   // After the command has been started, so that it is not delayed.
-  if (guarded) later_.start({}, [this] { consult(); });
+  if (has_guard) later_.start({}, [this] { consult(); });
   return true;
 }
 
@@ -50,8 +50,9 @@ bool Admission::must_consult() const {
 
 void Admission::consult() {
   if (!must_consult()) return;
-  guard_ = std::make_unique<Guard>(broker_, session_, spec_, record_.id(),
-                                   [this] { guard_->is_shadow() ? observer_.shadowed() : decide(); });
+  guard_ = std::make_unique<Guard>(loop_, children_, session_, spec_, record_.id(), [this] {
+    guard_->is_shadow() ? observer_.shadowed() : guarded(observer_.failed, [this] { decide(); });
+  });
 }
 
 Admission::Standing Admission::standing() const {
@@ -158,7 +159,8 @@ void Admission::refuse(const Standing& standing, Approval approval) {
   if (can_be_granted(standing))
     violation.suggestion =
         grant_command({Right::command, spec_.text}, session_.name(), session_.source().home());
-  record_.withheld(violation, alternatives(standing.decision));
+  record_.refused_in_silence(std::move(violation));
+  record_.remark(alternatives(standing.decision));
   observer_.decided(false);
 }
 

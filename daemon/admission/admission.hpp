@@ -14,10 +14,11 @@ class Admission {
     std::function<void(bool admitted)> decided;
     /// A guard in shadow mode has answered.
     Callback shadowed;
+    Done failed;
   };
 
-  Admission(Broker& broker, const Session& session, const RunSpec& spec, RunApprovals& approvals,
-            RunRecord& record, Observer observer);
+  Admission(EventLoop& loop, Children& children, const Session& session, const RunSpec& spec,
+            RunApprovals& approvals, RunRecord& record, Observer observer);
 
   /// Returns true if the command may start at once. Otherwise `decided` follows.
   bool begin();
@@ -48,7 +49,8 @@ class Admission {
   void refuse(const Standing& standing, Approval approval);
   [[nodiscard]] std::string alternatives(const PartDecision& decision) const;
 
-  Broker& broker_;
+  EventLoop& loop_;
+  Children& children_;
   const Session& session_;
   const RunSpec& spec_;
   RunApprovals& approvals_;

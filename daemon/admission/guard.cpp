@@ -1,6 +1,7 @@
 #include "daemon/admission/guard.hpp"
 
-#include "daemon/handlers/broker.hpp"
+#include <algorithm>
+
 #include "daemon/loop/log.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "policy/text.hpp"
@@ -40,13 +41,13 @@ Opinion read_opinion(const HelperProcess::Reply& reply) {
 
 }  // namespace
 
-Guard::Guard(Broker& broker, const Session& session, const RunSpec& spec, const std::string& run,
-             Callback answered)
-    : rules_(session.policy().commands.guard), answered_(std::move(answered)), later_(broker.loop) {
+Guard::Guard(EventLoop& loop, Children& children, const Session& session, const RunSpec& spec,
+             const std::string& run, Callback answered)
+    : rules_(session.policy().commands.guard), answered_(std::move(answered)), later_(loop) {
   try {
-    consultation_.emplace(broker.loop, broker.children, session.sandbox(), *rules_.program,
-                          session.outside_environment(), question_line(session, spec, run), rules_.seconds(),
-                          [this](const HelperProcess::Reply& reply) { hear(reply); });
+    process_.emplace(loop, children, session.sandbox(), *rules_.program, session.outside_environment(),
+                     question_line(session, spec, run), rules_.seconds(),
+                     [this](const HelperProcess::Reply& reply) { hear(reply); });
   } catch (const std::exception& error) {
     later_.start({}, [this, why = std::string(error.what())] { hear({"", printable(why, 400)}); });
   }
@@ -54,12 +55,12 @@ Guard::Guard(Broker& broker, const Session& session, const RunSpec& spec, const 
 
 void Guard::hear(const HelperProcess::Reply& reply) {
   opinion_ = read_opinion(reply);
-  consultation_.reset();
+  process_.reset();
   Callback(std::move(answered_))();
 }
 
 void Guard::give_up() {
-  consultation_.reset();
+  process_.reset();
   later_.stop();
   if (!opinion_) opinion_ = Opinion{Clearance::ask, "the run was ended before it answered", true};
 }

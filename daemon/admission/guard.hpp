@@ -5,8 +5,6 @@
 
 namespace sbx {
 
-struct Broker;
-
 struct Opinion {
   Clearance clearance = Clearance::ask;
   std::string reason;
@@ -17,8 +15,8 @@ struct Opinion {
 class Guard {
  public:
   /// Calls back once, and later.
-  Guard(Broker& broker, const Session& session, const RunSpec& spec, const std::string& run,
-        Callback answered);
+  Guard(EventLoop& loop, Children& children, const Session& session, const RunSpec& spec,
+        const std::string& run, Callback answered);
 
   /// The settings under which it was started.
   [[nodiscard]] const GuardRules& rules() const { return rules_; }
@@ -32,7 +30,7 @@ class Guard {
 
   GuardRules rules_;
   Callback answered_;
-  std::optional<HelperProcess> consultation_;
+  std::optional<HelperProcess> process_;
   Timer later_;
   std::optional<Opinion> opinion_;
 };

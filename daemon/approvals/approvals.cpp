@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
-#include "daemon/handlers/broker.hpp"
 #include "daemon/loop/log.hpp"
 #include "daemon/rpc/connection.hpp"
 #include "daemon/sessions/proposal.hpp"
 #include "policy/text.hpp"
 #include "protocol/messages/grant_json.hpp"
-#include "protocol/messages/wall_time.hpp"
 #include "protocol/rpc/message.hpp"
 
 namespace sbx {
@@ -47,7 +45,20 @@ json::object event_with(std::string_view name, const json::object& fields) {
 
 }  // namespace
 
-Approvals::Approvals(Broker& broker) : broker_(broker), deadline_(broker.loop) {}
+Approvals::Approvals(EventLoop& loop, Children& children, Ledger& ledger, Events& events,
+                     const SessionTable& sessions, Grants& grants, PolicyChanges& changes)
+    : loop_(loop),
+      children_(children),
+      ledger_(ledger),
+      events_(events),
+      sessions_(sessions),
+      grants_(grants),
+      changes_(changes),
+      deadline_(loop) {}
+
+void Approvals::record_stale(const Ruling& ruling, const Session& session, const std::string& run) {
+  if (ruling.once) grants_.record(*ruling.once, "stale", "rule", session.name(), run);
+}
 
 std::optional<Approval> Approvals::obstruction(const Session& session, bool reviewable) const {
   if (!session.policy().approvals.asks()) return Approval::non_interactive;
@@ -58,7 +69,7 @@ std::optional<Approval> Approvals::obstruction(const Session& session, bool revi
 }
 
 Approvals::Waiting Approvals::ask(const Session& session, Question question, bool reviewable, Ruled ruled) {
-  question.id = broker_.ledger.new_id('a');
+  question.id = ledger_.new_id('a');
   question.session = session.name();
   question.workspace = session.source().workspace();
   question.policy = session.identity();
@@ -79,12 +90,13 @@ void Approvals::leave(WaiterId waiter, Withdrawal reason) {
   schedule();
 }
 
-void Approvals::policy_changed(const Session& session) {
+void Approvals::policy_changed(const Session& session, const std::shared_ptr<ChangeOutcome>& /*outcome*/,
+                               const Countdown& /*done*/) {
   queue_.policy_changed(session.name(), session.identity());
   schedule();
 }
 
-void Approvals::session_closed(const Session& session) {
+void Approvals::closing(const Session& session, const Countdown& /*done*/) {
   std::vector<WaiterId> ours;
   for (const auto& [id, waiter] : waiters_) {
     if (waiter.session == session.name()) ours.push_back(id);
@@ -111,18 +123,17 @@ void Approvals::attach(const std::shared_ptr<Connection>& connection, std::optio
 
 std::string Approvals::identity_of(const std::string& question) const {
   const Question* open = queue_.find(question);
-  const auto session = open != nullptr ? broker_.sessions.named(open->session) : nullptr;
+  const auto session = open != nullptr ? sessions_.named(open->session) : nullptr;
   return session ? session->identity() : "";
 }
 
-void Approvals::answer(const Answer& answer, const Responder& responder) {
-  const auto approver = std::ranges::find_if(approvers_, [&](const auto& entry) {
-    return entry.second.connection.lock() == responder.connection();
-  });
+void Approvals::answer(const Answer& answer, const std::shared_ptr<Connection>& connection, Done done) {
+  const auto approver = std::ranges::find_if(
+      approvers_, [&](const auto& entry) { return entry.second.connection.lock() == connection; });
   if (approver == approvers_.end()) throw RpcError(Fault::forbidden, "call approver.attach first");
   schedule();
   queue_.answer(approver->first, answer, identity_of(answer.id));
-  answerer_ = responder;
+  answerer_ = std::move(done);
   // At once, so that nothing can change the policy between the check of its identity and the grant.
   drain();
 }
@@ -130,7 +141,7 @@ void Approvals::answer(const Answer& answer, const Responder& responder) {
 /// Effects wait for the loop's next turn, so that no callback runs inside the call that caused it.
 void Approvals::schedule() {
   if (std::exchange(scheduled_, true)) return;
-  broker_.loop.post([this] {
+  loop_.post([this] {
     scheduled_ = false;
     drain();
   });
@@ -175,8 +186,7 @@ void Approvals::record(const ApprovalQueue::Asking& asking, std::string_view out
   details["answer"] = outcome;
   details["decidedBy"] = decided_by;
   details["durationMs"] = milliseconds_since(asking.asked);
-  broker_.events.publish("question-ended", asking.question.session, details);
-  broker_.ledger.record(EntryType::question, asking.question.session, std::move(details));
+  events_.publish(Event::question_ended, asking.question.session, std::move(details));
 }
 
 void Approvals::carry_out(const ApprovalQueue::Review& review) {
@@ -186,7 +196,7 @@ void Approvals::carry_out(const ApprovalQueue::Review& review) {
     schedule();
     reviews_.erase(id);
   };
-  const auto session = broker_.sessions.named(review.question.session);
+  const auto session = sessions_.named(review.question.session);
   if (!session || queue_.find(id) == nullptr || session->identity() != review.question.policy)
     return reviewed(false);
   // The reviewer is shown what its yes would give, which is the target alone.
@@ -194,9 +204,9 @@ void Approvals::carry_out(const ApprovalQueue::Review& review) {
   question.grant = question.target;
   question.choices = {Choice::once};
   try {
-    reviews_.try_emplace(id, broker_.loop, broker_.children, session->sandbox(),
-                         *session->policy().approvals.reviewer, session->outside_environment(),
-                         json_line(event_with("ask", to_json(question))), seconds_for_a_review,
+    reviews_.try_emplace(id, loop_, children_, session->sandbox(), *session->policy().approvals.reviewer,
+                         session->outside_environment(), json_line(event_with("ask", to_json(question))),
+                         seconds_for_a_review,
                          [reviewed](const HelperProcess::Reply& reply) { reviewed(approves(reply)); });
   } catch (const std::exception& error) {
     log_error(std::string("the reviewer: ") + error.what());
@@ -231,36 +241,34 @@ void Approvals::carry_out(const ApprovalQueue::Answered& answered) {
 
 void Approvals::apply(const ApprovalQueue::Answered& answered, const Changed& then) {
   const Question& question = answered.asking.question;
-  const auto session = broker_.sessions.require(question.session);
-  if (question.kind == "profile") return broker_.policy_changes.reload(session, question.grant, then);
+  const auto session = sessions_.require(question.session);
+  if (question.kind == "profile") return changes_.reload(session, question.grant, then);
   const Span span = answered.answer.choice == Choice::always ? Span::always : Span::session;
   const Permission permission = narrowest_permission(question.kind, question.operation, question.grant);
-  broker_.grants.add(session, broker_.grants.draft(*session, Effect::allow, permission, span), then);
+  grants_.add(session, grants_.draft(*session, Effect::allow, permission, span), then);
 }
 
 void Approvals::conclude(const ApprovalQueue::Answered& answered, const ChangeOutcome& change) {
   const std::exception_ptr& failure = change.failure;
   const Question& question = answered.asking.question;
   const bool by_person = answered.decider == Decider::person;
-  const auto session = broker_.sessions.named(question.session);
+  const auto session = sessions_.named(question.session);
   Ruling ruling{Approval::granted, answered.answer.retry, std::nullopt, change.identity, answered.decider};
   if (answered.answer.choice == Choice::deny) ruling.approval = Approval::refused;
   // Nothing was granted, so the waiters are judged afresh and ask again.
   if (failure || !session) ruling.approval = Approval::stale;
   if (session && answered.answer.choice == Choice::once) {
     const std::string& target = by_person ? question.grant : question.target;
-    ruling.once = broker_.grants.draft(
-        *session, Effect::allow, narrowest_permission(question.kind, question.operation, target), Span::once);
+    ruling.once = grants_.draft(*session, Effect::allow,
+                                narrowest_permission(question.kind, question.operation, target), Span::once);
     ruling.policy = question.policy;
-    broker_.grants.record(*ruling.once, "made", by_person ? "person" : "reviewer", question.session,
-                          question.run);
+    grants_.record(*ruling.once, "made", by_person ? "person" : "reviewer", question.session, question.run);
   }
   record(answered.asking, failure ? "failed" : name_of(answered.answer.choice),
          by_person ? "person" : "reviewer");
   rule(answered.waiters, ruling);
   if (!by_person) return;
-  const Responder answerer = *std::exchange(answerer_, std::nullopt);
-  failure ? answerer.fail(failure) : answerer.reply({});
+  std::exchange(answerer_, {})(failure);
   tell(answered.approvers,
        failure ? json::object{{"event", "withdrawn"}, {"id", question.id}, {"reason", "not-granted"}}
                : json::object{{"event", "answered"}, {"id", question.id}});

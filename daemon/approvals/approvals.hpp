@@ -5,14 +5,17 @@
 #include <optional>
 
 #include "daemon/approvals/approval_queue.hpp"
+#include "daemon/events/events.hpp"
+#include "daemon/ledger/ledger.hpp"
+#include "daemon/loop/countdown.hpp"
 #include "daemon/process/helper_process.hpp"
-#include "daemon/rpc/responder.hpp"
+#include "daemon/rpc/connection.hpp"
+#include "daemon/sessions/grants.hpp"
 #include "daemon/sessions/policy_changes.hpp"
 #include "daemon/sessions/session.hpp"
+#include "daemon/sessions/session_table.hpp"
 
 namespace sbx {
-
-struct Broker;
 
 /// How a question ended, for one who waited on it.
 struct Ruling {
@@ -25,7 +28,7 @@ struct Ruling {
 };
 
 /// Drives the approval queue: shows its questions, consults the reviewer, and turns answers into grants.
-class Approvals {
+class Approvals final : public SessionObserver {
  public:
   using Ruled = std::function<void(const Ruling&)>;
   struct Waiting {
@@ -34,19 +37,24 @@ class Approvals {
     bool has_approver;
   };
 
-  explicit Approvals(Broker& broker);
+  Approvals(EventLoop& loop, Children& children, Ledger& ledger, Events& events, const SessionTable& sessions,
+            Grants& grants, PolicyChanges& changes);
 
   /// The answer if it is no at once, because nobody could be asked.
   [[nodiscard]] std::optional<Approval> obstruction(const Session& session, bool reviewable) const;
   /// Fills in the question's id and session. Calls back later, unless the waiter leaves first.
   Waiting ask(const Session& session, Question question, bool reviewable, Ruled ruled);
   void leave(WaiterId waiter, Withdrawal reason);
-  void policy_changed(const Session& session);
-  void session_closed(const Session& session);
+  /// Records a yes that came under an identity which is no longer the session's.
+  void record_stale(const Ruling& ruling, const Session& session, const std::string& run);
+
+  void policy_changed(const Session& session, const std::shared_ptr<ChangeOutcome>& outcome,
+                      const Countdown& done) override;
+  void closing(const Session& session, const Countdown& done) override;
 
   void attach(const std::shared_ptr<Connection>& connection, std::optional<std::string> session);
-  /// Replies once the answer has taken effect.
-  void answer(const Answer& answer, const Responder& responder);
+  /// Calls back once the answer has taken effect.
+  void answer(const Answer& answer, const std::shared_ptr<Connection>& connection, Done done);
 
   [[nodiscard]] std::vector<Question> open_questions() const { return queue_.questions(); }
   [[nodiscard]] std::size_t approvers() const { return approvers_.size(); }
@@ -74,12 +82,18 @@ class Approvals {
   void schedule();
   void drain();
 
-  Broker& broker_;
+  EventLoop& loop_;
+  Children& children_;
+  Ledger& ledger_;
+  Events& events_;
+  const SessionTable& sessions_;
+  Grants& grants_;
+  PolicyChanges& changes_;
   ApprovalQueue queue_;
   std::map<ApproverId, Approver> approvers_;
   std::map<WaiterId, Waiter> waiters_;
   std::map<std::string, HelperProcess> reviews_;
-  std::optional<Responder> answerer_;
+  Done answerer_;
   Timer deadline_;
   std::uint64_t last_id_ = 0;
   std::size_t announced_size_ = 0;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "daemon/handlers/broker.hpp"
 #include "daemon/sessions/proposal.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/lists.hpp"
@@ -16,9 +15,9 @@ constexpr std::size_t max_remembered_refusals = 4096;
 
 }  // namespace
 
-RunApprovals::RunApprovals(Broker& broker, const Session& session, std::string run,
+RunApprovals::RunApprovals(Approvals& approvals, const Session& session, std::string run,
                            const std::string& command, Observer observer)
-    : broker_(broker),
+    : approvals_(approvals),
       session_(session),
       run_(std::move(run)),
       command_(command),
@@ -65,8 +64,7 @@ RunApprovals::Ticket RunApprovals::ask(const Violation& violation, Moment when, 
                                        const Approvals::Ruled& ruled, bool may_review) {
   const auto permission = propose(violation, session_.source().home());
   const bool reviewable = permission && may_review && is_reviewable(violation, when, retry);
-  std::optional<Approval> known =
-      permission ? broker_.approvals.obstruction(session_, reviewable) : Approval::never;
+  std::optional<Approval> known = permission ? approvals_.obstruction(session_, reviewable) : Approval::never;
   if (const auto earlier = permission ? refused_.find(*permission) : refused_.end();
       earlier != refused_.end())
     known = earlier->second;
@@ -77,27 +75,26 @@ RunApprovals::Ticket RunApprovals::ask(const Violation& violation, Moment when, 
   }
   const Ticket ticket = ++last_ticket_;
   Question question = compose(violation, *permission, when, retry);
-  auto waiting =
-      broker_.approvals.ask(session_, question, reviewable,
-                            [this, ticket, reviewable,
-                             exact = narrowest_permission(name_of(violation.kind), violation.operation,
-                                                          violation.target)](const Ruling& ruling) {
-                              // A shared question was about another target, and a stale one must be asked
-                              // afresh.
-                              const bool heard = ruling.once ? ruling.once->permission == exact
-                                                             : ruling.approval != Approval::stale;
-                              if (reviewable && heard) reviewed_.insert(exact);
-                              settle(ticket, ruling);
-                            });
+  auto waiting = approvals_.ask(session_, question, reviewable,
+                                [this, ticket, reviewable,
+                                 exact = narrowest_permission(name_of(violation.kind), violation.operation,
+                                                              violation.target)](const Ruling& ruling) {
+                                  // A shared question was about another target, and a stale one must be asked
+                                  // afresh.
+                                  const bool heard = ruling.once ? ruling.once->permission == exact
+                                                                 : ruling.approval != Approval::stale;
+                                  if (reviewable && heard) reviewed_.insert(exact);
+                                  settle(ticket, ruling);
+                                });
   await(ticket, std::move(question), {std::move(waiting), *permission, when, ruled});
   return ticket;
 }
 
 void RunApprovals::ask_before_run(Question question, bool reviewable, const Approvals::Ruled& ruled) {
-  if (const auto known = broker_.approvals.obstruction(session_, reviewable)) return ruled({*known});
+  if (const auto known = approvals_.obstruction(session_, reviewable)) return ruled({*known});
   question.run = run_;
   const Ticket ticket = ++last_ticket_;
-  auto waiting = broker_.approvals.ask(session_, question, reviewable, [this, ticket](const Ruling& ruling) {
+  auto waiting = approvals_.ask(session_, question, reviewable, [this, ticket](const Ruling& ruling) {
     const bool is_late = ruling.once && ruling.policy != session_.identity();
     if (is_late) record_stale(ruling);
     Ruling plain = ruling;
@@ -129,6 +126,7 @@ void RunApprovals::settle(Ticket ticket, Ruling ruling) {
   const Pending pending = std::move(pending_.extract(ticket).mapped());
   if (ruling.once && pending.widens && !contains(once_grants(), *ruling.once)) {
     if (once_.add(*ruling.once, ruling.policy, session_.identity())) {
+      has_widened_ = true;
       observer_.widened();
     } else {
       record_stale(ruling);
@@ -141,14 +139,10 @@ void RunApprovals::settle(Ticket ticket, Ruling ruling) {
   pending.ruled(ruling);
 }
 
-void RunApprovals::record_stale(const Ruling& ruling) const {
-  if (ruling.once) broker_.grants.record(*ruling.once, "stale", "rule", session_.name(), run_);
-}
-
 void RunApprovals::withdraw(Ticket ticket, Withdrawal reason) {
   const auto pending = pending_.find(ticket);
   if (pending == pending_.end()) return;
-  broker_.approvals.leave(pending->second.waiting.waiter, reason);
+  approvals_.leave(pending->second.waiting.waiter, reason);
   settle(ticket, {Approval::withdrawn});
 }
 

@@ -20,7 +20,7 @@ class RunApprovals {
     Callback widened;
   };
 
-  RunApprovals(Broker& broker, const Session& session, std::string run, const std::string& command,
+  RunApprovals(Approvals& approvals, const Session& session, std::string run, const std::string& command,
                Observer observer);
 
   /// Calls back once: at once if nobody need or can be asked, and then the ticket is 0.
@@ -41,11 +41,12 @@ class RunApprovals {
 
   [[nodiscard]] bool is_waiting() const { return !pending_.empty(); }
   [[nodiscard]] bool waits_for_a_person() const;
+  /// Whether it has ever had a once grant.
+  [[nodiscard]] bool has_widened() const { return has_widened_; }
   /// Returns whether there were any.
   bool drop_once_grants() { return !std::exchange(once_, {}).in_force(session_.identity()).empty(); }
   [[nodiscard]] std::vector<Grant> once_grants() const { return once_.in_force(session_.identity()); }
-  /// Records a yes that came under an identity which is no longer the session's.
-  void record_stale(const Ruling& ruling) const;
+  void record_stale(const Ruling& ruling) const { approvals_.record_stale(ruling, session_, run_); }
 
  private:
   struct Pending {
@@ -63,7 +64,7 @@ class RunApprovals {
   void await(Ticket ticket, Question question, Pending pending);
   void settle(Ticket ticket, Ruling ruling);
 
-  Broker& broker_;
+  Approvals& approvals_;
   const Session& session_;
   std::string run_;
   const std::string& command_;
@@ -74,6 +75,7 @@ class RunApprovals {
   std::map<Ticket, Pending> pending_;
   Ticket last_ticket_ = 0;
   bool asking_ = true;
+  bool has_widened_ = false;
 };
 
 }  // namespace sbx

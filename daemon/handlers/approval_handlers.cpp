@@ -1,10 +1,10 @@
 #include "daemon/handlers/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
-#include "daemon/rpc/connection.hpp"
 #include "daemon/sessions/proposal.hpp"
 
 #include "policy/secrets/secrets.hpp"
-#include "protocol/rpc/message.hpp"
+
+#include <boost/json/value.hpp>
 
 namespace sbx::handle {
 namespace {
@@ -35,7 +35,7 @@ class AccessRequest : public std::enable_shared_from_this<AccessRequest> {
  private:
   /// The answer, if nobody need or can be asked.
   std::optional<Approval> judge() {
-    if (broker_.sessions.named(session_->name()) != session_) return Approval::withdrawn;
+    if (!broker_.open_sessions.is_open(*session_)) return Approval::withdrawn;
     if (question_.kind == "profile") {
       if (question_.grant == session_->policy().profile) return Approval::granted;
       if (session_->parent()) return Approval::never;
@@ -91,7 +91,7 @@ Question question_ahead(const Fields& params, const std::string& directory) {
 void request_access(Broker& broker, const Fields& params, const Responder& responder) {
   const SessionRequest request = read_session_request(params);
   broker.sessions.open(
-      request, responder,
+      request, responder.then(),
       [&broker, question = question_ahead(params, request.directory), responder](const auto& session) {
         if (question.kind == "profile") session->source().require_profile(question.target);
         std::make_shared<AccessRequest>(broker, session, question, responder)->ask();
@@ -104,7 +104,8 @@ void attach_approver(Broker& broker, const Fields& params, const Responder& resp
 }
 
 void answer_question(Broker& broker, const Fields& params, const Responder& responder) {
-  broker.approvals.answer(read_answer(params), responder);
+  broker.approvals.answer(read_answer(params), responder.connection(),
+                          responder.then([responder] { responder.reply({}); }));
 }
 
 }  // namespace sbx::handle

@@ -1,31 +1,36 @@
 #include "daemon/handlers/broker.hpp"
 
-#include "daemon/loop/log.hpp"
+#include "daemon/handlers/handlers.hpp"
+#include "daemon/inside/inside_server.hpp"
+#include "daemon/ledger/recovery.hpp"
 
 namespace sbx {
 
 Broker::Broker(DaemonPaths where, Fd lock, Clock::duration idle_limit)
     : paths(std::move(where)),
-      children(loop),
-      backends(paths),
-      spares(loop, children),
-      undo(loop, paths),
-      ledger(loop, paths, undo.last_run()),
-      policy_changes(*this),
-      grants(*this),
-      approvals(*this),
-      jobs(*this),
-      runs(*this),
-      sessions(*this, idle_limit),
-      server(*this, std::move(lock)) {}
+      sessions(loop, paths, backends, events, open_sessions, grants, policy_changes, idle_limit),
+      runs({loop, paths, children, ledger, events, open_sessions, approvals, undo, snapshots, spares,
+            [this](Run& run) { return std::make_unique<InsideServer>(loop, actions, run); }},
+           jobs),
+      server(loop, paths, std::move(lock), [this](Socket socket) { return serve_methods(*this, socket); }),
+      program_stamp_(stamp_of(paths.programs + "/sbxd")) {
+  open_sessions.observers = {&runs, &approvals, &grants, &actions};
+  recover(paths, ledger);
+  obsolescence_.start(std::chrono::seconds(5), [this] { end_if_obsolete(); });
+}
 
-void Broker::require_running() const {
-  if (stopping)
-    throw RpcError(Fault::shutting_down, "the daemon is shutting down; try again to start a new one");
+void Broker::end_if_obsolete() {
+  obsolescence_.start(std::chrono::seconds(5), [this] { end_if_obsolete(); });
+  if (sessions.is_stopping() || !runs.active().empty()) return;
+  // The user loses nothing by an end after an upgrade: no session with its grants, and no approver.
+  const bool is_replaced = server.clients() == 0 && open_sessions.size() == 0 &&
+                           stamp_of(paths.programs + "/sbxd") != program_stamp_;
+  if (!is_replaced && server.is_reachable()) return;
+  log_info(is_replaced ? "sbxd has been replaced or removed" : "no client can find this daemon any more");
+  shut_down([] {});
 }
 
 void Broker::shut_down(Callback then) {
-  stopping = true;
   server.stop_listening();
   sessions.close_all([this, then = std::move(then)] {
     log_info("shut down");

@@ -1,50 +1,51 @@
 #pragma once
 
 #include "daemon/approvals/approvals.hpp"
-#include "daemon/events/events.hpp"
+#include "daemon/inside/actions.hpp"
 #include "daemon/jobs/jobs.hpp"
-#include "daemon/ledger/ledger.hpp"
-#include "daemon/loop/children.hpp"
 #include "daemon/rpc/server.hpp"
 #include "daemon/runs/runs.hpp"
 #include "daemon/runs/spare_attempts.hpp"
-#include "daemon/sessions/grants.hpp"
-#include "daemon/sessions/policy_changes.hpp"
 #include "daemon/sessions/sessions.hpp"
 #include "daemon/startup/backends.hpp"
-#include "daemon/startup/daemon_paths.hpp"
 #include "daemon/undo/snapshots.hpp"
 #include "daemon/undo/undo_store.hpp"
 
 namespace sbx {
 
-/// The daemon's parts. All are used on the event loop only.
+/// Makes the daemon's parts and ties them together. Only the handlers of methods see it. All its parts are
+/// used on the event loop only.
 struct Broker {
   Broker(DaemonPaths where, Fd lock, Clock::duration idle_limit);
 
-  /// Throws `shutting-down`.
-  void require_running() const;
   /// Stops listening, ends every command, closes every session, calls back and stops the loop.
   void shut_down(Callback then);
 
   const DaemonPaths paths;
   const Clock::time_point started = Clock::now();
-  bool stopping = false;
   EventLoop loop;
-  Children children;
-  Backends backends;
-  SpareAttempts spares;
+  Children children{loop};
+  Backends backends{paths};
+  SpareAttempts spares{loop, children};
   Snapshots snapshots{loop, children};
-  Events events;
-  UndoStore undo;
-  Ledger ledger;
-  PolicyChanges policy_changes;
-  Grants grants;
-  Approvals approvals;
-  Jobs jobs;
-  Runs runs;
+  UndoStore undo{loop, paths};
+  Ledger ledger{loop, paths, undo.last_run()};
+  Events events{ledger};
+  SessionTable open_sessions;
+  PolicyChanges policy_changes{loop, events, open_sessions, grants};
+  Grants grants{loop, paths, ledger, events, open_sessions, policy_changes};
   Sessions sessions;
+  Approvals approvals{loop, children, ledger, events, open_sessions, grants, policy_changes};
+  Jobs jobs{ledger};
+  Runs runs;
+  Actions actions{loop, paths, runs};
   Server server;
+
+ private:
+  void end_if_obsolete();
+
+  std::string program_stamp_;
+  Timer obsolescence_{loop};
 };
 
 }  // namespace sbx

@@ -3,39 +3,26 @@
 
 #include "daemon/handlers/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
-#include "daemon/rpc/connection.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/bytes.hpp"
 
 namespace sbx::handle {
 
-void hello(Broker&, const Fields& params, const Responder& responder) {
-  if (params.integer("protocol") != protocol_version) {
-    throw RpcError(Fault::unsupported_protocol,
-                   "this daemon, sbxd " SBX_VERSION
-                   ", speaks protocol 1; if sbx was upgraded, run: sbxctl shutdown");
-  }
-  for (const std::string& wanted : params.texts("capabilities")) {
-    if (std::ranges::find(capabilities, wanted) != capabilities.end()) continue;
-    throw RpcError(Fault::unsupported_capability, "this daemon lacks \"" + wanted.substr(0, 80) +
-                                                      "\"; upgrade sbx, then run: sbxctl shutdown");
-  }
-  const auto client = responder.connection();
-  client->greet();
-  responder.reply({{"protocol", protocol_version},
-                   {"version", SBX_VERSION},
-                   {"socket", name_of(client->socket())},
-                   {"capabilities", json::array(capabilities.begin(), capabilities.end())}});
-}
-
 void subscribe(Broker& broker, const Fields& params, const Responder& responder) {
-  broker.events.subscribe(responder.connection(), params.optional_text("session"));
-  responder.reply({});
+  const auto wanted = params.optional_text("session");
+  broker.events.subscribe(responder.connection(), wanted);
+  json::array sessions;
+  for (const auto& session : broker.open_sessions.list()) {
+    if (wanted.value_or(session->name()) == session->name())
+      sessions.push_back(describe_session(broker, *session));
+  }
+  responder.reply({{"sequence", broker.events.sequence()}, {"sessions", std::move(sessions)}});
 }
 
 void status(Broker& broker, const Fields&, const Responder& responder) {
   json::array sessions;
-  for (const auto& session : broker.sessions.list()) sessions.push_back(describe_session(broker, *session));
+  for (const auto& session : broker.open_sessions.list())
+    sessions.push_back(describe_session(broker, *session));
   constexpr std::size_t most_listed = 20;
   const std::vector<Question> questions = broker.approvals.open_questions();
   json::array waiting;
@@ -77,7 +64,7 @@ void shutdown(Broker& broker, const Fields& params, const Responder& responder) 
     throw RpcError(
         Fault::busy,
         counted(active.size(), "run") + " would be ended, as " + active.front()->id() + " of the session " +
-            active.front()->session().name() +
+            active.front()->session()->name() +
             "; to go on, run: sbxctl shutdown --force, or to wait for them: sbxctl shutdown --when-idle");
   }
   broker.shut_down([responder] { responder.reply({}); });

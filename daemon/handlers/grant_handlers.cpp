@@ -5,7 +5,6 @@
 #include "daemon/loop/countdown.hpp"
 #include "daemon/loop/log.hpp"
 #include "daemon/sessions/proposal.hpp"
-#include "policy/lists.hpp"
 #include "protocol/messages/grant_json.hpp"
 #include "protocol/rpc/bytes.hpp"
 
@@ -22,14 +21,6 @@ Changed reply_when_changed(const Responder& responder, json::object result) {
   };
 }
 
-std::string message_of(const std::exception_ptr& failure) {
-  try {
-    std::rethrow_exception(failure);
-  } catch (const std::exception& error) {
-    return error.what();
-  }
-}
-
 }  // namespace
 
 void add_grant(Broker& broker, const Fields& params, const Responder& responder) {
@@ -39,7 +30,7 @@ void add_grant(Broker& broker, const Fields& params, const Responder& responder)
   const auto effect = params.choice<Effect>("effect");
   const Permission permission = read_permission(params, request.directory, effect);
   const Span span = params.flag("always") ? Span::always : Span::session;
-  broker.sessions.open(request, responder,
+  broker.sessions.open(request, responder.then(),
                        [=, &broker, seconds = params.seconds("seconds")](const auto& session) {
                          Grant grant = broker.grants.draft(*session, effect, permission, span);
                          if (seconds) grant.expires = grant.created + static_cast<WallTime>(*seconds * 1000);
@@ -50,7 +41,8 @@ void add_grant(Broker& broker, const Fields& params, const Responder& responder)
 void list_grants(Broker& broker, const Fields& params, const Responder& responder) {
   const auto name = params.optional_text("session");
   json::array grants;
-  for (const Grant& grant : name ? broker.grants.of(*broker.sessions.require(*name)) : broker.grants.all())
+  for (const Grant& grant :
+       name ? broker.grants.of(*broker.open_sessions.require(*name)) : broker.grants.all())
     grants.push_back(to_json(grant));
   json::object result{{"grants", std::move(grants)}};
   if (const std::string problem = broker.ledger.problem(); !problem.empty())
@@ -74,7 +66,7 @@ void set_profile(Broker& broker, const Fields& params, const Responder& responde
 void reload_policy(Broker& broker, const Fields& params, const Responder& responder) {
   const auto name = params.optional_text("session");
   std::vector<std::shared_ptr<Session>> sessions =
-      name ? std::vector{broker.sessions.require(*name)} : broker.sessions.list();
+      name ? std::vector{broker.open_sessions.require(*name)} : broker.open_sessions.list();
   if (!name) std::erase_if(sessions, [](const auto& session) { return session->parent() != nullptr; });
   const auto reports = std::make_shared<json::array>();
   const Countdown countdown([reports, responder] { responder.reply({{"sessions", std::move(*reports)}}); });

@@ -4,6 +4,9 @@
 #include <array>
 #include <utility>
 
+#include "policy/lists.hpp"
+#include "policy/text.hpp"
+#include "protocol/rpc/message.hpp"
 #include "protocol/rpc/methods.hpp"
 
 namespace sbx {
@@ -12,7 +15,7 @@ namespace {
 using Row = std::pair<std::string_view, Handler*>;
 
 constexpr auto handlers = std::to_array<Row>({
-    {"hello", handle::hello},
+    {"hello", nullptr},
     {"run.start", handle::start_run},
     {"run.input", handle::run_input},
     {"run.closeOutput", handle::close_output},
@@ -52,10 +55,50 @@ constexpr auto handlers = std::to_array<Row>({
 static_assert(std::ranges::equal(handlers, methods, {}, &Row::first, &Method::name),
               "one handler for each method");
 
+const Method& find_method(const std::string& name) {
+  const auto* const method = std::ranges::find(methods, name, &Method::name);
+  if (method != methods.end()) return *method;
+  std::vector<std::string> names(methods.size());
+  std::ranges::transform(methods, names.begin(), &Method::name);
+  throw RpcError(Fault::unknown_method,
+                 "no method \"" + name.substr(0, 80) + "\"; the nearest is " + nearest(name, names));
+}
+
+json::object hello(const Fields& params, Socket socket) {
+  if (params.integer("protocol") != protocol_version) {
+    throw RpcError(Fault::unsupported_protocol,
+                   "this daemon, sbxd " SBX_VERSION
+                   ", speaks protocol 1; if sbx was upgraded, run: sbxctl shutdown");
+  }
+  for (const std::string& wanted : params.texts("capabilities")) {
+    if (contains(capabilities, wanted)) continue;
+    throw RpcError(Fault::unsupported_capability, "this daemon lacks \"" + wanted.substr(0, 80) +
+                                                      "\"; upgrade sbx, then run: sbxctl shutdown");
+  }
+  return {{"protocol", protocol_version},
+          {"version", SBX_VERSION},
+          {"socket", name_of(socket)},
+          {"capabilities", json::array(capabilities.begin(), capabilities.end())}};
+}
+
 }  // namespace
 
-Handler* handler_for(std::string_view method) {
-  return std::ranges::find(handlers, method, &Row::first)->second;
+Connection::Service serve_methods(Broker& broker, Socket socket) {
+  return [&broker, socket, greeted = false](const Message& message, const Responder& responder) mutable {
+    responder.guard([&] {
+      const Method& method = find_method(message.method);
+      Handler* const handler = std::ranges::find(handlers, method.name, &Row::first)->second;
+      if (socket < method.least)
+        throw RpcError(Fault::forbidden,
+                       message.method + " is the user's to call, on admin.sock or with sbxctl");
+      if (!greeted && handler != nullptr)
+        throw RpcError(Fault::hello_required, R"(first call hello with {"protocol": 1})");
+      message.fields().only(method.fields.empty() ? std::vector<std::string>() : split(method.fields, ' '));
+      if (handler != nullptr) return handler(broker, message.fields(), responder);
+      responder.reply(hello(message.fields(), socket));
+      greeted = true;
+    });
+  };
 }
 
 }  // namespace sbx

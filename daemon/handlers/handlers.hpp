@@ -2,8 +2,10 @@
 
 #include <string_view>
 
+#include "daemon/rpc/connection.hpp"
 #include "daemon/rpc/responder.hpp"
 #include "protocol/rpc/fields.hpp"
+#include "protocol/rpc/methods.hpp"
 
 namespace sbx {
 
@@ -14,11 +16,11 @@ class Session;
 /// Serves one method. It answers through the responder, now or later, or throws.
 using Handler = void(Broker&, const Fields&, const Responder&);
 
-/// For a name in the protocol's table of methods.
-Handler* handler_for(std::string_view method);
+/// What a new client of this socket may call.
+Connection::Service serve_methods(Broker& broker, Socket socket);
 
 namespace handle {
-Handler hello, subscribe, status, shutdown;
+Handler subscribe, status, shutdown;
 Handler start_run, run_input, close_output, borrow_output, return_output, signal_run, cancel_run;
 Handler resize_run, list_runs, show_run, read_logs, wait_for_run;
 Handler open_session, list_sessions, show_session, describe, close_session;

@@ -59,8 +59,8 @@ json::object read_log(const Job& job, std::int64_t offset) {
 }  // namespace
 
 const char* state_of(const Run& run) {
-  if (run.is_waiting()) return "waiting";
-  return run.job().is_detached() ? "job" : "running";
+  if (run.approvals().is_waiting()) return "waiting";
+  return run.job()->is_detached() ? "job" : "running";
 }
 
 namespace handle {
@@ -78,7 +78,7 @@ void list_runs(Broker& broker, const Fields& params, const Responder& responder)
 }
 
 void show_run(Broker& broker, const Fields& params, const Responder& responder) {
-  broker.jobs.use(params.text("run"), responder, [&](const Job& job) {
+  broker.jobs.use(params.text("run"), responder.then(), [&](const Job& job) {
     if (params.flag("currentPolicy")) require_current(broker, job);
     responder.reply(describe_job(broker, job));
   });
@@ -86,8 +86,8 @@ void show_run(Broker& broker, const Fields& params, const Responder& responder) 
 
 void read_logs(Broker& broker, const Fields& params, const Responder& responder) {
   const std::int64_t offset = params.has("offset") ? params.integer("offset") : 0;
-  broker.jobs.use(params.text("run"), responder, [&](Job& found) {
-    found.watch(responder, [responder, offset, follow = params.flag("follow")](const Job& job) {
+  broker.jobs.use(params.text("run"), responder.then(), [&](Job& found) {
+    found.watch(responder.connection(), [responder, offset, follow = params.flag("follow")](const Job& job) {
       if (follow && offset >= job.log().end() && !job.is_gone()) return false;
       responder.reply(read_log(job, offset));
       return true;
@@ -96,8 +96,8 @@ void read_logs(Broker& broker, const Fields& params, const Responder& responder)
 }
 
 void wait_for_run(Broker& broker, const Fields& params, const Responder& responder) {
-  broker.jobs.use(params.text("run"), responder, [&](Job& found) {
-    found.watch(responder, [responder](const Job& job) {
+  broker.jobs.use(params.text("run"), responder.then(), [&](Job& found) {
+    found.watch(responder.connection(), [responder](const Job& job) {
       // A run in the background is waited for as its client would have. Of another, what it left is the job.
       const bool has_returned = job.facts.background && job.result() && job.result()->left_running != 0;
       if (!job.is_gone() && !has_returned) return false;

@@ -42,21 +42,18 @@ json::object to_json(const LedgerEntry& entry) {
 void read_ledger(Broker& broker, const Fields& params, const Responder& responder) {
   const auto result = std::make_shared<json::object>();
   broker.ledger.use(
-      [result, query = read_query(params), all = params.flag("allTypes")](Store& store) {
+      [result, query = read_query(params)](Store& store) {
         const LedgerPage page = store.read(query);
         json::array entries;
-        for (const LedgerEntry& entry : page.entries) {
-          // The first clients know no later type, and were never told to expect one.
-          if (all || query.type || entry.type <= EntryType::traffic) entries.push_back(to_json(entry));
-        }
+        for (const LedgerEntry& entry : page.entries) entries.push_back(to_json(entry));
         *result = {{"cursor", page.cursor}, {"more", page.more}};
         (*result)["entries"] = std::move(entries);
       },
-      [&broker, result, responder, pause = responder.pause()](const std::exception_ptr& failure) {
+      responder.then([&broker, result, responder] {
         if (const std::string problem = broker.ledger.problem(); !problem.empty())
           (*result)["problem"] = printable(problem);
-        failure ? responder.fail(failure) : responder.reply(std::move(*result));
-      });
+        responder.reply(std::move(*result));
+      }));
 }
 
 }  // namespace sbx::handle

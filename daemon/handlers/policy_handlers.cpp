@@ -9,7 +9,6 @@
 #include "policy/lists.hpp"
 #include "policy/load/amendment.hpp"
 #include "policy/load/policy_advice.hpp"
-#include "policy/path.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "policy/text.hpp"
@@ -33,9 +32,7 @@ void answer_from_files(Broker& broker, PolicySource source, const Responder& res
             grants, [&](const Grant& grant) { return !is_saved_for(grant, source.workspace(), loaded.git); });
         *result = answer(source, loaded, with_grants(loaded.policy, grants, host_disk()));
       },
-      [result, responder, pause = responder.pause()](const std::exception_ptr& failure) {
-        failure ? responder.fail(failure) : responder.reply(std::move(*result));
-      });
+      responder.then([result, responder] { responder.reply(std::move(*result)); }));
 }
 
 /// Answers from the policy that a run with the same request would be under.
@@ -43,7 +40,7 @@ void answer_as_for_a_run(Broker& broker, const SessionRequest& request, const Re
                          const Answer& answer) {
   const auto session = request.name ? broker.sessions.require(request) : broker.sessions.find(request);
   if (!session) return answer_from_files(broker, {broker.paths, request}, responder, answer);
-  broker.sessions.open(request, responder, [responder, answer](const auto& open) {
+  broker.sessions.open(request, responder.then(), [responder, answer](const auto& open) {
     responder.reply(answer(open->source(), open->loaded(), open->policy()));
   });
 }

@@ -20,7 +20,7 @@ void reload_workspace(Broker& broker, const std::string& workspace, const Respon
     *failure ? responder.fail(*failure)
              : responder.reply({{"trusted", true}, {"sessions", encode_bytes(*reloaded)}});
   });
-  for (const auto& session : broker.sessions.list()) {
+  for (const auto& session : broker.open_sessions.list()) {
     if (session->parent() || session->source().workspace() != workspace) continue;
     reloaded->push_back(session->name());
     broker.policy_changes.reload(session, std::nullopt,
@@ -45,19 +45,16 @@ void show_project(Broker& broker, const Fields& params, const Responder& respond
         (*result)["trusted"] = reading->trusted;
         (*result)["widens"] = encode_bytes(reading->widening);
       },
-      [result, responder, pause = responder.pause()](const std::exception_ptr& failure) {
-        failure ? responder.fail(failure) : responder.reply(std::move(*result));
-      });
+      responder.then([result, responder] { responder.reply(std::move(*result)); }));
 }
 
 void trust_project(Broker& broker, const Fields& params, const Responder& responder) {
   const PolicySource source = source_for(broker, params);
   broker.loop.offload(
       [project = source.project(), content = params.bytes("content")] { project.trust(content); },
-      [&broker, workspace = source.workspace(), responder,
-       pause = responder.pause()](const std::exception_ptr& failure) {
-        failure ? responder.fail(failure) : reload_workspace(broker, workspace, responder);
-      });
+      responder.then([&broker, workspace = source.workspace(), responder] {
+        reload_workspace(broker, workspace, responder);
+      }));
 }
 
 }  // namespace sbx::handle

@@ -10,7 +10,7 @@ namespace {
 std::shared_ptr<Run> own_run(const Broker& broker, const Fields& params, const Responder& responder) {
   auto run = broker.runs.require(params.text("run"));
   if (run->has_returned()) throw RpcError(Fault::unknown_run, "the run " + run->id() + " has returned");
-  if (!run->belongs_to(responder.connection()))
+  if (!run->spec().request.background && run->record().client() != responder.connection())
     throw RpcError(Fault::forbidden, "another client started " + run->id());
   return run;
 }
@@ -19,30 +19,32 @@ std::shared_ptr<Run> own_run(const Broker& broker, const Fields& params, const R
 
 void start_run(Broker& broker, const Fields& params, const Responder& responder) {
   const auto request = std::make_shared<RunRequest>(read_run_request(params));
-  broker.sessions.open(request->session, responder, [&broker, request, responder](const auto& session) {
-    const auto client = responder.connection();
-    if (!client) return;
-    RunSpec spec(std::move(*request), *session);
-    const bool background = spec.request.background;
-    const bool refused = background && spec.judge(session->policy().commands).clearance == Clearance::deny;
-    const auto run = broker.runs.start(session, std::move(spec), background ? nullptr : client);
-    json::object started{{"run", run->id()}, {"session", session->name()}};
-    if (!background) return responder.reply(std::move(started));
-    started["refused"] = refused;
-    // Once its id is out, the ledger must be able to tell that a crash has lost it.
-    broker.ledger.use([](Store&) {},
-                      [responder, started](const std::exception_ptr&) { responder.reply(started); });
-  });
+  broker.sessions.open(
+      request->session, responder.then(), [&broker, request, responder](const auto& session) {
+        const auto client = responder.connection();
+        if (!client) return;
+        RunSpec spec(std::move(*request), *session);
+        const bool background = spec.request.background;
+        const bool refused =
+            background && spec.judge(session->policy().commands).clearance == Clearance::deny;
+        const auto run = broker.runs.start(session, std::move(spec), background ? nullptr : client);
+        json::object started{{"run", run->id()}, {"session", session->name()}};
+        if (!background) return responder.reply(std::move(started));
+        started["refused"] = refused;
+        // Once its id is out, the ledger must be able to tell that a crash has lost it.
+        broker.ledger.when_written([responder, started] { responder.reply(started); });
+      });
 }
 
 void run_input(Broker& broker, const Fields& params, const Responder& responder) {
   own_run(broker, params, responder)
-      ->write_input(params.has("data") ? params.bytes("data") : "", params.flag("end"),
-                    [responder] { responder.reply({}); });
+      ->streams()
+      .write_input(params.has("data") ? params.bytes("data") : "", params.flag("end"),
+                   [responder] { responder.reply({}); });
 }
 
 void resize_run(Broker& broker, const Fields& params, const Responder& responder) {
-  own_run(broker, params, responder)->resize(read_terminal_size(params), params.flag("redraw"));
+  own_run(broker, params, responder)->streams().resize(read_terminal_size(params), params.flag("redraw"));
   responder.reply({});
 }
 
@@ -53,16 +55,17 @@ void close_output(Broker& broker, const Fields& params, const Responder& respond
 
 void borrow_output(Broker& broker, const Fields& params, const Responder& responder) {
   Fd pipe = own_run(broker, params, responder)
-                ->lend_output(params.choice<Stream>("stream"), responder.connection());
+                ->streams()
+                .lend_output(params.choice<Stream>("stream"), responder.connection());
   const bool lent = static_cast<bool>(pipe);
   responder.reply({{"lent", lent}}, std::move(pipe));
 }
 
 void return_output(Broker& broker, const Fields& params, const Responder& responder) {
   const auto run = broker.runs.require(params.text("run"));
-  if (!run->has_lent_to(responder.connection()))
+  if (!run->streams().has_lent_to(responder.connection()))
     throw RpcError(Fault::forbidden, "this client has borrowed nothing of " + run->id());
-  run->take_back_output();
+  run->streams().take_back_output();
   responder.reply({});
 }
 
@@ -76,7 +79,7 @@ void signal_run(Broker& broker, const Fields& params, const Responder& responder
 void cancel_run(Broker& broker, const Fields& params, const Responder& responder) {
   const auto run = broker.runs.require(params.text("run"));
   run->when_gone([responder] { responder.reply({}); });
-  run->end(Outcome::cancelled);
+  run->cancel();
 }
 
 }  // namespace sbx::handle

@@ -12,7 +12,7 @@ json::object describe_session(const Broker& broker, const Session& session) {
   for (const auto& run : broker.runs.of(session)) {
     if (!run->is_active()) continue;
     runs.push_back(
-        {{"run", run->id()}, {"command", encode_bytes(run->command())}, {"state", state_of(*run)}});
+        {{"run", run->id()}, {"command", encode_bytes(run->record().command())}, {"state", state_of(*run)}});
   }
   return {{"name", session.name()},
           {"implicit", session.is_implicit()},
@@ -30,14 +30,15 @@ json::object describe_session(const Broker& broker, const Session& session) {
 namespace handle {
 
 void open_session(Broker& broker, const Fields& params, const Responder& responder) {
-  broker.sessions.open(read_session_request(params), responder, [&broker, responder](const auto& session) {
-    responder.reply(describe_session(broker, *session));
-  });
+  broker.sessions.open(
+      read_session_request(params), responder.then(),
+      [&broker, responder](const auto& session) { responder.reply(describe_session(broker, *session)); });
 }
 
 void list_sessions(Broker& broker, const Fields&, const Responder& responder) {
   json::array sessions;
-  for (const auto& session : broker.sessions.list()) sessions.push_back(describe_session(broker, *session));
+  for (const auto& session : broker.open_sessions.list())
+    sessions.push_back(describe_session(broker, *session));
   responder.reply({{"sessions", std::move(sessions)}});
 }
 
@@ -46,7 +47,7 @@ void show_session(Broker& broker, const Fields& params, const Responder& respond
 }
 
 void describe(Broker& broker, const Fields& params, const Responder& responder) {
-  broker.sessions.open(read_session_request(params), responder, [responder](const auto& session) {
+  broker.sessions.open(read_session_request(params), responder.then(), [responder](const auto& session) {
     responder.reply({{"session", session->name()},
                      {"policy", session->identity()},
                      {"description",

@@ -1,37 +1,38 @@
 #pragma once
 
 #include <list>
-#include "daemon/sessions/session.hpp"
+
+#include "daemon/inside/actions.hpp"
+#include "daemon/loop/event_loop.hpp"
+#include "daemon/rpc/responder.hpp"
+#include "daemon/runs/run.hpp"
+#include "policy/commands/declared_call.hpp"
+#include "protocol/rpc/message.hpp"
 
 namespace sbx {
 
-struct Broker;
-
-/// Serves one run's connections to its session's actions. Whoever is at their other end is hostile, and can
-/// do nothing on them but list the actions, or call one.
-class ActionServer {
+/// Serves one run's connections from inside the sandbox. Whoever is at their other end is hostile, and can do
+/// nothing on them but list the session's actions, or call one.
+class InsideServer final : public InsideChannel {
  public:
-  /// `waiting_changed` is called when `waits_for_a_person` may have.
-  ActionServer(Broker& broker, std::shared_ptr<Session> session, std::string run, Callback waiting_changed);
-  ActionServer(const ActionServer&) = delete;
-  ActionServer& operator=(const ActionServer&) = delete;
-  ~ActionServer() = default;
+  InsideServer(EventLoop& loop, Actions& actions, Run& caller)
+      : loop_(loop), actions_(actions), caller_(caller) {}
 
-  void accept(Fd socket);
-  /// The run's processes have gone.
-  void close();
-  [[nodiscard]] bool waits_for_a_person() const;
+  void accept(Fd socket) override;
+  void close() override;
+  [[nodiscard]] bool waits_for_a_person() const override;
 
  private:
-  class Line;
+  struct Request;
 
+  void serve(const std::shared_ptr<Request>& request, const Message& message, const Responder& responder);
+  void call(const std::shared_ptr<Request>& request, const DeclaredCall& call);
   void record_refusal(const std::string& action, const std::string& why);
 
-  Broker& broker_;
-  std::shared_ptr<Session> session_;
-  std::string run_;
-  Callback waiting_changed_;
-  std::list<std::shared_ptr<Line>> lines_;
+  EventLoop& loop_;
+  Actions& actions_;
+  Run& caller_;
+  std::list<std::shared_ptr<Request>> requests_;
   int refusals_ = 0;
 };
 

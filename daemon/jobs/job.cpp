@@ -29,17 +29,13 @@ void Job::changed() {
   watching_.splice(watching_.begin(), watching);
 }
 
-void Job::watch(const Responder& responder, Watcher watcher) {
+void Job::watch(const std::weak_ptr<void>& owner, Watcher watcher) {
   constexpr std::size_t most = 1024;
   if (watcher(*this)) return;
-  watching_.remove_if([](const Watching& one) { return one.responder && !one.responder->connection(); });
+  watching_.remove_if([](const Watching& one) { return one.owner.expired(); });
   if (watching_.size() >= most)
     throw RpcError(Fault::limit_exceeded, "1,024 calls wait for " + facts.run + "; end some");
-  watching_.push_back({std::move(watcher), responder});
-}
-
-void Job::watch(Watcher watcher) {
-  if (!watcher(*this)) watching_.push_back({std::move(watcher), std::nullopt});
+  watching_.push_back({std::move(watcher), owner});
 }
 
 }  // namespace sbx

@@ -3,7 +3,6 @@
 #include <functional>
 #include <list>
 #include "daemon/jobs/job_log.hpp"
-#include "daemon/rpc/responder.hpp"
 #include "platform/terminal/screen_modes.hpp"
 #include "protocol/messages/run_result.hpp"
 #include "protocol/messages/wall_time.hpp"
@@ -35,9 +34,8 @@ class Job {
   /// Something else has changed, such as whether it waits for an answer.
   void changed();
 
-  /// Calls it at once as well. It is dropped when the responder's client has gone.
-  void watch(const Responder& responder, Watcher watcher);
-  void watch(Watcher watcher);
+  /// Calls it at once as well. It is dropped when its owner has gone.
+  void watch(const std::weak_ptr<void>& owner, Watcher watcher);
   /// The output goes there in place of the log.
   void tap(Tap tap) { tap_ = std::move(tap); }
 
@@ -57,7 +55,7 @@ class Job {
  private:
   struct Watching {
     Watcher watcher;
-    std::optional<Responder> responder;
+    std::weak_ptr<void> owner;
   };
 
   JobLog log_;

@@ -1,8 +1,7 @@
 #include "daemon/jobs/jobs.hpp"
 
-#include "daemon/handlers/broker.hpp"
+#include "platform/undo/undo_journal.hpp"
 #include "policy/text.hpp"
-#include "protocol/rpc/bytes.hpp"
 #include "protocol/rpc/message.hpp"
 
 namespace sbx {
@@ -54,7 +53,7 @@ void Jobs::retire(const std::shared_ptr<Job>& job) {
   }
 }
 
-void Jobs::use(const std::string& run, const Responder& responder, const Use& then) {
+void Jobs::use(const std::string& run, const Done& failed, const Use& then) {
   const std::int64_t number = run_number(run).value_or(0);
   if (const auto job = jobs_.find(number); job != jobs_.end() && job->second->facts.run == run)
     return then(*job->second);
@@ -62,11 +61,10 @@ void Jobs::use(const std::string& run, const Responder& responder, const Use& th
   query.run = run;
   query.type = EntryType::run;
   const auto page = std::make_shared<LedgerPage>();
-  broker_.ledger.use([page, query](Store& store) { *page = store.read(query); },
-                     [page, run, responder, earlier = broker_.ledger.is_from_earlier_life(number),
-                      pause = responder.pause()](const std::exception_ptr&) {
-                       responder.guard([&] { throw why_unknown(run, page->entries, earlier); });
-                     });
+  ledger_.use([page, query](Store& store) { *page = store.read(query); },
+              [page, run, failed, earlier = ledger_.is_from_earlier_life(number)](const std::exception_ptr&) {
+                guarded(failed, [&] { throw why_unknown(run, page->entries, earlier); });
+              });
 }
 
 std::vector<std::shared_ptr<Job>> Jobs::list() const {

@@ -69,7 +69,8 @@ void Ledger::open(const DaemonPaths& paths) {
       host_disk().exists(denials_marker_) && ::stat(file_.c_str(), &status) == 0 && status.st_size == 0) {
     throw std::runtime_error("it has been emptied");
   }
-  store_.emplace(file_, paths.runtime_directory, !paths.has_living_predecessor);
+  store_.emplace(file_, paths.runtime_directory);
+  if (!paths.has_living_predecessor) lost_runs_ = store_->begun_runs();
   saved_grants_ = store_->grants();
   if (std::ranges::find(saved_grants_, Effect::deny, &Grant::effect) == saved_grants_.end())
     ::unlink(denials_marker_.c_str());
@@ -109,14 +110,14 @@ void Ledger::reserve_more_ids() {
       });
 }
 
-void Ledger::record(EntryType type, const std::string& session, json::object details) {
-  enqueue(make_entry(type, session, std::move(details)), true);
+void Ledger::record(EntryType type, const std::string& session, json::object details, bool is_provisional) {
+  LedgerEntry entry = make_entry(type, session, std::move(details));
+  entry.provisional = is_provisional;
+  enqueue(std::move(entry), !is_provisional);
 }
 
-void Ledger::record_start(const std::string& session, json::object details) {
-  LedgerEntry entry = make_entry(EntryType::run, session, std::move(details));
-  entry.provisional = true;
-  enqueue(std::move(entry), false);
+void Ledger::when_written(Callback then) {
+  enqueue([this, then = std::move(then)]() mutable { loop_.post(std::move(then)); }, true);
 }
 
 void Ledger::save_grant(const Grant& grant, Done done) {

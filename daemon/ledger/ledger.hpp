@@ -16,8 +16,6 @@ namespace sbx {
 /// the order in which it was asked for.
 class Ledger {
  public:
-  using Done = std::function<void(const std::exception_ptr&)>;
-
   /// If the store cannot be opened, the daemon goes on without it and says so. But if the user's saved
   /// denials are in there, that would confine less than was asked, and this throws.
   /// Its ids begin above `last_id`.
@@ -29,11 +27,14 @@ class Ledger {
   /// As in `r41`. No two are alike, across all lives of the daemon.
   std::string new_id(char prefix);
   [[nodiscard]] bool is_from_earlier_life(std::int64_t id) const { return id <= last_earlier_id_; }
-  /// Takes the entry's run and verdict from the details' fields of those names.
-  void record(EntryType type, const std::string& session, json::object details);
-  /// The entry that is to stand for a run if the daemon dies before the run ends.
-  void record_start(const std::string& session, json::object details);
+  /// Takes the entry's run and verdict from the details' fields of those names. A provisional one stands for
+  /// a run if the daemon dies before the run ends.
+  void record(EntryType type, const std::string& session, json::object details, bool is_provisional = false);
+  /// Calls back once all that has been recorded would survive a crash, or has failed to be written.
+  void when_written(Callback then);
 
+  /// The runs that an earlier life of this daemon had begun.
+  std::vector<LedgerEntry> take_lost_runs() { return std::move(lost_runs_); }
   /// Those that were saved when the daemon started.
   std::vector<Grant> take_saved_grants() { return std::move(saved_grants_); }
   // These call back on the loop, with `ledger-unavailable` if they failed.
@@ -61,6 +62,7 @@ class Ledger {
   std::string denials_marker_;
   std::optional<Store> store_;
   std::vector<Grant> saved_grants_;
+  std::vector<LedgerEntry> lost_runs_;
   std::size_t since_pruning_ = 0;
 
   struct Ids {

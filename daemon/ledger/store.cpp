@@ -93,7 +93,7 @@ Selection select(const LedgerQuery& query) {
 
 }  // namespace
 
-Store::Store(const std::string& file, std::string daemon, bool adopts)
+Store::Store(const std::string& file, std::string daemon)
     : database_(open_ledger(file)),
       daemon_(std::move(daemon)),
       insert_(database_.prepare(
@@ -102,20 +102,16 @@ Store::Store(const std::string& file, std::string daemon, bool adopts)
       end_run_(database_.prepare("DELETE FROM running WHERE run = ?")) {
   // Damage to the grants must show before anything is written.
   static_cast<void>(grants());
-  if (adopts) adopt_lost_runs();
   database_.allow_checkpoints();
 }
 
-void Store::adopt_lost_runs() {
-  database_.transaction([&] {
-    database_
-        .prepare(
-            "INSERT INTO entries (time, type, session, run, verdict, details) "
-            "SELECT ?, 'run', session, run, 'unknown', details FROM running WHERE daemon = ? ORDER BY time")
-        .with({wall_time_now(), daemon_})
-        .run();
-    database_.prepare("DELETE FROM running WHERE daemon = ?").with({daemon_}).run();
-  });
+std::vector<LedgerEntry> Store::begun_runs() const {
+  std::vector<LedgerEntry> runs;
+  sqlite::Statement rows =
+      database_.prepare("SELECT time, session, run, details FROM running WHERE daemon = ? ORDER BY time");
+  for (rows.with({daemon_}); rows.step();)
+    runs.push_back({0, rows.integer(0), EntryType::run, rows.text(1), rows.text(2), "unknown", rows.text(3)});
+  return runs;
 }
 
 void Store::append(const std::vector<LedgerEntry>& entries) {

@@ -56,10 +56,11 @@ class Store {
   static constexpr WallTime max_age = WallTime{90} * 86'400'000;
 
   /// A file that is damaged, another program's or a newer release's is refused and left as it is.
-  /// `daemon` tells daemons apart that share the file. With `adopts`, the runs that it has begun count as
-  /// lost.
-  Store(const std::string& file, std::string daemon, bool adopts = true);
+  /// `daemon` tells daemons apart that share the file.
+  Store(const std::string& file, std::string daemon);
 
+  /// This daemon's provisional entries.
+  [[nodiscard]] std::vector<LedgerEntry> begun_runs() const;
   void append(const std::vector<LedgerEntry>& entries);
   [[nodiscard]] LedgerPage read(const LedgerQuery& query) const;
   /// Applies the retention limits.
@@ -77,7 +78,6 @@ class Store {
 
  private:
   void durably(const std::string& sql, const std::vector<sqlite::Value>& values);
-  void adopt_lost_runs();
 
   sqlite::Database database_;
   std::string daemon_;

@@ -9,8 +9,8 @@
 
 namespace sbx {
 
-Children::Children(EventLoop& loop) : next_sweep_(loop) {
-  adopt_orphans();
+Children::Children(EventLoop& loop, bool is_for_all) : is_for_all_(is_for_all), next_sweep_(loop) {
+  if (is_for_all) adopt_orphans();
   loop.on_signal(SIGCHLD, [this] { reap(); });
 }
 
@@ -18,7 +18,11 @@ void Children::watch(pid_t child, std::function<void(int)> ended) { watched_[chi
 
 void Children::reap() {
   int status = 0;
-  for (pid_t child = ::waitpid(-1, &status, WNOHANG); child > 0; child = ::waitpid(-1, &status, WNOHANG)) {
+  const auto next = [&] {
+    if (is_for_all_) return ::waitpid(-1, &status, WNOHANG);
+    return watched_.empty() ? 0 : ::waitpid(watched_.begin()->first, &status, WNOHANG);
+  };
+  for (pid_t child = next(); child > 0; child = next()) {
     if (const auto watched = watched_.extract(child)) watched.mapped()(status);
   }
 }
@@ -40,7 +44,8 @@ bool Children::kill_strays() const {
 }
 
 void Children::sweep() {
-  if (kill_strays()) return next_sweep_.start(std::chrono::milliseconds(10), [this] { sweep(); });
+  if (is_for_all_ && kill_strays())
+    return next_sweep_.start(std::chrono::milliseconds(10), [this] { sweep(); });
   for (const Callback& action : std::exchange(after_sweep_, {})) action();
 }
 

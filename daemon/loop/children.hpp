@@ -12,7 +12,8 @@ namespace sbx {
 /// Reaps the daemon's children. When a supervisor dies, its commands become children too: strays.
 class Children {
  public:
-  explicit Children(EventLoop& loop);
+  /// A process has one that is for all its children. Any other waits only for those that it watches.
+  explicit Children(EventLoop& loop, bool is_for_all = true);
 
   /// Must be called before the loop's next turn after the child was started.
   void watch(pid_t child, std::function<void(int wait_status)> ended);
@@ -25,6 +26,7 @@ class Children {
   [[nodiscard]] bool kill_strays() const;
   void sweep();
 
+  bool is_for_all_;
   std::map<pid_t, std::function<void(int)>> watched_;
   std::vector<Callback> after_sweep_;
   Timer next_sweep_;

@@ -60,7 +60,7 @@ void EventLoop::on_signal(int signal, Callback action) {
   await_signal(state_->signals.emplace_back(state_->context, signal), std::move(action));
 }
 
-void EventLoop::offload(Callback work, std::function<void(std::exception_ptr)> then, Pool pool) {
+void EventLoop::offload(Callback work, Done then, Pool pool) {
   auto& workers = state_->pools.at(static_cast<std::size_t>(pool));
   if (!workers) workers.emplace(pool_threads.at(static_cast<std::size_t>(pool)));
   asio::post(*workers, [this, work = std::move(work), then = std::move(then)]() mutable {

@@ -19,6 +19,18 @@ namespace sbx {
 using Callback = std::function<void()>;
 using Clock = std::chrono::steady_clock;
 
+/// Hears how work that goes on later has ended: with what it threw, or with null.
+using Done = std::function<void(const std::exception_ptr&)>;
+
+/// Does a step of such work. `failed` is called only if it throws.
+inline void guarded(const Done& failed, const Callback& step) {
+  try {
+    step();
+  } catch (...) {
+    failed(std::current_exception());
+  }
+}
+
 class EventLoop {
  public:
   /// A resolver can be slow for minutes, and must not hold up the opening of sessions.
@@ -36,7 +48,7 @@ class EventLoop {
   void post(Callback action);
   void on_signal(int signal, Callback action);
   /// Does blocking work on another thread, then calls `then` on the loop with what it threw, if anything.
-  void offload(Callback work, std::function<void(std::exception_ptr)> then, Pool pool = Pool::disk);
+  void offload(Callback work, Done then, Pool pool = Pool::disk);
 
   boost::asio::io_context& context();
 

@@ -3,6 +3,7 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/rotating_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
+#include <memory>
 
 #include "policy/text.hpp"
 
@@ -26,6 +27,14 @@ void open_log(const std::string& file, bool also_standard_error) {
   logger().sinks().push_back(std::make_shared<spdlog::sinks::rotating_file_sink_mt>(file, file_size, 2));
   if (also_standard_error) logger().sinks().push_back(std::make_shared<spdlog::sinks::stderr_sink_mt>());
   logger().flush_on(spdlog::level::info);
+}
+
+std::string message_of(const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const std::exception& error) {
+    return error.what();
+  }
 }
 
 void log_info(std::string_view message) { write(spdlog::level::info, message); }

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "platform/undo/undo_journal.hpp"
+
 namespace sbx {
 
 namespace http = boost::beast::http;

@@ -2,7 +2,6 @@
 
 #include "daemon/network/http_heads.hpp"
 #include "daemon/network/proxy_connection.hpp"
-#include "daemon/network/run_network.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/text.hpp"
 

@@ -174,6 +174,7 @@ Task<bool> ProxyConnection::receive(End* from) {
     const ssize_t size = ::recv(from->socket.native_handle(), chunk.data(), chunk.size(), 0);
     if (size < 0 && (errno == EAGAIN || errno == EINTR)) continue;
     from->unread.append(chunk.data(), static_cast<std::size_t>(check(size, "recv")));
+    if (const auto run = origin_.network.lock()) run->note_reading();
     co_return size != 0;
   }
 }

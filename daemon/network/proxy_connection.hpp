@@ -10,9 +10,9 @@
 #include <string>
 #include <vector>
 
+#include "daemon/network/run_network.hpp"
 #include "daemon/network/served_connection.hpp"
 #include "daemon/sessions/proxy_variables.hpp"
-#include "protocol/messages/violation.hpp"
 
 namespace sbx {
 

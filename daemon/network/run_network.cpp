@@ -1,15 +1,19 @@
 #include "daemon/network/run_network.hpp"
 
 #include <algorithm>
+#include <boost/json/value.hpp>
+#include "daemon/network/name_table.hpp"
 #include "daemon/sessions/proxy_variables.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/load/amendment.hpp"
 
 namespace sbx {
 
-RunNetwork::RunNetwork(EventLoop& loop, Session& session, RunApprovals& approvals, RunRecord& record)
+RunNetwork::RunNetwork(EventLoop& loop, const Session& session, std::shared_ptr<NameTable> names,
+                       RunApprovals& approvals, RunRecord& record)
     : loop_(loop),
       session_(session),
+      names_(std::move(names)),
       approvals_(approvals),
       record_(record),
       // The session's and not the run's, or any run could send all its traffic where it liked.
@@ -71,6 +75,19 @@ bool RunNetwork::has_unread_request() const {
       links_, [](const auto& weak) { return !weak.expired() && weak.lock()->has_unread_request(); });
 }
 
+void RunNetwork::when_judged(Callback then) {
+  if (!has_unread_request()) return then();
+  when_judged_ = std::move(then);
+  // A connection that waits for its client to read takes no next request.
+  judging_.start(std::chrono::milliseconds(50), [this] { std::exchange(when_judged_, {})(); });
+}
+
+void RunNetwork::note_reading() {
+  // The link judges what it has read before the loop's next turn.
+  if (when_judged_ && !has_unread_request())
+    judging_.start({}, [this] { std::exchange(when_judged_, {})(); });
+}
+
 RunApprovals::Ticket RunNetwork::permit(const Destination& destination, const Caller& caller,
                                         const std::string& remark, const Permitted& then) {
   Violation violation = host_violation(destination, rules_.decide(destination));
@@ -104,7 +121,11 @@ std::shared_ptr<Traffic> RunNetwork::traffic_to(const Destination& destination) 
 void RunNetwork::record_traffic() {
   for (const auto& [destination, traffic] : traffic_) {
     if (traffic->connections + traffic->sent + traffic->received != 0)
-      record_.traffic(destination, std::exchange(*traffic, {}));
+      record_.publish(Event::traffic, {{"target", destination},
+                                       {"connections", traffic->connections},
+                                       {"bytesSent", traffic->sent},
+                                       {"bytesReceived", traffic->received}});
+    *traffic = {};
   }
 }
 

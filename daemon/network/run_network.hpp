@@ -5,8 +5,10 @@
 #include <optional>
 
 #include "daemon/approvals/run_approvals.hpp"
+#include "daemon/network/name_table.hpp"
 #include "daemon/network/served_connection.hpp"
 #include "daemon/report/run_record.hpp"
+#include "daemon/sessions/proxy_variables.hpp"
 
 namespace sbx {
 
@@ -18,7 +20,8 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
   /// Nothing if it is allowed; otherwise the violation, which has been reported.
   using Permitted = std::function<void(const std::optional<Violation>&)>;
 
-  RunNetwork(EventLoop& loop, Session& session, RunApprovals& approvals, RunRecord& record);
+  RunNetwork(EventLoop& loop, const Session& session, std::shared_ptr<NameTable> names,
+             RunApprovals& approvals, RunRecord& record);
 
   // For the run.
   void accept(const Handover& handover, Fd socket);
@@ -28,17 +31,20 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
   void follow_policy();
   void processes_started() { attempt_ = std::make_shared<bool>(); }
   void processes_gone();
-  [[nodiscard]] bool has_unread_request() const;
+  /// A command may send the proxy a request and exit at once, and its refusal still belongs in the result.
+  /// This calls back when what has been sent is judged, which may be at once.
+  void when_judged(Callback then);
   /// Writes what has passed since the last time to the ledger.
   void record_traffic();
 
   // For its links.
+  /// One has read from its client.
+  void note_reading();
   [[nodiscard]] const NetworkRules& rules() const { return rules_; }
   [[nodiscard]] const Environment& proxy_settings() const { return proxy_settings_; }
-  [[nodiscard]] NameTable& names() const { return session_.names(); }
-  /// For a destination that the rules refuse: asks the user. `remark` goes before the rule in the report. The
-  /// callback also
-  /// gets nothing where the policy has changed, and is then to be asked again.
+  [[nodiscard]] NameTable& names() const { return *names_; }
+  /// For a destination that the rules refuse: asks the user. `remark` goes before the rule in the report. If
+  /// the policy has changed meanwhile, the callback gets nothing, and the caller must judge again.
   RunApprovals::Ticket permit(const Destination& destination, const Caller& caller, const std::string& remark,
                               const Permitted& then);
   void withdraw(RunApprovals::Ticket ticket) { approvals_.withdraw(ticket, Withdrawal::run_ended); }
@@ -48,9 +54,11 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
 
  private:
   bool has_room();
+  [[nodiscard]] bool has_unread_request() const;
 
   EventLoop& loop_;
-  Session& session_;
+  const Session& session_;
+  std::shared_ptr<NameTable> names_;
   RunApprovals& approvals_;
   RunRecord& record_;
   Environment proxy_settings_;
@@ -60,6 +68,8 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
   std::map<std::string, std::shared_ptr<Traffic>> traffic_;
   /// Goes when the attempt's processes have, and with it the right to answer their calls.
   std::shared_ptr<bool> attempt_;
+  Callback when_judged_;
+  Timer judging_{loop_};
 };
 
 }  // namespace sbx

@@ -1,8 +1,8 @@
 #include "daemon/network/byte_reader.hpp"
 #include "daemon/network/proxy_connection.hpp"
-#include "daemon/network/run_network.hpp"
 #include "daemon/network/socks_handshake.hpp"
 #include "platform/posix/system_error.hpp"
+#include "protocol/rpc/message.hpp"
 
 namespace sbx {
 namespace {

@@ -7,15 +7,26 @@
 
 #include "daemon/loop/log.hpp"
 #include "platform/posix/files.hpp"
-#include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
 #include "protocol/rpc/line_buffer.hpp"
 
 namespace sbx {
 
-Attempt::Attempt(EventLoop& loop, Children& children, SessionSandbox& sandbox, int input, int master)
+template <typename Listener, typename... Arguments>
+void Attempt::tell(const Listener& listener, Arguments&&... arguments) {
+  try {
+    if (listener) listener(std::forward<Arguments>(arguments)...);
+  } catch (...) {
+    observer_.failed ? observer_.failed(std::current_exception()) : kill();
+  }
+}
+
+Attempt::Attempt(EventLoop& loop, Children& children, SessionSandbox& sandbox, Streams streams)
     : children_(children), patience_(loop) {
+  const int input = streams.input;
+  const int master = streams.master;
   const auto pumped = [&](Stream stream) {
+    if (streams.output >= 0 && stream == Stream::output) return duplicate(streams.output);
     if (master >= 0 && stream == Stream::error) return duplicate(input);
     Pipe pipe = master >= 0 ? Pipe{duplicate(master), duplicate(input)} : make_pipe();
     pumps_.at(static_cast<std::size_t>(stream))
@@ -42,6 +53,14 @@ Attempt::Attempt(EventLoop& loop, Children& children, SessionSandbox& sandbox, i
   children.watch(supervisor_, [this](int status) {
     supervisor_status_ = status;
     settle();
+  });
+}
+
+// The supervisor ends its tree when the channel closes.
+Attempt::~Attempt() {
+  if (supervisor_status_) return;
+  children_.watch(supervisor_, [&children = children_](int status) {
+    if (status != 0) children.end_strays([] {});
   });
 }
 
@@ -88,7 +107,7 @@ void Attempt::take_connections() {
     if (!packet && errno == EAGAIN) return;
     if (!packet) return connections_.reset();
     // With no descriptor to spare, the kernel has closed the connection for us.
-    if (packet->fd) observer_.connected(parse_handover(packet->bytes), std::move(packet->fd));
+    if (packet->fd) tell(observer_.connected, parse_handover(packet->bytes), std::move(packet->fd));
   }
 }
 
@@ -127,11 +146,14 @@ bool Attempt::has_lent_output() const {
 }
 
 void Attempt::receive(const Report& report) {
-  if (const auto* refused = std::get_if<report::Refused>(&report)) observer_.refused(*refused);
-  if (const auto* abandoned = std::get_if<report::Abandoned>(&report)) observer_.abandoned(abandoned->ticket);
-  if (const auto* dial = std::get_if<report::Dial>(&report)) observer_.dial(*dial);
-  if (const auto* staged = std::get_if<report::Staged>(&report)) observer_.staged(*staged);
-  if (const auto* held = std::get_if<report::Held>(&report)) observer_.held(*held);
+  if (const auto* refused = std::get_if<report::Refused>(&report))
+    observer_.refused ? tell(observer_.refused, *refused) : send(order::Release{refused->ticket, false});
+  if (const auto* dial = std::get_if<report::Dial>(&report))
+    observer_.dial ? tell(observer_.dial, *dial) : send(order::Release{dial->ticket, false, EACCES});
+  if (const auto* abandoned = std::get_if<report::Abandoned>(&report))
+    tell(observer_.abandoned, abandoned->ticket);
+  if (const auto* staged = std::get_if<report::Staged>(&report)) tell(observer_.staged, *staged);
+  if (const auto* held = std::get_if<report::Held>(&report)) tell(observer_.held, *held);
   if (const auto* confined = std::get_if<report::Confined>(&report); confined != nullptr && !killed_) {
     confined->fully ? confirm() : kill();
   }
@@ -143,7 +165,7 @@ void Attempt::end(const Ending& ending) {
   if (std::exchange(ended_, true)) return;
   take_connections();
   drain_output();
-  observer_.ended(ending);
+  tell(observer_.ended, ending);
 }
 
 void Attempt::drain_output() {
@@ -155,13 +177,14 @@ void Attempt::drain_output() {
 void Attempt::settle() {
   // The exit can be seen before the last report is read.
   if (channel_ || !supervisor_status_) return;
-  const auto finish = [this] {
+  const auto finish = [this, alive = std::weak_ptr(alive_)] {
+    if (alive.expired()) return;
     end(Lost{killed_});
     take_connections();
     drain_output();
     gone_ = true;
     while (!unconfirmed_.empty()) confirm();
-    Callback(observer_.gone)();
+    tell(observer_.gone);
   };
   if (*supervisor_status_ == 0) return finish();
   log_error("a supervisor ended with wait status " + std::to_string(*supervisor_status_));

@@ -26,27 +26,40 @@ struct Withheld {
 
 using Ending = std::variant<report::Exited, report::NotStarted, Lost, Withheld>;
 
-/// One start of a run's command: its supervisor and its output. Its owner keeps it until it is gone.
+/// One start of a command: the one driver of a supervisor. Dropping it ends the command, but must not happen
+/// inside one of its callbacks.
 class Attempt {
  public:
+  /// Without `refused` or `dial`, the answer is no.
   struct Observer {
-    std::function<bool(Stream, std::string_view)> output;  ///< False pauses that stream.
-    std::function<void(const report::Refused&)> refused;
-    std::function<void(std::int64_t ticket)> abandoned;
-    std::function<void(const report::Dial&)> dial;
-    std::function<void(const report::Staged&)> staged;
-    std::function<void(const report::Held&)> held;
-    std::function<void(const Handover&, Fd)> connected;
+    std::function<bool(Stream, std::string_view)> output{};  ///< False pauses that stream.
+    std::function<void(const report::Refused&)> refused{};
+    std::function<void(std::int64_t ticket)> abandoned{};
+    std::function<void(const report::Dial&)> dial{};
+    std::function<void(const report::Staged&)> staged{};
+    std::function<void(const report::Held&)> held{};
+    std::function<void(const Handover&, Fd)> connected{};
     /// Once, after all the output that the first process wrote.
-    std::function<void(const Ending&)> ended;
+    std::function<void(const Ending&)> ended{};
     /// Once, after `ended`, when none of its processes is left.
-    Callback gone;
+    Callback gone{};
+    /// One of the others has thrown. Without this, the command is killed.
+    Done failed{};
   };
 
-  /// With a terminal's master, `input` is that terminal, and takes the output too.
-  Attempt(EventLoop& loop, Children& children, SessionSandbox& sandbox, int input, int master = -1);
+  /// The command's descriptors. With a terminal's master, `input` is that terminal, and takes the output too.
+  struct Streams {
+    int input = -1;
+    int master = -1;
+    int output = -1;  ///< If this is given, the observer does not get the standard output.
+  };
 
-  /// Must be called before the loop's next turn. Until a launch, only `ended` and `gone` are needed.
+  Attempt(EventLoop& loop, Children& children, SessionSandbox& sandbox, Streams streams);
+  Attempt(const Attempt&) = delete;
+  Attempt& operator=(const Attempt&) = delete;
+  ~Attempt();
+
+  /// Must be called before the loop's next turn.
   void observe(Observer observer) { observer_ = std::move(observer); }
   /// Whether the supervisor is still there, as far as can be told at this moment.
   [[nodiscard]] bool is_listening() const;
@@ -76,6 +89,8 @@ class Attempt {
   void receive(const Report& report);
   void end(const Ending& ending);
   void settle();
+  template <typename Listener, typename... Arguments>
+  void tell(const Listener& listener, Arguments&&... arguments);
 
   Children& children_;
   Observer observer_;
@@ -87,6 +102,7 @@ class Attempt {
   std::int64_t generation_ = 0;
   std::deque<std::function<void(bool)>> unconfirmed_;
   Timer patience_;
+  std::shared_ptr<bool> alive_ = std::make_shared<bool>();
   bool killed_ = false;
   bool ended_ = false;
   bool gone_ = false;

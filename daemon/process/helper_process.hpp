@@ -1,11 +1,9 @@
 #pragma once
 
-#include "daemon/loop/channel.hpp"
 #include "daemon/loop/children.hpp"
+#include "daemon/process/attempt.hpp"
 #include "daemon/process/input_feed.hpp"
-#include "daemon/process/output_pump.hpp"
 #include "platform/backend/backend.hpp"
-#include "platform/backend/supervision.hpp"
 #include "policy/environment.hpp"
 
 namespace sbx {
@@ -28,15 +26,13 @@ class HelperProcess {
   ~HelperProcess();
 
  private:
-  void receive(const Report& report);
   void conclude(std::string failure);
 
   std::function<void(const Reply&)> done_;
   InputFeed input_;
-  std::optional<OutputPump> output_;
   std::string said_;
   Timer limit_;
-  std::optional<Channel> channel_;
+  Attempt attempt_;
 };
 
 }  // namespace sbx

@@ -1,5 +1,7 @@
 #include "daemon/process/input_feed.hpp"
 
+#include <algorithm>
+
 #include "protocol/messages/run_request.hpp"
 #include "protocol/rpc/rpc_error.hpp"
 

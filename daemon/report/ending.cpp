@@ -69,6 +69,11 @@ std::vector<std::string> apply_ending(RunResult& result, const Ending& ending, s
   result.outcome = *cause;
   if (cause == Outcome::timed_out) result.exit_code = exit_status::timed_out;
   result.left_running = 0;
+  if (cause == Outcome::lost) {
+    result.exit_code = exit_status::sbx_failed;
+    return {
+        "The daemon failed in this run, and ended it. Its work may be half done; the cause is in sbxd.log."};
+  }
   if (std::holds_alternative<Withheld>(ending))
     return {"The run was cancelled before its command had started."};
   return {cause == Outcome::timed_out

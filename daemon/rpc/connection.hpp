@@ -4,20 +4,19 @@
 #include <vector>
 
 #include "daemon/loop/channel.hpp"
-#include "protocol/rpc/methods.hpp"
 
 namespace sbx {
 
-struct Broker;
+class Responder;
 struct Message;
 
-/// One client. What is not JSON-RPC costs it the connection; a bad request gets an error.
+/// One client of JSON-RPC, on a socket of the daemon's or from inside the sandbox.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Broker& broker, Fd socket, Socket kind);
+  /// Serves one request. If it throws, the client is told why and loses its connection.
+  using Service = std::function<void(const Message&, const Responder&)>;
 
-  [[nodiscard]] Socket socket() const { return kind_; }
-  void greet() { greeted_ = true; }
+  Connection(EventLoop& loop, Fd socket, std::size_t line_limit, Service service);
 
   void send(std::string line, Fd attached = {});
   /// Sends what the client did not ask for line by line. One that falls 16 MiB behind is dropped.
@@ -35,12 +34,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
  private:
   void receive(std::string_view line);
-  void dispatch(const Message& message);
   void close(const std::optional<RpcError>& fault);
 
-  Broker& broker_;
-  Socket kind_;
-  bool greeted_ = false;
+  EventLoop& loop_;
+  Service service_;
   bool dropped_ = false;
   int slow_requests_ = 0;
   std::vector<std::weak_ptr<Callback>> on_close_;

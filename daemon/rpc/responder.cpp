@@ -34,17 +34,14 @@ void Responder::fail(const std::exception_ptr& failure) const {
   }
 }
 
-std::shared_ptr<void> Responder::pause() const {
+Done Responder::then(Callback step) const {
   const auto client = connection();
-  return client ? client->count_slow_request() : nullptr;
+  return [*this, step = std::move(step), token = client ? client->count_slow_request() : nullptr](
+             const std::exception_ptr& failure) { failure ? fail(failure) : guard(step); };
 }
 
-void Responder::guard(const std::function<void()>& step) const {
-  try {
-    step();
-  } catch (...) {
-    fail(std::current_exception());
-  }
+void Responder::guard(const Callback& step) const {
+  guarded([this](const std::exception_ptr& failure) { fail(failure); }, step);
 }
 
 }  // namespace sbx

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "daemon/loop/event_loop.hpp"
 #include "platform/posix/fd.hpp"
 #include "protocol/rpc/json.hpp"
 
@@ -22,11 +23,11 @@ class Responder {
   /// Answers with the named error that fits what was thrown.
   void fail(const std::exception_ptr& failure) const;
   /// Does a step of the work, and fails the request if that throws.
-  void guard(const std::function<void()>& step) const;
+  void guard(const Callback& step) const;
 
-  /// For work on another thread, which keeps the token. See `Connection::count_slow_request`.
-  [[nodiscard]] std::shared_ptr<void> pause() const;
-
+  /// For work that goes on later: fails the request if that has failed, and else takes the next step. Until
+  /// it is dropped, the request counts as slow; see `Connection::count_slow_request`.
+  [[nodiscard]] Done then(Callback step = [] {}) const;
   /// Null if the client has gone.
   [[nodiscard]] std::shared_ptr<Connection> connection() const { return connection_.lock(); }
 

@@ -2,27 +2,20 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
+#include <algorithm>
 
-#include "daemon/handlers/broker.hpp"
 #include "daemon/loop/log.hpp"
 #include "daemon/rpc/connection.hpp"
 #include "platform/posix/files.hpp"
-#include "platform/posix/native.hpp"
 #include "platform/posix/shortage.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
+#include "protocol/rpc/line_buffer.hpp"
 
 namespace sbx {
 namespace {
 
 constexpr std::size_t max_clients = 2048;
-
-/// Another after each upgrade, and empty while the program is gone.
-std::string stamp_of_program(const DaemonPaths& paths) {
-  FileStatus status{};
-  if (::stat((paths.programs + "/sbxd").c_str(), &status) != 0) return "";
-  return std::to_string(status.st_ino) + " " + std::to_string(modified_at(status).tv_sec);
-}
 
 }  // namespace
 
@@ -36,46 +29,29 @@ bool Server::Listener::is_reachable() const {
   return ::lstat(path.c_str(), &named) == 0 && same_file(named, file);
 }
 
-Server::Server(Broker& broker, Fd lock)
-    : broker_(broker),
+Server::Server(EventLoop& loop, const DaemonPaths& paths, Fd lock,
+               std::function<Connection::Service(Socket)> serve)
+    : loop_(loop),
+      paths_(paths),
+      serve_(std::move(serve)),
       lock_(std::move(lock)),
-      reserve_(open_file("/dev/null", O_RDONLY)),
-      program_stamp_(stamp_of_program(broker.paths)),
-      obsolescence_(broker.loop) {}
+      reserve_(open_file("/dev/null", O_RDONLY)) {}
 
 bool Server::holds_the_lock() const {
   FileStatus named{};
-  return lock_ && ::lstat((broker_.paths.runtime_directory + "/lock").c_str(), &named) == 0 &&
+  return lock_ && ::lstat((paths_.runtime_directory + "/lock").c_str(), &named) == 0 &&
          same_file(named, status_of(lock_.get()));
 }
 
-std::string_view Server::why_obsolete() const {
-  if (broker_.stopping || !broker_.runs.active().empty()) return "";
-  // A logout removes the runtime directory, and a service manager replaces the sockets.
-  if (!holds_the_lock() || !std::ranges::all_of(listeners_, &Listener::is_reachable))
-    return "no client can find this daemon any more";
-  // The user loses nothing by this: no session with its grants, and no approver.
-  if (connections_.empty() && broker_.sessions.list().empty() &&
-      stamp_of_program(broker_.paths) != program_stamp_)
-    return "sbxd has been replaced or removed";
-  return "";
-}
-
-void Server::watch_for_obsolescence() {
-  obsolescence_.start(std::chrono::seconds(5), [this] {
-    const std::string_view reason = why_obsolete();
-    if (reason.empty()) return watch_for_obsolescence();
-    log_info(reason);
-    broker_.shut_down([] {});
-  });
+bool Server::is_reachable() const {
+  return holds_the_lock() && std::ranges::all_of(listeners_, &Listener::is_reachable);
 }
 
 void Server::listen(const ActivatedSockets& inherited) {
-  watch_for_obsolescence();
   for (const Socket kind : {Socket::admin, Socket::broker}) {
-    const std::string path = socket_path(broker_.paths.runtime_directory, kind);
+    const std::string path = socket_path(paths_.runtime_directory, kind);
     Listener& listener = listeners_.emplace_back(
-        broker_.loop, path, kind,
+        loop_, path, kind,
         inherited.sockets.empty() ? listen_at(path) : duplicate(inherited.sockets.at(kind).get()));
     listener.watch.when_readable([this, &listener] { accept(listener); });
   }
@@ -83,8 +59,7 @@ void Server::listen(const ActivatedSockets& inherited) {
 
 void Server::stop_listening() {
   for (const Listener& listener : listeners_) {
-    if (!broker_.paths.is_activated && holds_the_lock() && listener.is_reachable())
-      ::unlink(listener.path.c_str());
+    if (!paths_.is_activated && holds_the_lock() && listener.is_reachable()) ::unlink(listener.path.c_str());
   }
   listeners_.clear();
 }
@@ -124,7 +99,10 @@ void Server::admit(Fd socket, Socket kind) {
   } else if (connections_.size() >= max_clients) {
     turn_away(socket, {Fault::limit_exceeded, "2,048 clients are connected; close some"});
   } else {
-    connections_.insert(std::make_shared<Connection>(broker_, std::move(socket), kind));
+    const auto client =
+        std::make_shared<Connection>(loop_, std::move(socket), max_request_bytes, serve_(kind));
+    connections_[client] =
+        client->on_close([this, weak = std::weak_ptr(client)] { connections_.erase(weak.lock()); });
   }
 }
 

@@ -6,20 +6,20 @@
 #include <string>
 
 #include "daemon/loop/event_loop.hpp"
+#include "daemon/rpc/connection.hpp"
+#include "daemon/startup/daemon_paths.hpp"
 #include "daemon/startup/instance_lock.hpp"
 #include "platform/posix/files.hpp"
 #include "protocol/rpc/methods.hpp"
 
 namespace sbx {
 
-struct Broker;
-class Connection;
-
 /// The two listening sockets and their clients.
 class Server {
  public:
   /// Holding the lock, it may replace the sockets of a daemon that died.
-  Server(Broker& broker, Fd lock);
+  Server(EventLoop& loop, const DaemonPaths& paths, Fd lock,
+         std::function<Connection::Service(Socket)> serve);
 
   /// On the service manager's sockets, or if there are none on its own.
   void listen(const ActivatedSockets& inherited);
@@ -27,7 +27,8 @@ class Server {
   void stop_listening();
   /// Lets the next daemon start.
   void release_lock() { lock_.close(); }
-  void forget(const std::shared_ptr<Connection>& connection) { connections_.erase(connection); }
+  /// A logout removes the runtime directory, and a service manager replaces the sockets.
+  [[nodiscard]] bool is_reachable() const;
   [[nodiscard]] std::size_t clients() const { return connections_.size(); }
 
  private:
@@ -47,17 +48,14 @@ class Server {
   bool turn_away_for_want(const Listener& listener);
   void admit(Fd socket, Socket kind);
   [[nodiscard]] bool holds_the_lock() const;
-  /// Empty if it is not.
-  [[nodiscard]] std::string_view why_obsolete() const;
-  void watch_for_obsolescence();
 
-  Broker& broker_;
+  EventLoop& loop_;
+  const DaemonPaths& paths_;
+  std::function<Connection::Service(Socket)> serve_;
   Fd lock_;
   Fd reserve_;  ///< Given up for a moment when there is no other descriptor.
-  std::string program_stamp_;
-  Timer obsolescence_;
   std::list<Listener> listeners_;
-  std::set<std::shared_ptr<Connection>> connections_;
+  std::map<std::shared_ptr<Connection>, std::shared_ptr<Callback>> connections_;
 };
 
 }  // namespace sbx

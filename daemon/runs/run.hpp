@@ -1,142 +1,132 @@
 #pragma once
 
-#include <map>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "daemon/admission/admission.hpp"
-#include "daemon/approvals/run_approvals.hpp"
-#include "daemon/inside/inside_server.hpp"
-#include "daemon/jobs/job.hpp"
-#include "daemon/jobs/promised_result.hpp"
 #include "daemon/network/run_network.hpp"
-#include "daemon/output/shaped_stream.hpp"
-#include "daemon/process/attempt.hpp"
-#include "daemon/process/input_feed.hpp"
-#include "daemon/report/run_record.hpp"
-#include "daemon/runs/run_terminal.hpp"
+#include "daemon/runs/attempt_limits.hpp"
+#include "daemon/runs/run_machine.hpp"
+#include "daemon/runs/run_streams.hpp"
+#include "daemon/runs/spare_attempts.hpp"
 #include "daemon/runs/time_limit.hpp"
 #include "daemon/staging/staged_changes.hpp"
-#include "platform/backend/control_groups.hpp"
-#include "protocol/messages/run_request.hpp"
+#include "daemon/undo/snapshots.hpp"
+#include "daemon/undo/undo_store.hpp"
 
 namespace sbx {
 
-/// One command of a session. It returns to its client when its first process ends, and lives on, confined,
-/// until all that it left running has ended too.
-///
-///     admitting -> running -> (asking -> (retrying -> running)) -> finishing -> returned
+class Run;
+
+/// A run's connections to the daemon from inside the sandbox.
+class InsideChannel {
+ public:
+  InsideChannel() = default;
+  InsideChannel(const InsideChannel&) = delete;
+  InsideChannel& operator=(const InsideChannel&) = delete;
+  virtual ~InsideChannel() = default;
+
+  virtual void accept(Fd socket) = 0;
+  /// The run's processes have gone.
+  virtual void close() = 0;
+  [[nodiscard]] virtual bool waits_for_a_person() const = 0;
+};
+
+/// The parts of the daemon that a run uses.
+struct RunContext {
+  EventLoop& loop;
+  const DaemonPaths& paths;
+  Children& children;
+  Ledger& ledger;
+  Events& events;
+  const SessionTable& sessions;
+  Approvals& approvals;
+  UndoStore& undo;
+  Snapshots& snapshots;
+  SpareAttempts& spares;
+  std::function<std::unique_ptr<InsideChannel>(Run&)> open_inside_channel;
+};
+
+/// One command of a session. It takes the steps that its `RunMachine` gives.
 class Run : public std::enable_shared_from_this<Run> {
  public:
   /// Without a client, its output goes to its job.
-  Run(Broker& broker, std::string id, std::shared_ptr<Session> session, RunSpec spec,
-      const std::shared_ptr<Connection>& client);
-
+  Run(const RunContext& context, std::shared_ptr<Session> session, std::shared_ptr<NameTable> names,
+      RunSpec spec, const std::shared_ptr<Connection>& client);
   /// If this throws, nothing was started.
   void start();
 
   [[nodiscard]] const std::string& id() const { return record_.id(); }
-  [[nodiscard]] Session& session() const { return *session_; }
-  [[nodiscard]] const std::string& command() const { return record_.command(); }
-  [[nodiscard]] Job& job() const { return *job_; }
-  [[nodiscard]] bool is_action() const { return spec_.called.has_value(); }
+  [[nodiscard]] const std::shared_ptr<Session>& session() const { return session_; }
+  [[nodiscard]] const std::shared_ptr<Job>& job() const { return job_; }
+  [[nodiscard]] const RunSpec& spec() const { return spec_; }
+  [[nodiscard]] const RunApprovals& approvals() const { return approvals_; }
+  RunRecord& record() { return record_; }
+  RunStreams& streams() { return streams_; }
   [[nodiscard]] bool has_started() const { return attempt_ != nullptr; }
-  [[nodiscard]] bool has_returned() const { return stage_ == Stage::returned; }
-  [[nodiscard]] bool is_waiting() const { return approvals_.is_waiting(); }
-  [[nodiscard]] bool waits_for_a_person() const { return approvals_.waits_for_a_person(); }
-  /// Why it may hold more than its session's policy would give it now; empty if it does not.
-  [[nodiscard]] std::string_view staleness() const;
+  [[nodiscard]] bool has_returned() const { return machine_.has_returned(); }
   /// Whether it has yet to return, or has left a process running.
   [[nodiscard]] bool is_active() const { return !has_returned() || record_.left_running(); }
-  [[nodiscard]] bool belongs_to(const std::shared_ptr<Connection>& client) const {
-    return spec_.request.background || record_.client() == client;
-  }
+  /// Why it may hold more than its session's policy would give it now; empty if it does not.
+  [[nodiscard]] std::string_view staleness() const;
 
-  /// See `InputFeed::write`.
-  void write_input(std::string bytes, bool last, Callback written);
-  /// Throws `invalid-params` if it has no terminal.
-  void resize(TerminalSize size, bool redraw);
   void close_output(Stream stream);
-  /// Lets its client read that pipe itself, until it is taken back or the client goes. None where the daemon
-  /// needs the bytes.
-  Fd lend_output(Stream stream, const std::shared_ptr<Connection>& client);
-  [[nodiscard]] bool has_lent_to(const std::shared_ptr<Connection>& client) const {
-    return on_borrower_close_ && borrower_.lock() == client;
-  }
-  void take_back_output();
   void signal(int number);
-  /// Ends the whole tree. Of several causes, the first is the outcome.
-  void end(Outcome cause);
+  /// Ends the whole tree.
+  void cancel() { raise(Input::cancelled); }
   /// Puts the running processes under the session's present policy. See `Attempt::confine`.
   void follow_policy(std::function<void(bool followed)> then = {});
+  /// Its time-out stands still while it waits for a person. This is for when that may have changed.
+  void keep_time();
   void when_gone(Callback action) { when_gone_.push_back(std::move(action)); }
 
  private:
-  enum class Stage : std::uint8_t { admitting, running, asking, retrying, finishing, returned };
+  using Input = RunMachine::Input;
+  using Step = RunMachine::Step;
 
-  void launch();
-  /// Its session's, with its own grants.
+  void raise(Input input);
+  void take(Step step);
+  void fail(const std::exception_ptr& failure);
+  /// For a callback that does a part of a step.
+  template <typename Work>
+  auto protect(Work work);
+
+  /// The session's policy with this run's own grants.
   [[nodiscard]] Policy policy() const;
-  void provide_result_file();
-  void provide_for_undo(order::Launch& launch);
-  void provide_limits(order::Launch& launch);
-  /// Returns false if its processes cannot be put under the session's present limits.
-  bool follow_limits();
-  void record_limits_hit();
-  void on_admission(bool admitted);
+  [[nodiscard]] RunApprovals::Observer approvals_observer();
+  [[nodiscard]] Attempt::Observer attempt_observer();
+  void launch();
   void try_launch();
-  void take_attempt();
-  [[nodiscard]] Attempt::Observer observer();
-  [[nodiscard]] std::unique_ptr<InputFeed> make_input();
-  void withhold(int signal);
-  bool pass_output(Stream stream, std::string_view bytes);
+  void provide_for_undo(order::Launch& launch);
   void on_refusal(const report::Refused& refused);
-  void await_proxy(const Ending& ending, int round);
   void on_ending(const Ending& ending);
   void on_gone();
   void ask_after_failure();
-  void on_ruling_after_failure(const Ruling& ruling);
-  [[nodiscard]] bool still_holds(const Ruling& ruling);
-  void retry();
-  void keep_time();
-  void finish();
-  void conclude();
-  void publish_result();
-  void leave_if_done();
+  [[nodiscard]] bool may_retry();
+  void prepare_retry();
+  void publish();
+  void store();
+  void leave();
 
-  Broker& broker_;
+  const RunContext& context_;
   std::shared_ptr<Session> session_;
   RunSpec spec_;
+  RunMachine machine_;
+  std::deque<Step> steps_;  ///< The first is being taken.
   RunRecord record_;
   std::shared_ptr<Job> job_;
-  std::optional<PromisedResult> result_file_;
-  std::optional<RunTerminal> terminal_;
+  std::optional<ResultFile> result_file_;
   std::shared_ptr<Callback> on_client_close_;
-  std::weak_ptr<Connection> borrower_;
-  std::shared_ptr<Callback> on_borrower_close_;
-  std::unique_ptr<InputFeed> input_;
+  RunStreams streams_;
   TimeLimit time_limit_;
   RunApprovals approvals_;
   Admission admission_;
-  std::optional<ShapedStream> shaped_;
-  ActionServer actions_;
+  std::unique_ptr<InsideChannel> inside_;  ///< Null until a command connects.
   std::shared_ptr<RunNetwork> network_;
   std::shared_ptr<StagedChanges> staged_;
-  Timer settling_;
-  std::optional<RunGroup> group_;     ///< Empty unless the attempt has limits.
+  AttemptLimits limits_{record_};
   std::unique_ptr<Attempt> attempt_;  ///< Null if the command was never started.
-  Stage stage_ = Stage::admitting;
   std::string launched_under_;
   std::uint64_t narrowings_at_launch_ = 0;
-  bool had_once_grant_ = false;
   std::map<std::int64_t, RunApprovals::Ticket> held_;  ///< By the supervisor's ticket.
-  Ending ending_ = Lost{};
-  std::optional<Ruling> retry_ruling_;
-  std::optional<Outcome> cause_;
-  bool interrupted_ = false;
-  bool leaving_ = false;
+  Ruling retry_ruling_{};
   std::vector<Callback> when_gone_;
 };
 

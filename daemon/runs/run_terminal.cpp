@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <termios.h>
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include "platform/posix/native.hpp"

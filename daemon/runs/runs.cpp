@@ -1,8 +1,9 @@
 #include "daemon/runs/runs.hpp"
 
 #include <utility>
-#include "daemon/handlers/broker.hpp"
 #include "daemon/loop/countdown.hpp"
+#include "daemon/network/name_table.hpp"
+#include "policy/lists.hpp"
 
 namespace sbx {
 namespace {
@@ -11,14 +12,22 @@ constexpr std::size_t max_runs = 2048;
 
 }  // namespace
 
-std::shared_ptr<Run> Runs::start(std::shared_ptr<Session> session, RunSpec spec,
+std::shared_ptr<Run> Runs::start(const std::shared_ptr<Session>& session, RunSpec spec,
                                  const std::shared_ptr<Connection>& client) {
   if (runs_.size() >= max_runs)
     throw RpcError(Fault::limit_exceeded, "2,048 commands are running; wait for some to end");
-  auto run =
-      std::make_shared<Run>(broker_, broker_.ledger.new_id('r'), std::move(session), std::move(spec), client);
+  context_.sessions.require_open(*session);
+  std::shared_ptr<NameTable>& names = names_[session.get()];
+  if (!names) names = std::make_shared<NameTable>();
+  auto run = std::make_shared<Run>(context_, session, names, std::move(spec), client);
   run->start();
   runs_.emplace(run->id(), run);
+  jobs_.add(run->job());
+  run->when_gone([this, job = run->job()] {
+    jobs_.retire(job);
+    runs_.erase(job->facts.run);
+    for (Callback& action : std::exchange(when_idle_, {})) when_idle(std::move(action));
+  });
   return run;
 }
 
@@ -32,11 +41,6 @@ std::shared_ptr<Run> Runs::require(const std::string& id) const {
   throw RpcError(Fault::unknown_run, "no run " + id.substr(0, 80) + " is going on");
 }
 
-void Runs::forget(const std::string& id) {
-  runs_.erase(id);
-  for (Callback& action : std::exchange(when_idle_, {})) when_idle(std::move(action));
-}
-
 void Runs::when_idle(Callback action) {
   active().empty() ? action() : when_idle_.push_back(std::move(action));
 }
@@ -44,7 +48,7 @@ void Runs::when_idle(Callback action) {
 std::vector<std::shared_ptr<Run>> Runs::of(const Session& session) const {
   std::vector<std::shared_ptr<Run>> found;
   for (const auto& [id, run] : runs_) {
-    if (&run->session() == &session) found.push_back(run);
+    if (run->session().get() == &session) found.push_back(run);
   }
   return found;
 }
@@ -57,13 +61,29 @@ std::vector<std::shared_ptr<Run>> Runs::active() const {
   return found;
 }
 
-void Runs::end_all(const Session& session, const Callback& then) {
-  const Countdown countdown(then);
+void Runs::policy_changed(const Session& session, const std::shared_ptr<ChangeOutcome>& outcome,
+                          const Countdown& done) {
+  context_.spares.discard(session);
   for (const auto& run : of(session)) {
-    run->when_gone(countdown.step());
-    run->end(Outcome::cancelled);
+    run->follow_policy([outcome, id = run->id(), step = done.step()](bool followed) {
+      if (!followed) outcome->ended_runs.push_back(id);
+      step();
+    });
   }
-  countdown.start();
+}
+
+void Runs::closing(const Session& session, const Countdown& done) {
+  for (const auto& run : of(session)) {
+    run->when_gone(done.step());
+    run->cancel();
+  }
+  context_.spares.discard(session, done.step());
+  names_.erase(&session);
+}
+
+bool Runs::is_using(const Session& session) const {
+  return std::ranges::any_of(
+      active(), [&](const auto& run) { return contains(run->session()->lineage(), session.name()); });
 }
 
 }  // namespace sbx

@@ -8,7 +8,8 @@ namespace sbx {
 
 PreparedAttempt SpareAttempts::start(const Session& session) {
   auto input = std::make_unique<InputFeed>(loop_);
-  auto attempt = std::make_unique<Attempt>(loop_, children_, session.sandbox(), input->read_end());
+  auto attempt =
+      std::make_unique<Attempt>(loop_, children_, session.sandbox(), Attempt::Streams{input->read_end()});
   attempt->confine(session.confine_order({}));
   return {std::move(input), std::move(attempt)};
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <boost/json/value.hpp>
 
-#include "daemon/handlers/broker.hpp"
 #include "daemon/sessions/proposal.hpp"
+#include "daemon/startup/backends.hpp"
 #include "policy/lists.hpp"
 #include "policy/load/amendment.hpp"
 #include "policy/text.hpp"
@@ -45,13 +45,26 @@ std::vector<Grant> without_overruled(const std::vector<Grant>& grants) {
 
 }  // namespace
 
-Grants::Grants(Broker& broker)
-    : broker_(broker), grants_(broker.ledger.take_saved_grants()), expiry_(broker.loop) {
-  broker.loop.post([this] { expire(); });
+Grants::Grants(EventLoop& loop, const DaemonPaths& paths, Ledger& ledger, Events& events,
+               const SessionTable& sessions, PolicyChanges& changes)
+    : paths_(paths),
+      ledger_(ledger),
+      events_(events),
+      sessions_(sessions),
+      changes_(changes),
+      grants_(ledger.take_saved_grants()),
+      expiry_(loop) {
+  loop.post([this] { expire(); });
+}
+
+bool Grants::is_using(const Session& session) const {
+  return std::ranges::any_of(of(session), [](const Grant& grant) {
+    return grant.span == Span::session && (grant.effect == Effect::deny || grant.expires);
+  });
 }
 
 Grant Grants::draft(const Session& session, Effect effect, Permission permission, Span span) {
-  return {broker_.ledger.new_id('g'),
+  return {ledger_.new_id('g'),
           effect,
           std::move(permission),
           span,
@@ -72,8 +85,8 @@ void Grants::require_effect(const Session& session, const Grant& grant) const {
   grants.push_back(grant);
   const Policy policy = session.policy_with(without_overruled(grants));
   const Backend& backend = session.backend();
-  if (const auto found = objections(broker_.paths, backend, policy);
-      !found.empty() && found.size() > objections(broker_.paths, backend, session.policy()).size())
+  if (const auto found = objections(paths_, backend, policy);
+      !found.empty() && found.size() > objections(paths_, backend, session.policy()).size())
     throw RpcError(Fault::not_grantable, explain_objections(backend, found));
   if (grant.effect == Effect::deny) return;
   if (const std::string futility = futility_of(backend, grant.permission); !futility.empty())
@@ -89,7 +102,7 @@ void Grants::add(const std::shared_ptr<Session>& session, const Grant& grant, co
     throw RpcError(Fault::limit_exceeded, "there are 10,000 grants; revoke some, or write a policy");
   require_effect(*session, grant);
   if (grant.span != Span::always) return enact(session, grant, then);
-  broker_.ledger.save_grant(grant, [this, session, grant, then](const std::exception_ptr& failure) {
+  ledger_.save_grant(grant, [this, session, grant, then](const std::exception_ptr& failure) {
     failure ? then({failure}) : enact(session, grant, then);
   });
 }
@@ -99,7 +112,7 @@ void Grants::enact(const std::shared_ptr<Session>& session, const Grant& grant, 
   record(grant, "made", "person", session->name());
   std::vector<std::shared_ptr<Session>> changed = sessions_under(grant);
   std::ranges::partition(changed, [&](const auto& one) { return one == session; });
-  broker_.policy_changes.spread(changed, then);
+  changes_.spread(changed, then);
   if (grant.expires) expire();
 }
 
@@ -109,7 +122,7 @@ void Grants::revoke(const std::string& id, const Changed& then) {
     throw RpcError(Fault::unknown_grant, "no grant " + id.substr(0, 80) + " is in force; see: sbxctl grants");
   const Grant& grant = *found;
   if (grant.span != Span::always) return drop(Grant(grant), "revoked", "person", then);
-  broker_.ledger.erase_grant(id, [this, grant, then](const std::exception_ptr& failure) {
+  ledger_.erase_grant(id, [this, grant, then](const std::exception_ptr& failure) {
     failure ? then({failure}) : drop(grant, "revoked", "person", then);
   });
 }
@@ -118,10 +131,10 @@ void Grants::drop(const Grant& grant, std::string_view change, std::string_view 
                   const Changed& then) {
   deadlines_.erase(grant.id);
   if (std::erase(grants_, grant) != 0) record(grant, change, decided_by);
-  broker_.policy_changes.spread(sessions_under(grant), then);
+  changes_.spread(sessions_under(grant), then);
 }
 
-void Grants::session_closed(const Session& session) {
+void Grants::closing(const Session& session, const Countdown& /*done*/) {
   std::erase_if(grants_, [&](const Grant& grant) {
     const bool ends = grant.span == Span::session && grant.owner == session.name();
     if (ends) record(grant, "expired", "rule");
@@ -131,7 +144,7 @@ void Grants::session_closed(const Session& session) {
 }
 
 std::vector<std::shared_ptr<Session>> Grants::sessions_under(const Grant& grant) const {
-  std::vector<std::shared_ptr<Session>> sessions = broker_.sessions.list();
+  std::vector<std::shared_ptr<Session>> sessions = sessions_.list();
   std::erase_if(sessions, [&](const auto& session) { return !applies_to(grant, *session); });
   return sessions;
 }
@@ -156,7 +169,7 @@ void Grants::expire() {
       wait = std::min(wait.value_or(longest_wait), left);
       continue;
     }
-    if (grant.span == Span::always) broker_.ledger.erase_grant(grant.id, [](const std::exception_ptr&) {});
+    if (grant.span == Span::always) ledger_.erase_grant(grant.id, [](const std::exception_ptr&) {});
     drop(grant, "expired", "time-out", [](const ChangeOutcome&) {});
   }
   if (wait) expiry_.start(std::chrono::milliseconds(*wait), [this] { expire(); });
@@ -169,8 +182,7 @@ void Grants::record(const Grant& grant, std::string_view change, std::string_vie
   details["change"] = change;
   details["decidedBy"] = decided_by;
   if (!run.empty()) details["run"] = run;
-  broker_.events.publish("grant", name, details);
-  broker_.ledger.record(EntryType::grant, name, std::move(details));
+  events_.publish(Event::grant_changed, name, std::move(details));
 }
 
 }  // namespace sbx

@@ -6,14 +6,18 @@
 #include <string_view>
 #include <vector>
 
+#include "daemon/events/events.hpp"
+#include "daemon/loop/countdown.hpp"
 #include "daemon/sessions/policy_changes.hpp"
+#include "daemon/sessions/session_table.hpp"
 
 namespace sbx {
 
 /// The grants that last for a session, for a time or for always. Only the user makes them.
-class Grants {
+class Grants final : public SessionObserver {
  public:
-  explicit Grants(Broker& broker);
+  Grants(EventLoop& loop, const DaemonPaths& paths, Ledger& ledger, Events& events,
+         const SessionTable& sessions, PolicyChanges& changes);
 
   /// One that is not in force yet.
   Grant draft(const Session& session, Effect effect, Permission permission, Span span);
@@ -21,7 +25,9 @@ class Grants {
   void add(const std::shared_ptr<Session>& session, const Grant& grant, const Changed& then);
   /// Throws `unknown-grant`.
   void revoke(const std::string& id, const Changed& then);
-  void session_closed(const Session& session);
+  void closing(const Session& session, const Countdown& done) override;
+  /// The next run would open it again without its denials and its grants for a time.
+  [[nodiscard]] bool is_using(const Session& session) const override;
 
   /// Those that apply to the session, its ancestors' among them.
   [[nodiscard]] std::vector<Grant> of(const Session& session) const;
@@ -40,7 +46,11 @@ class Grants {
   WallTime time_left(const Grant& grant);
   void expire();
 
-  Broker& broker_;
+  const DaemonPaths& paths_;
+  Ledger& ledger_;
+  Events& events_;
+  const SessionTable& sessions_;
+  PolicyChanges& changes_;
   std::vector<Grant> grants_;
   std::map<std::string, Clock::time_point> deadlines_;  ///< By id, for those that expire.
   Timer expiry_;

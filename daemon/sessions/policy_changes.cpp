@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <boost/json/value.hpp>
 
-#include "daemon/handlers/broker.hpp"
 #include "daemon/loop/countdown.hpp"
 #include "policy/lists.hpp"
 
@@ -16,7 +15,7 @@ void PolicyChanges::reload(const std::shared_ptr<Session>& session, const std::o
                    session->name() + " has the profile of its parent, " + session->parent()->name());
   }
   if (session->parent()) return reload(session->parent(), profile, then);
-  session->take_turn([=, this] {
+  take_turn(*session, [=, this] {
     PolicySource source = session->source();
     if (profile) source.set_profile(*profile);
     replace(session, source, [source] { return source.load(); }, then);
@@ -25,7 +24,7 @@ void PolicyChanges::reload(const std::shared_ptr<Session>& session, const std::o
 
 void PolicyChanges::relink(const std::shared_ptr<Session>& session, const Changed& then) {
   if (session->parent()) return relink(session->parent(), then);
-  session->take_turn([=, this] {
+  take_turn(*session, [=, this] {
     if (!session->source().has_drifted(session->loaded())) return skip(*session, then);
     replace(
         session, session->source(),
@@ -34,41 +33,51 @@ void PolicyChanges::relink(const std::shared_ptr<Session>& session, const Change
 }
 
 void PolicyChanges::follow_files(const std::shared_ptr<Session>& session, const Changed& then) {
-  session->take_turn([=, this] {
+  take_turn(*session, [=, this] {
     if (!session->is_outdated()) return skip(*session, then);
     replace(session, session->source(), [source = session->source()] { return source.load(); }, then);
   });
 }
 
 /// An earlier turn has done what this one was to do.
-void PolicyChanges::skip(Session& session, const Changed& then) {
+void PolicyChanges::skip(const Session& session, const Changed& then) {
   then({});
-  session.end_turn();
+  end_turn(session);
+}
+
+void PolicyChanges::take_turn(const Session& session, Callback load) {
+  std::deque<Callback>& turns = turns_[&session];
+  turns.push_back(std::move(load));
+  if (turns.size() == 1) Callback(turns.front())();
+}
+
+void PolicyChanges::end_turn(const Session& session) {
+  std::deque<Callback>& turns = turns_.at(&session);
+  const Callback ended = std::move(turns.front());
+  turns.pop_front();
+  turns.empty() ? static_cast<void>(turns_.erase(&session)) : Callback(turns.front())();
 }
 
 void PolicyChanges::replace(const std::shared_ptr<Session>& session, const PolicySource& source,
                             std::function<LoadedPolicy()> load, const Changed& then) {
   const auto loaded = std::make_shared<LoadedPolicy>();
-  broker_.loop.offload([loaded, load = std::move(load)] { *loaded = load(); },
-                       [this, loaded, session, source, then](std::exception_ptr failure) {
-                         if (!failure && broker_.sessions.named(session->name()) != session) {
-                           failure = std::make_exception_ptr(RpcError(
-                               Fault::unknown_session, "the session " + session->name() + " was closed"));
-                         }
-                         if (failure) {
-                           then({failure});
-                         } else {
-                           session->replace_base(source, std::move(*loaded));
-                           broker_.ledger.record(EntryType::policy, session->name(),
-                                                 {{"profile", session->loaded().policy.profile}});
-                           spread({session}, then);
-                         }
-                         session->end_turn();
-                       });
+  const auto apply = [this, loaded, session, source, then](const std::exception_ptr& failure) {
+    guarded([&](const std::exception_ptr& problem) { then({problem}); },
+            [&] {
+              if (failure) std::rethrow_exception(failure);
+              sessions_.require_open(*session);
+              session->replace_base(source, std::move(*loaded));
+              events_.publish(Event::policy_loaded, session->name(),
+                              {{"profile", session->loaded().policy.profile}});
+              spread({session}, then);
+            });
+    end_turn(*session);
+  };
+  loop_.offload([loaded, load = std::move(load)] { *loaded = load(); }, apply);
 }
 
 void PolicyChanges::spread(const std::vector<std::shared_ptr<Session>>& changed, const Changed& then) {
-  std::vector<std::shared_ptr<Session>> sessions = broker_.sessions.list();
+  std::vector<std::shared_ptr<Session>> sessions = sessions_.list();
   std::erase_if(sessions, [&](const auto& session) {
     return std::ranges::none_of(changed,
                                 [&](const auto& root) { return contains(session->lineage(), root->name()); });
@@ -76,16 +85,10 @@ void PolicyChanges::spread(const std::vector<std::shared_ptr<Session>>& changed,
   const auto outcome = std::make_shared<ChangeOutcome>();
   const Countdown countdown([outcome, then] { then(*outcome); });
   for (const auto& session : sessions) {
-    session->rebuild(broker_.grants.of(*session));
-    broker_.spares.discard(*session);
-    for (const auto& run : broker_.runs.of(*session)) {
-      run->follow_policy([outcome, id = run->id(), step = countdown.step()](bool followed) {
-        if (!followed) outcome->ended_runs.push_back(id);
-        step();
-      });
-    }
-    broker_.approvals.policy_changed(*session);
-    broker_.events.publish("policy-changed", session->name(), {{"policy", session->identity()}});
+    session->rebuild(grants_.of(*session));
+    for (SessionObserver* observer : sessions_.observers)
+      observer->policy_changed(*session, outcome, countdown);
+    events_.publish(Event::policy_changed, session->name(), {{"policy", session->identity()}});
   }
   if (!changed.empty()) outcome->identity = changed.front()->identity();
   countdown.start();

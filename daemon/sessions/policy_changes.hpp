@@ -6,24 +6,20 @@
 #include <string>
 #include <vector>
 
+#include "daemon/events/events.hpp"
 #include "daemon/sessions/session.hpp"
+#include "daemon/sessions/session_table.hpp"
 
 namespace sbx {
 
-struct Broker;
-
-struct ChangeOutcome {
-  std::exception_ptr failure;             ///< If so, nothing has changed.
-  std::string identity{};                 ///< Of the first session that was changed, just after the change.
-  std::vector<std::string> ended_runs{};  ///< Those that could not be put under the new policy.
-};
-using Changed = std::function<void(const ChangeOutcome&)>;
+class Grants;
 
 /// The one way in which the policy of an open session changes. It calls back once the change has reached
 /// every running command.
 class PolicyChanges {
  public:
-  explicit PolicyChanges(Broker& broker) : broker_(broker) {}
+  PolicyChanges(EventLoop& loop, Events& events, const SessionTable& sessions, const Grants& grants)
+      : loop_(loop), events_(events), sessions_(sessions), grants_(grants) {}
 
   /// Reads the policy files again, under another profile if one is given. A broken file keeps the old policy.
   void reload(const std::shared_ptr<Session>& session, const std::optional<std::string>& profile,
@@ -36,11 +32,18 @@ class PolicyChanges {
   void spread(const std::vector<std::shared_ptr<Session>>& changed, const Changed& then);
 
  private:
-  static void skip(Session& session, const Changed& then);
+  /// A session's loads take turns, so that a slow one cannot undo a later one. Each ends with `end_turn`.
+  void take_turn(const Session& session, Callback load);
+  void end_turn(const Session& session);
+  void skip(const Session& session, const Changed& then);
   void replace(const std::shared_ptr<Session>& session, const PolicySource& source,
                std::function<LoadedPolicy()> load, const Changed& then);
 
-  Broker& broker_;
+  EventLoop& loop_;
+  Events& events_;
+  const SessionTable& sessions_;
+  const Grants& grants_;
+  std::map<const Session*, std::deque<Callback>> turns_;
 };
 
 }  // namespace sbx

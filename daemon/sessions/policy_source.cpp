@@ -4,13 +4,11 @@
 #include <algorithm>
 
 #include "daemon/sessions/proxy_variables.hpp"
-#include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/json/json_node.hpp"
 #include "policy/lists.hpp"
 #include "policy/load/amendment.hpp"
 #include "policy/load/profiles.hpp"
-#include "policy/path.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"

@@ -8,7 +8,6 @@
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/native.hpp"
 #include "platform/posix/put_file.hpp"
-#include "platform/posix/system_error.hpp"
 #include "policy/json/json_node.hpp"
 #include "policy/load/narrowing.hpp"
 #include "policy/path.hpp"

@@ -94,17 +94,6 @@ std::string Session::confine_order(const std::vector<Grant>& once) const {
   return once.empty() ? confine_order_ : confine_line(with_grants(policy_, once, host_disk()));
 }
 
-void Session::take_turn(Callback load) {
-  turns_.push_back(std::move(load));
-  if (turns_.size() == 1) Callback(turns_.front())();
-}
-
-void Session::end_turn() {
-  const Callback ended = std::move(turns_.front());
-  turns_.pop_front();
-  if (!turns_.empty()) Callback(turns_.front())();
-}
-
 void Session::touch() {
   last_used_ = Clock::now();
   if (parent_) parent_->touch();

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "daemon/loop/countdown.hpp"
 #include "daemon/loop/event_loop.hpp"
-#include "daemon/network/name_table.hpp"
 #include "daemon/sessions/policy_source.hpp"
 #include "platform/backend/backend.hpp"
 #include "policy/load/grant.hpp"
@@ -45,11 +45,6 @@ class Session {
   void note_once_grants(const std::vector<Grant>& once) const;
   [[nodiscard]] const Backend& backend() const { return backend_; }
   [[nodiscard]] SessionSandbox& sandbox() const { return *sandbox_; }
-  NameTable& names() { return names_; }
-  /// When each action was called within the last minute. Its children count as it does.
-  std::deque<Clock::time_point>& calls_of(const std::string& action) {
-    return parent_ ? parent_->calls_of(action) : action_calls_[action];
-  }
   /// Whether a policy file has changed since it was read.
   [[nodiscard]] bool is_outdated() const { return source().stamp(loaded().policy) != loaded().stamp; }
   /// What its `always` grants are saved under.
@@ -65,10 +60,6 @@ class Session {
   bool relink_narrowing();
   /// Puts the base and these grants in force, under a new identity.
   void rebuild(const std::vector<Grant>& grants);
-
-  /// Loads take turns, so that a slow one cannot undo a later one. Each ends with `end_turn`.
-  void take_turn(Callback load);
-  void end_turn();
 
   /// Also keeps its ancestors from counting as idle.
   void touch();
@@ -94,11 +85,30 @@ class Session {
   std::string confine_order_;
   Backend& backend_;
   std::unique_ptr<SessionSandbox> sandbox_;
-  std::deque<Callback> turns_;
-  NameTable names_;
-  std::map<std::string, std::deque<Clock::time_point>> action_calls_;
   std::uint64_t narrowings_ = 0;
   Clock::time_point last_used_ = Clock::now();
+};
+
+struct ChangeOutcome {
+  std::exception_ptr failure;             ///< If so, nothing has changed.
+  std::string identity{};                 ///< Of the first session that was changed, just after the change.
+  std::vector<std::string> ended_runs{};  ///< Those that could not be put under the new policy.
+};
+using Changed = std::function<void(const ChangeOutcome&)>;
+
+/// A part of the daemon that keeps something for each session. One that takes time adds a step to `done`.
+class SessionObserver {
+ public:
+  SessionObserver() = default;
+  SessionObserver(const SessionObserver&) = delete;
+  SessionObserver& operator=(const SessionObserver&) = delete;
+  virtual ~SessionObserver() = default;
+
+  virtual void policy_changed(const Session&, const std::shared_ptr<ChangeOutcome>&,
+                              const Countdown& /*done*/) {}
+  virtual void closing(const Session&, const Countdown& /*done*/) {}
+  /// Whether it must not be closed as idle.
+  [[nodiscard]] virtual bool is_using(const Session&) const { return false; }
 };
 
 }  // namespace sbx

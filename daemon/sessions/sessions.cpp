@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <boost/json/value.hpp>
 
-#include "daemon/handlers/broker.hpp"
 #include "daemon/loop/countdown.hpp"
 #include "daemon/loop/log.hpp"
 #include "daemon/sessions/own_cache.hpp"
 #include "daemon/sessions/private_home.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
-#include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/bytes.hpp"
@@ -46,38 +44,35 @@ void require_same_options(const Session& session, const SessionOptions& given) {
 
 }  // namespace
 
-Sessions::Sessions(Broker& broker, Clock::duration idle_limit)
-    : broker_(broker), idle_limit_(idle_limit), collector_(broker.loop) {
+Sessions::Sessions(EventLoop& loop, const DaemonPaths& paths, Backends& backends, Events& events,
+                   SessionTable& table, const Grants& grants, PolicyChanges& changes,
+                   Clock::duration idle_limit)
+    : loop_(loop),
+      paths_(paths),
+      backends_(backends),
+      events_(events),
+      table_(table),
+      grants_(grants),
+      changes_(changes),
+      idle_limit_(idle_limit),
+      collector_(loop) {
   collect_idle();
 }
 
-std::vector<std::shared_ptr<Session>> Sessions::list() const {
-  std::vector<std::shared_ptr<Session>> sessions;
-  sessions.reserve(open_.size());
-  for (const auto& [name, session] : open_) sessions.push_back(session);
-  return sessions;
-}
-
-std::shared_ptr<Session> Sessions::named(const std::string& name) const {
-  const auto found = open_.find(name);
-  return found == open_.end() ? nullptr : found->second;
-}
-
-std::shared_ptr<Session> Sessions::require(const std::string& name) const {
-  if (auto session = named(name)) return session;
-  throw RpcError(Fault::unknown_session,
-                 "no session " + name.substr(0, 128) + " is open; see: sbxctl session list");
+void Sessions::require_running() const {
+  if (is_stopping_)
+    throw RpcError(Fault::shutting_down, "the daemon is shutting down; try again to start a new one");
 }
 
 std::shared_ptr<Session> Sessions::find(const SessionRequest& request) const {
   if (request.name) {
-    auto session = named(*request.name);
+    auto session = table_.named(*request.name);
     if (session) require_same_options(*session, request.options);
     return session;
   }
   if (request.options.parent) Fields::fail("name", "is missing; a child session needs one");
-  const PolicySource wanted(broker_.paths, request);
-  for (const auto& [name, session] : open_) {
+  const PolicySource wanted(paths_, request);
+  for (const auto& session : table_.list()) {
     if (session->is_implicit() && session->source().agrees_with(wanted, session->policy())) return session;
   }
   return nullptr;
@@ -85,91 +80,84 @@ std::shared_ptr<Session> Sessions::find(const SessionRequest& request) const {
 
 std::shared_ptr<Session> Sessions::require(const SessionRequest& request) const {
   if (auto session = find(request)) return session;
-  if (request.name) return require(*request.name);
+  if (request.name) return table_.require(*request.name);
   throw RpcError(Fault::unknown_session, "no session is open here; see: sbxctl session list");
 }
 
-void Sessions::open(const SessionRequest& request, const Responder& responder, const Use& then) {
-  broker_.require_running();
+void Sessions::open(const SessionRequest& request, const Done& failed, const Use& then) {
+  require_running();
   const auto session = find(request);
   if (!session)
-    return request.options.parent ? load_child(request, responder, then) : load_new(request, responder, then);
+    return request.options.parent ? load_child(request, failed, then) : load_new(request, failed, then);
   session->touch();
   for (auto child = session; child->parent(); child = child->parent()) {
-    if (child->relink_narrowing()) broker_.policy_changes.spread({child}, [](const ChangeOutcome&) {});
+    if (child->relink_narrowing()) changes_.spread({child}, [](const ChangeOutcome&) {});
   }
-  const auto go_on = [this, session, responder, then](const ChangeOutcome& outcome) {
-    responder.guard([&] {
+  const auto go_on = [this, session, failed, then](const ChangeOutcome& outcome) {
+    guarded(failed, [&] {
       if (outcome.failure) std::rethrow_exception(outcome.failure);
-      if (named(session->name()) != session)
-        throw RpcError(Fault::unknown_session, "the session " + session->name() + " was closed");
+      table_.require_open(*session);
       then(session);
     });
   };
-  if (session->is_implicit() && session->is_outdated())
-    return broker_.policy_changes.follow_files(session, go_on);
-  if (session->source().has_drifted(session->loaded())) return broker_.policy_changes.relink(session, go_on);
+  if (session->is_implicit() && session->is_outdated()) return changes_.follow_files(session, go_on);
+  if (session->source().has_drifted(session->loaded())) return changes_.relink(session, go_on);
   then(session);
 }
 
-void Sessions::load_child(const SessionRequest& request, const Responder& responder, const Use& then) {
+void Sessions::load_child(const SessionRequest& request, const Done& failed, const Use& then) {
   constexpr std::size_t max_depth = 16;
-  const auto parent = require(*request.options.parent);
+  const auto parent = table_.require(*request.options.parent);
   if (parent->lineage().size() >= max_depth)
     throw RpcError(Fault::limit_exceeded, "sessions nest at most 16 deep");
   require_same_options(
       *parent, {request.options.workspace, request.options.profile, {}, {}, request.options.backend, {}});
   const auto narrowing = std::make_shared<LoadedPolicy>();
-  broker_.loop.offload(
-      [narrowing, source = parent->source(), options = request.options] {
-        *narrowing = source.load_narrowing(options);
-      },
-      [=, this, pause = responder.pause()](const std::exception_ptr& failure) {
-        responder.guard([&] {
-          if (failure) std::rethrow_exception(failure);
-          if (named(parent->name()) != parent)
-            throw RpcError(Fault::unknown_session, "the session " + parent->name() + " was closed");
-          auto session = find(request);
-          if (!session)
-            session = admit(
-                std::make_shared<Session>(*request.name, parent, request.options, std::move(*narrowing)));
-          then(session);
-        });
-      });
+  loop_.offload([narrowing, source = parent->source(),
+                 options = request.options] { *narrowing = source.load_narrowing(options); },
+                [=, this](const std::exception_ptr& failure) {
+                  guarded(failed, [&] {
+                    if (failure) std::rethrow_exception(failure);
+                    table_.require_open(*parent);
+                    auto session = find(request);
+                    if (!session)
+                      session = admit(std::make_shared<Session>(*request.name, parent, request.options,
+                                                                std::move(*narrowing)));
+                    then(session);
+                  });
+                });
 }
 
-void Sessions::load_new(const SessionRequest& request, const Responder& responder, const Use& then) {
+void Sessions::load_new(const SessionRequest& request, const Done& failed, const Use& then) {
   struct Opening {
     PolicySource source;
     LoadedPolicy loaded;
   };
-  const auto opening = std::make_shared<Opening>(Opening{{broker_.paths, request}, {}});
-  const std::string temporary = make_temporary_directory(broker_.paths);
+  const auto opening = std::make_shared<Opening>(Opening{{paths_, request}, {}});
+  const std::string temporary = make_temporary_directory(paths_);
   opening->source.set_own_directories(
-      temporary, private_home_path(broker_.paths, request.name, opening->source.workspace(), temporary),
-      output_directory(broker_.paths, temporary));
+      temporary, private_home_path(paths_, request.name, opening->source.workspace(), temporary),
+      output_directory(paths_, temporary));
   ++unsettled_;
-  broker_.loop.offload([opening] { opening->loaded = opening->source.load(); },
-                       [this, opening, request, responder, then,
-                        pause = responder.pause()](const std::exception_ptr& failure) {
-                         std::shared_ptr<Session> session;
-                         responder.guard([&] {
-                           if (failure) std::rethrow_exception(failure);
-                           // Another client may have opened the same session meanwhile.
-                           session = find(request);
-                           if (!session) session = add(request, opening->source, std::move(opening->loaded));
-                           then(session);
-                         });
-                         const std::string& made = opening->source.temporary_directory();
-                         if (!session || session->source().temporary_directory() != made)
-                           ::rmdir(made.c_str());
-                         settle();
-                       });
+  loop_.offload([opening] { opening->loaded = opening->source.load(); },
+                [this, opening, request, failed, then](const std::exception_ptr& failure) {
+                  std::shared_ptr<Session> session;
+                  guarded(failed, [&] {
+                    if (failure) std::rethrow_exception(failure);
+                    // Another client may have opened the same session meanwhile.
+                    session = find(request);
+                    if (!session) session = add(request, opening->source, std::move(opening->loaded));
+                    then(session);
+                  });
+                  const std::string& made = opening->source.temporary_directory();
+                  if (!session || session->source().temporary_directory() != made) ::rmdir(made.c_str());
+                  settle();
+                });
 }
 
 std::shared_ptr<Session> Sessions::add(const SessionRequest& request, const PolicySource& source,
                                        LoadedPolicy loaded) {
-  Backend& backend = broker_.backends.choose(request.options.backend);
+  Backend& backend = backends_.choose(request.options.backend);
   if (!request.options.backend)
     require_consent(backend, loaded.policy, find_places(source.environment()).user_policy());
   return admit(std::make_shared<Session>(request.name ? *request.name : invent_name(source), !request.name,
@@ -177,16 +165,16 @@ std::shared_ptr<Session> Sessions::add(const SessionRequest& request, const Poli
 }
 
 std::shared_ptr<Session> Sessions::admit(std::shared_ptr<Session> session) {
-  broker_.require_running();
-  if (open_.size() >= max_sessions) {
+  require_running();
+  if (table_.size() >= max_sessions) {
     throw RpcError(Fault::limit_exceeded,
                    "1,024 sessions are open; end some with: sbxctl session close NAME");
   }
-  session->rebuild(broker_.grants.of(*session));
-  open_.emplace(session->name(), session);
+  session->rebuild(grants_.of(*session));
+  table_.add(session);
   const std::string& workspace = session->source().workspace();
   log_info("opened the session " + session->name() + " in " + workspace);
-  broker_.events.publish("session-opened", session->name(), {{"workspace", encode_bytes(workspace)}});
+  events_.publish(Event::session_opened, session->name(), {{"workspace", encode_bytes(workspace)}});
   return session;
 }
 
@@ -196,23 +184,23 @@ std::string Sessions::invent_name(const PolicySource& source) const {
       stem, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
   if (stem.starts_with('-') || stem.empty()) stem.insert(0, "_");
   for (std::uint64_t tag = stable_hash(source.workspace());; ++tag) {
-    if (std::string name = stem + "-" + hexadecimal(tag, 4); !open_.contains(name)) return name;
+    if (std::string name = stem + "-" + hexadecimal(tag, 4); !table_.named(name)) return name;
   }
 }
 
 void Sessions::close(const std::shared_ptr<Session>& session, Callback then) {
-  if (named(session->name()) != session) return then();
-  open_.erase(session->name());
+  if (!table_.is_open(*session)) return then();
+  table_.remove(*session);
   ++unsettled_;
   const Callback closed = [this, session, then = std::move(then)] {
     log_info("closed the session " + session->name());
-    broker_.events.publish("session-closed", session->name(), {});
+    events_.publish(Event::session_closed, session->name(), {});
     then();
     settle();
   };
   const Countdown emptied([this, session, closed] {
     if (session->parent()) return closed();
-    broker_.loop.offload(
+    loop_.offload(
         [path = session->source().temporary_directory(), output = session->source().output_directory(),
          home = session->is_implicit() ? session->source().private_home() : "", policy = session->policy()] {
           sweep_own_cache(policy);
@@ -222,20 +210,18 @@ void Sessions::close(const std::shared_ptr<Session>& session, Callback then) {
         },
         [closed](const std::exception_ptr&) { closed(); });
   });
-  for (const auto& child : list()) {
+  for (const auto& child : table_.list()) {
     if (child->parent() == session) close(child, emptied.step());
   }
-  broker_.runs.end_all(*session, emptied.step());
-  broker_.spares.discard(*session, emptied.step());
-  broker_.approvals.session_closed(*session);
-  broker_.grants.session_closed(*session);
+  for (SessionObserver* observer : table_.observers) observer->closing(*session, emptied);
   emptied.start();
 }
 
 void Sessions::close_all(Callback then) {
+  is_stopping_ = true;
   when_settled_.push_back(std::move(then));
   ++unsettled_;
-  for (const auto& session : list()) close(session, [] {});
+  for (const auto& session : table_.list()) close(session, [] {});
   settle();
 }
 
@@ -244,23 +230,14 @@ void Sessions::settle() {
   for (const Callback& action : std::exchange(when_settled_, {})) action();
 }
 
-bool Sessions::is_idle(const Session& session) const {
-  // The next run would open it again without these.
-  const auto must_last = [](const Grant& grant) {
-    return grant.span == Span::session && (grant.effect == Effect::deny || grant.expires);
-  };
-  if (std::ranges::any_of(broker_.grants.of(session), must_last)) return false;
-  return Clock::now() - session.last_used() >= idle_limit_ &&
-         std::ranges::none_of(broker_.runs.active(), [&](const auto& run) {
-           return contains(run->session().lineage(), session.name());
-         });
-}
-
 void Sessions::collect_idle() {
   collector_.start(idle_limit_ / 4, [this] {
     collect_idle();
-    for (const auto& session : list()) {
-      if (session->is_implicit() && is_idle(*session)) close(session, [] {});
+    for (const auto& session : table_.list()) {
+      const auto uses_it = [&](const SessionObserver* observer) { return observer->is_using(*session); };
+      if (session->is_implicit() && Clock::now() - session->last_used() >= idle_limit_ &&
+          std::ranges::none_of(table_.observers, uses_it))
+        close(session, [] {});
     }
   });
 }

@@ -4,9 +4,7 @@
 
 #include "platform/backend/supervision.hpp"
 #include "platform/posix/files.hpp"
-#include "platform/posix/system_error.hpp"
 #include "policy/text.hpp"
-#include "protocol/rpc/line_buffer.hpp"
 
 namespace sbx {
 namespace {
@@ -63,32 +61,21 @@ struct ObjectServer::Pipes {
 
 ObjectServer::ObjectServer(EventLoop& loop, Children& children, SessionSandbox& sandbox, const Policy& policy,
                            const Environment& environment, const std::string& git_directory)
-    : pipes_(std::make_shared<Pipes>()) {
-  Supervisor supervisor = sandbox.start({pipes_->requests.read.get(), pipes_->replies.write.get(), -1});
+    : pipes_(std::make_shared<Pipes>()),
+      attempt_(loop, children, sandbox,
+               {.input = pipes_->requests.read.get(), .output = pipes_->replies.write.get()}) {
   pipes_->requests.read.close();
   pipes_->replies.write.close();
   set_nonblocking(pipes_->requests.write.get());
-  children.watch(supervisor.process, [&children](int status) {
-    if (status != 0) children.end_strays([] {});
-  });
-  const auto refuse = [this](std::string_view line) {
-    const Report report = parse_report(line);
-    if (const auto* refused = std::get_if<report::Refused>(&report))
-      channel_->send(order_line(order::Release{refused->ticket, false}));
-    if (const auto* dial = std::get_if<report::Dial>(&report))
-      channel_->send(order_line(order::Release{dial->ticket, false, EACCES}));
-  };
-  channel_.emplace(loop, std::move(supervisor.channel), max_reply_bytes,
-                   Channel::Handlers{refuse, [](const auto&) {}});
   NetworkRules offline;
   offline.mode = NetworkMode::off;
-  channel_->send(order_line(order::Confine{{without_writing(policy.files), offline}}));
-  channel_->send(order_line(order::Launch{
+  attempt_.confine(order_line(order::Confine{{without_writing(policy.files), offline}}));
+  attempt_.send(order::Launch{
       .words = {"git", "--no-replace-objects", "--git-dir", git_directory, "cat-file", "--batch"},
       .environment = {{"PATH", variable(environment, "PATH")},
                       {"GIT_NO_LAZY_FETCH", "1"},
                       {"GIT_CONFIG_NOSYSTEM", "1"}},
-      .directory = "/"}));
+      .directory = "/"});
 }
 
 UserHistory::Reader ObjectServer::reader() const {

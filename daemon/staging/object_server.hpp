@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "daemon/loop/channel.hpp"
 #include "daemon/loop/children.hpp"
+#include "daemon/process/attempt.hpp"
 #include "daemon/staging/user_history.hpp"
 #include "platform/backend/backend.hpp"
 #include "policy/load/policy.hpp"
@@ -26,7 +26,7 @@ class ObjectServer {
   struct Pipes;
 
   std::shared_ptr<Pipes> pipes_;
-  std::optional<Channel> channel_;
+  Attempt attempt_;
 };
 
 }  // namespace sbx

@@ -28,8 +28,7 @@ struct Candidate {
 };
 
 /// Notes the file's work tree, and returns its repository if that is part of the project. A command could
-/// point a
-/// `.git` file at any other that the user has cloned.
+/// point a `.git` file at any other that the user has cloned.
 std::string repository_around(Candidate& candidate, const std::string& workspace, const std::string& own) {
   for (std::string tree = parent_path(candidate.file.path); tree != "/"; tree = parent_path(tree)) {
     const auto directory = git_directory_of(host_disk(), tree);
@@ -172,7 +171,7 @@ void StagedChanges::conclude(const std::shared_ptr<Operation>& operation) {
       });
 }
 
-std::vector<Violation> StagedChanges::take_held(const report::Held& held) {
+std::vector<Violation> StagedChanges::take_held(const report::Held& held, const std::string& run) {
   std::vector<Violation> violations;
   for (const report::StagedFile& file : held.files) {
     const auto answer = answers_.find(file.path);
@@ -182,6 +181,7 @@ std::vector<Violation> StagedChanges::take_held(const report::Held& held) {
                           .rule = file.rule,
                           .obstacle = Obstacle::guard,
                           .program = held.program,
+                          .suggestion = "sbxctl review " + run,
                           .approval = has_answer ? answer->second : Approval::withdrawn});
     held_.insert(file.path);
     holds_hooks_ = holds_hooks_ || file.is_hook;

@@ -25,7 +25,7 @@ class StagedChanges : public std::enable_shared_from_this<StagedChanges> {
 
   void decide(const report::Staged& staged, Release release);
   /// The violations for what was not installed.
-  std::vector<Violation> take_held(const report::Held& held);
+  std::vector<Violation> take_held(const report::Held& held, const std::string& run);
   /// What the notice should say about those; empty if there are none.
   [[nodiscard]] std::string remark(const std::string& run) const;
 

@@ -4,6 +4,7 @@
 #include <boost/json/value.hpp>
 #include <cstdlib>
 #include "daemon/startup/probe_cases.hpp"
+#include "daemon/startup/probe_run.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/system_error.hpp"
 #include "protocol/rpc/bytes.hpp"

@@ -1,6 +1,7 @@
 #include "daemon/startup/backends.hpp"
 
 #include "daemon/loop/log.hpp"
+#include "daemon/startup/probe_run.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/shortage.hpp"

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "platform/posix/fd.hpp"
+#include "platform/posix/places.hpp"
 #include "protocol/rpc/methods.hpp"
 #include "protocol/rpc/rpc_error.hpp"
 

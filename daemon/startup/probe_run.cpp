@@ -3,60 +3,55 @@
 #include <sys/socket.h>
 #include <csignal>
 #include <stdexcept>
+#include "daemon/process/attempt.hpp"
 #include "platform/posix/files.hpp"
-#include "platform/posix/process.hpp"
-#include "platform/posix/system_error.hpp"
-#include "platform/posix/unix_socket.hpp"
+#include "platform/posix/host_disk.hpp"
 #include "policy/wildcard.hpp"
-#include "protocol/rpc/line_buffer.hpp"
 
 namespace sbx {
-namespace {
-
-void take(const Report& report, const Supervisor& supervisor, ProbeRun& run) {
-  if (const auto* failure = std::get_if<report::NotStarted>(&report))
-    throw std::runtime_error(failure->message);
-  if (const auto* exited = std::get_if<report::Exited>(&report)) run.wait_status = exited->wait_status;
-  const auto* refused = std::get_if<report::Refused>(&report);
-  if (refused == nullptr) return;
-  run.saw_refusal = true;
-  if (refused->ticket != 0)
-    send_all(supervisor.channel.get(), order_line(order::Release{refused->ticket, false}));
-}
-
-ProbeRun follow(const Supervisor& supervisor) {
-  constexpr int patience_ms = 30'000;
-  ProbeRun run;
-  LineBuffer lines(max_reply_bytes);
-  for (std::array<char, 4096> chunk;;) {
-    errno = 0;
-    if (!await_readable({supervisor.channel.get()}, patience_ms)[0] && errno != EINTR)
-      throw std::runtime_error("it did not answer within 30 s");
-    const ssize_t size =
-        uninterrupted([&] { return ::read(supervisor.channel.get(), chunk.data(), chunk.size()); });
-    if (size <= 0) return run;
-    lines.append({chunk.data(), static_cast<std::size_t>(size)});
-    while (const auto line = lines.next()) take(parse_report(*line), supervisor, run);
-  }
-}
-
-}  // namespace
-
 ProbeRun run_probe(Backend& backend, const Confinement& confinement, const order::Launch& launch) {
+  // A loop of its own, so that the daemon serves nobody with a back end that is not proven.
+  EventLoop loop;
+  Children children(loop, false);
   const std::unique_ptr<SessionSandbox> sandbox = backend.open_sandbox();
-  const Supervisor supervisor = sandbox->start({-1, -1, -1});
+  Attempt attempt(loop, children, *sandbox, {});
   ProbeRun run;
-  try {
-    send_all(supervisor.channel.get(), order_line(order::Confine{confinement}) + order_line(launch));
-    run = follow(supervisor);
-  } catch (const std::exception&) {
-    ::kill(supervisor.process, SIGKILL);
-    wait_for(supervisor.process);
-    throw;
-  }
-  wait_for(supervisor.process);
-  run.reached_proxy = receive_packet(supervisor.connections.get(), MSG_DONTWAIT).has_value();
+  std::string failure;
+  const auto refused = [&](const report::Refused& refusal) {
+    run.saw_refusal = true;
+    attempt.send(order::Release{refusal.ticket, false});
+  };
+  const auto ended = [&](const Ending& ending) {
+    if (const auto* exited = std::get_if<report::Exited>(&ending)) run.wait_status = exited->wait_status;
+    if (const auto* not_started = std::get_if<report::NotStarted>(&ending)) failure = not_started->message;
+  };
+  attempt.observe({.refused = refused,
+                   .connected = [&](const Handover&, Fd) { run.reached_proxy = true; },
+                   .ended = ended,
+                   .gone = [&] { loop.stop(); }});
+  attempt.confine(order_line(order::Confine{confinement}));
+  attempt.send(launch);
+  Timer patience(loop);
+  patience.start(std::chrono::seconds(30), [&] {
+    failure = "it did not answer within 30 s";
+    loop.stop();
+  });
+  loop.run();
+  if (!failure.empty()) throw std::runtime_error(failure);
   return run;
+}
+
+void prove_confinement(Backend& backend, const std::string& scratch) {
+  const std::string directory = real_path(scratch);
+  make_private_directory(directory + "/open");
+  const FileRules rules({probe_rule("/", Effect::allow, Access::read),
+                         probe_rule(directory + "/open", Effect::allow, Access::write)});
+  const ProbeRun run = run_probe(
+      backend, {rules}, {{"/bin/sh", "-c", "echo > forbidden; echo > open/allowed; true"}, {}, directory});
+  if (host_disk().exists(directory + "/forbidden")) throw std::runtime_error("a forbidden write succeeded");
+  if (!host_disk().exists(directory + "/open/allowed")) throw std::runtime_error("an allowed write failed");
+  if (backend.abilities().sees_every_refusal && !run.saw_refusal)
+    throw std::runtime_error("a refusal went unreported");
 }
 
 FileRule probe_rule(const std::string& path, Effect effect, Access access) {

@@ -82,8 +82,4 @@ Supervisor start_supervisor(const std::vector<std::string>& words, const std::ar
 /// This system's back ends, the best first. `programs` is the folder of sbx's programs.
 std::vector<std::unique_ptr<Backend>> system_backends(const std::string& programs);
 
-/// Runs a command under the back end, and throws unless an allowed write works and a forbidden one fails.
-/// `scratch` is an empty directory.
-void prove_confinement(Backend& backend, const std::string& scratch);
-
 }  // namespace sbx

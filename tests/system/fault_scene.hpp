@@ -60,8 +60,8 @@ struct FaultScene {
   void check_shutdown_leaves_nothing(const std::string& view = "") {
     CHECK(box.ctl({"shutdown"}).status == 0);
     const std::string prefix(base_name(temporary.substr(0, temporary.rfind('-'))));
-    for (const std::string& folder : {parent_path(temporary), box.home + "/.local/share/sbx/output",
-                                      box.home + "/.local/state/sbx/owed-results", box.workspace}) {
+    for (const std::string& folder :
+         {parent_path(temporary), box.home + "/.local/share/sbx/output", box.workspace}) {
       for (const DirectoryEntry& entry : list_directory(AT_FDCWD, view + folder)) {
         if (entry.name.starts_with(prefix) || entry.name.starts_with(".sbx-"))
           FAIL_CHECK(entry.name << " is left in " << folder);

@@ -24,7 +24,7 @@ TEST_CASE("a signal reaches what a run left running") {
   CHECK(listed_runs(box).empty());
   // Its end is an entry of a type that the first clients do not know.
   Wire wire = box.connect("admin");
-  CHECK(column(wire.call("ledger.read")["result"]["entries"].items(), "type") == Words{"run"});
+  CHECK(column(wire.call("ledger.read")["result"]["entries"].items(), "type") == Words{"run", "job"});
   CHECK(column(ledger(box), "type") == Words{"run", "job"});
 }
 

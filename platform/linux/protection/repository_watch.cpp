@@ -80,7 +80,6 @@ void RepositoryWatch::defuse(const std::string& path, const std::string& name, c
 void RepositoryWatch::defuse_sequences() {
   if (!has_sequences_) return;
   const TreeLock lock(gate_, TreeLock::Mode::exclusive);
-  has_sequences_ = false;
   for (auto& [directory, earlier] : std::exchange(sequences_, {})) {
     for (const char* file : git_sequence_files) {
       try {
@@ -92,6 +91,8 @@ void RepositoryWatch::defuse_sequences() {
       }
     }
   }
+  // Only now, so that the run's end waits for the lock.
+  has_sequences_ = false;
 }
 
 void RepositoryWatch::close_records(bool only_if_quiet) {

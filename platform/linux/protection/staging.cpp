@@ -312,10 +312,11 @@ void Staging::settle(const std::vector<std::string>& accepted) {
       }
       return true;
     });
+    // Before it stops being busy, or the run's end could be reported first.
+    if (!held.files.empty()) judge_.tell(held);
     first_staged_ = Clock::now();
     tidy();
   }
-  if (!held.files.empty()) judge_.tell(held);
 }
 
 void Staging::give_up() {
