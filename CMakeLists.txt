@@ -3,7 +3,7 @@ project(sbx VERSION 0.1.0 LANGUAGES CXX)
 
 option(SBX_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
 # Not for what is shipped: with it, GCC 12 optimises differently and warns wrongly, and a missing include goes unseen.
-option(SBX_PRECOMPILE_ROOMS "Precompile the headers that most of the product's files include" OFF)
+option(SBX_PRECOMPILE "Precompile the headers that most of the product's files include" OFF)
 option(SBX_UNITY "Compile each folder as one unit" ON)
 set(SBX_SANITIZE "" CACHE STRING "The sanitizers to build with, as -fsanitize takes them")
 
@@ -16,15 +16,11 @@ else()
   include(cmake/libraries.cmake)
 endif()
 
-# One target for each room. A room links only the rooms that it may include.
-add_subdirectory(policy)
-add_subdirectory(protocol)
-add_subdirectory(platform)
-add_subdirectory(daemon)
-add_subdirectory(client)
+include(cmake/folder_targets.cmake)
+include(cmake/programs.cmake)
 add_subdirectory(packaging)
-if(SBX_PRECOMPILE_ROOMS)
-  sbx_precompile(precompiled_for_rooms FOLDERS policy protocol platform daemon client)
+if(SBX_PRECOMPILE)
+  sbx_precompile(precompiled_for_product)
 endif()
 
 enable_testing()

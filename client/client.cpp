@@ -78,7 +78,10 @@ Client Client::connect(Socket socket, const Environment& environment, const std:
   // The lock's holder may be a daemon that is starting, or one that is ending and must be replaced.
   for (milliseconds pause{0}; std::chrono::steady_clock::now() < deadline;
        pause = std::min(pause + milliseconds(10), milliseconds(200))) {
-    if (auto client = connect_if_running(socket, environment)) return std::move(*client);
+    if (auto client = connect_if_running(socket, environment)) {
+      client->require_current();
+      return std::move(*client);
+    }
     std::this_thread::sleep_for(pause);
     start_daemon(environment, programs);
   }
@@ -102,6 +105,12 @@ Client Client::connect_to_actions() {
 }
 
 bool Client::has(const std::string& capability) const { return contains(capabilities_, capability); }
+
+void Client::require_current() const {
+  if (std::ranges::all_of(capabilities, [this](const char* name) { return has(name); })) return;
+  throw RpcError(Fault::unsupported_capability,
+                 "the running daemon is older than this program; to replace it, run: sbxctl shutdown");
+}
 
 std::int64_t Client::send(std::string_view method, json::object params) {
   const std::string line = request_line(next_id_, method, std::move(params));

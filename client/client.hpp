@@ -28,6 +28,9 @@ class Client {
   /// Whether the daemon has that capability.
   [[nodiscard]] bool has(const std::string& capability) const;
 
+  /// Throws, with the remedy, if the daemon is older than this library. `connect` has done so.
+  void require_current() const;
+
   /// Sends a request and waits for its result. Other messages stay for `receive`.
   json::object call(std::string_view method, json::object params = {});
   /// Sends a request and returns its id.

@@ -16,9 +16,11 @@ foreach(name Catch2::Catch2 CLI11::CLI11 OpenSSL::Crypto OpenSSL::SSL PkgConfig:
 endforeach()
 target_compile_definitions(spdlog::spdlog INTERFACE SPDLOG_FMT_EXTERNAL FMT_HEADER_ONLY)
 
-file(CONFIGURE OUTPUT ${folder}/json.cpp CONTENT "#include <boost/json/src.hpp>\n")
-add_library(boost_json STATIC ${folder}/json.cpp)
-add_library(Boost::json ALIAS boost_json)
+foreach(name json url)
+  file(CONFIGURE OUTPUT ${folder}/${name}.cpp CONTENT "#include <boost/${name}/src.hpp>\n")
+  add_library(boost_${name} STATIC ${folder}/${name}.cpp)
+  add_library(Boost::${name} ALIAS boost_${name})
+endforeach()
 
 if(APPLE)
   # SQLite is part of macOS. The linker needs only a list of its functions.

@@ -1,12 +1,12 @@
 # Most of a file's time goes into the same headers.
 
-# sbx_precompile(NAME FOLDERS ... HEADERS ... LIBRARIES ...), from a folder that has the same options as those.
+# sbx_precompile(NAME HEADERS ... LIBRARIES ...) serves the targets of the CMakeLists.txt that calls it.
 function(sbx_precompile name)
   # They have not been tried with Apple's own compiler.
   if(APPLE AND NOT CMAKE_CROSSCOMPILING)
     return()
   endif()
-  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "FOLDERS;HEADERS;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "HEADERS;LIBRARIES")
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
   add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   set(headers algorithm chrono functional map memory optional set string variant vector boost/json.hpp ${given_HEADERS})
@@ -16,17 +16,17 @@ function(sbx_precompile name)
   target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
   target_link_libraries(${name} PRIVATE Boost::json ${given_LIBRARIES})
 
-  foreach(folder IN LISTS given_FOLDERS)
-    get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
-    list(FILTER targets INCLUDE REGEX "^sbx")
-    # These have other settings: Catch's own, none of Boost's, or -fPIE where libraries get -fPIC.
-    list(REMOVE_ITEM targets sbx_test_main sbx_sanitizer_options sbxd sbxctl sbx-warden)
-    foreach(target IN LISTS targets)
+  get_directory_property(targets BUILDSYSTEM_TARGETS)
+  list(FILTER targets INCLUDE REGEX "^sbx")
+  # These have other settings: Catch's own, none of Boost's, or -fPIE where libraries get -fPIC.
+  list(REMOVE_ITEM targets sbx_test_main sbx_sanitizer_options ${sbx_programs})
+  foreach(target IN LISTS targets)
+    get_target_property(sources ${target} SOURCES)
+    if(sources)
       target_precompile_headers(${target} REUSE_FROM ${name})
-    endforeach()
+    endif()
     # clang-tidy reads these with the same flags, and cannot load zig's precompiled header.
-    file(GLOB_RECURSE sources ${folder}/*.cpp)
     list(FILTER sources INCLUDE REGEX "/darwin/[^/]+$")
-    set_source_files_properties(${sources} DIRECTORY ${folder} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+    set_source_files_properties(${sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
   endforeach()
 endfunction()

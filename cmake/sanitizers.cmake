@@ -11,6 +11,8 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # Shared, each library would keep settings of its own, and UBSan's reports would go astray.
   list(APPEND sanitizer_libraries -static-libasan -static-libubsan -static-libtsan)
+  # GCC warns that TSan cannot follow Asio's fences. That could only cause a report too many.
+  list(APPEND sanitizer_options -Wno-tsan)
   # With the folder's name in its debugging information, an object would be cached for one checkout only.
   list(APPEND sanitizer_options -fdebug-prefix-map=${PROJECT_SOURCE_DIR}=.)
 endif()

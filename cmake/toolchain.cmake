@@ -26,7 +26,7 @@ if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env ${ccache_settings} ${CCACHE})
 endif()
 
-# A room's files need not wait for the rooms below it to be archived, and a cross build can leave those out.
+# A folder's files need not wait for the folders below it to be archived, and a cross build can leave those out.
 set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
 include_directories(${PROJECT_SOURCE_DIR})
@@ -51,24 +51,3 @@ if(SBX_SANITIZE)
 else()
   add_compile_options($<$<CONFIG:Release>:-U_FORTIFY_SOURCE> $<$<CONFIG:Release>:-D_FORTIFY_SOURCE=3>)
 endif()
-
-# Loading the C++ library costs a millisecond, and two of the programs start once for each command.
-function(sbx_start_fast target)
-  if(LINUX AND NOT SBX_SANITIZE)
-    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
-  endif()
-endfunction()
-
-# A library, from every source file in the given folders but its programs' main.cpp. Most of a file's compile time
-# goes into the same headers, so each folder is compiled as one unit.
-function(sbx_room target)
-  add_library(${target} STATIC)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SBX_UNITY} UNITY_BUILD_MODE GROUP)
-  foreach(folder IN LISTS ARGN)
-    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-    list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-    target_sources(${target} PRIVATE ${sources})
-    string(MAKE_C_IDENTIFIER ${folder} group)
-    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
-endfunction()

@@ -2,19 +2,30 @@
 # Nothing goes to share/sbx: under ~/.local that is the daemon's data folder, which must be private.
 install(SCRIPT check_prefix.cmake)
 
-# CMake removes a file and then writes the new one. A daemon may start sbx-warden at any moment, so the programs
-# are written elsewhere and then renamed.
+# CMake removes a file and then writes the new one. A daemon may start at any moment, so the programs are
+# written elsewhere and then renamed.
 install(CODE [[file(REMOVE_RECURSE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/.sbx-new")]])
-install(TARGETS sbx-warden sbxd sbxctl DESTINATION bin/.sbx-new)
+install(TARGETS ${sbx_programs} DESTINATION bin/.sbx-new)
 install(SCRIPT rename_programs.cmake)
 install(PROGRAMS uninstall DESTINATION lib/sbx)
 
-# The client library.
-foreach(room client posix protocol policy)
-  set_target_properties(sbx_${room} PROPERTIES EXPORT_NAME ${room})
-  target_compile_features(sbx_${room} INTERFACE cxx_std_20)
-  install(TARGETS sbx_${room} EXPORT sbx DESTINATION lib/sbx INCLUDES DESTINATION include/sbx)
-endforeach()
+# The client library, with the folders that it uses.
+function(sbx_install_library target)
+  get_target_property(name ${target} EXPORT_NAME)
+  if(name)
+    return()
+  endif()
+  string(REPLACE sbx_ "" name ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  target_compile_features(${target} INTERFACE cxx_std_20)
+  install(TARGETS ${target} EXPORT sbx DESTINATION lib/sbx INCLUDES DESTINATION include/sbx)
+  get_target_property(libraries ${target} INTERFACE_LINK_LIBRARIES)
+  list(FILTER libraries INCLUDE REGEX ^sbx_)
+  foreach(library IN LISTS libraries)
+    sbx_install_library(${library})
+  endforeach()
+endfunction()
+sbx_install_library(sbx_client)
 install(DIRECTORY ../policy ../protocol DESTINATION include/sbx
         FILES_MATCHING PATTERN *.hpp PATTERN import EXCLUDE PATTERN profiles EXCLUDE)
 install(FILES ../client/client.hpp ../client/remote_run.hpp DESTINATION include/sbx/client)
@@ -47,6 +58,9 @@ foreach(page sbxd.1 sbx-warden.1 sbx-policy.5)
   string(REGEX MATCH ".$" section ${page})
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${page} DESTINATION share/man/man${section})
 endforeach()
+if(LINUX)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/sbx-warden.1 DESTINATION share/man/man1 RENAME sbx-bubblewrap.1)
+endif()
 
 # Installs what sbxctl prints for the given words.
 function(sbx_install_printed folder name)

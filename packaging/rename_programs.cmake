@@ -1,6 +1,7 @@
 # Each name holds a whole program at every moment, and one that is running keeps its old file.
 set(bin "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin")
-foreach(program sbx-warden sbxd sbxctl)
+file(GLOB programs RELATIVE "${bin}/.sbx-new" "${bin}/.sbx-new/*")
+foreach(program IN LISTS programs)
   file(RENAME "${bin}/.sbx-new/${program}" "${bin}/${program}")
 endforeach()
 file(REMOVE_RECURSE "${bin}/.sbx-new")

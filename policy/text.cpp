@@ -1,11 +1,14 @@
 #include "policy/text.hpp"
 
 #include <algorithm>
+#include <boost/locale/utf.hpp>
 #include <cstring>
 #include <numeric>
 
 namespace sbx {
 namespace {
+
+using Utf8 = boost::locale::utf::utf_traits<char>;
 
 std::string byte_escapes(std::string_view bytes) {
   if (bytes == "\n") return "\\n";
@@ -45,21 +48,11 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  const Character invalid{lead, 1, false};
-  if (lead < 0x80) return {lead, 1, true};
-  if (lead < 0xc2 || lead > 0xf4) return invalid;
-  const std::size_t size = 2U + (lead >= 0xe0 ? 1U : 0U) + (lead >= 0xf0 ? 1U : 0U);
-  if (text.size() < size) return invalid;
-  char32_t code = lead & (0x7fU >> size);
-  for (const char byte : text.substr(1, size - 1)) {
-    const auto next = static_cast<unsigned char>(byte);
-    if ((next & 0xc0U) != 0x80) return invalid;
-    code = (code << 6U) | (next & 0x3fU);
-  }
-  const bool overlong = (size == 3 && code < 0x800) || (size == 4 && code < 0x10000);
-  if (overlong || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) return invalid;
-  return {code, size, true};
+  const char* end = text.data();
+  const char32_t code = Utf8::decode(end, text.data() + text.size());
+  if (!boost::locale::utf::is_valid_codepoint(code))
+    return {static_cast<unsigned char>(text.front()), 1, false};
+  return {code, static_cast<std::size_t>(end - text.data()), true};
 }
 
 bool is_utf8(std::string_view text) {
@@ -75,15 +68,7 @@ bool is_utf8(std::string_view text) {
   return true;
 }
 
-void append_utf8(std::string& text, char32_t code) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  unsigned rest = 1U + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
-  text += static_cast<char>((0xff80U >> rest) | (code >> (6 * rest)));
-  while (rest-- > 0) text += static_cast<char>(0x80U | ((code >> (6 * rest)) & 0x3fU));
-}
+void append_utf8(std::string& text, char32_t code) { Utf8::encode(code, std::back_inserter(text)); }
 
 bool is_invisible(char32_t code) {
   const auto within = [code](char32_t low, char32_t high) { return code >= low && code <= high; };

@@ -29,8 +29,8 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # With the compiler's default, programs and libraries can share a precompiled header. It is added once all are known.
 unset(CMAKE_POSITION_INDEPENDENT_CODE)
-cmake_language(DEFER CALL sbx_precompile precompiled_for_tests FOLDERS . HEADERS tests/catch.hpp LIBRARIES Catch2::Catch2)
-add_custom_target(tests DEPENDS sbxd sbxctl sbx-warden)
+cmake_language(DEFER CALL sbx_precompile precompiled_for_tests HEADERS tests/catch.hpp LIBRARIES Catch2::Catch2)
+add_custom_target(tests DEPENDS ${sbx_programs})
 
 add_library(sbx_test_main STATIC main.cpp)
 target_link_libraries(sbx_test_main PUBLIC Catch2::Catch2)
@@ -72,7 +72,7 @@ function(sbx_test_suite folder)
 endfunction()
 
 include(fuzz/fuzz.cmake)
-sbx_test_suite(unit sbx_fuzz_targets sbx_daemon sbx_client)
+sbx_test_suite(unit sbx_fuzz_targets sbx_daemon sbx_client_sbxctl sbx_platform_seatbelt)
 if(LINUX)
   file(GLOB linux_sources CONFIGURE_DEPENDS unit/linux/*.cpp)
   target_sources(sbx-unit-tests PRIVATE ${linux_sources})
@@ -83,7 +83,8 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fixtures ${CMAKE_CURRENT_BINARY_DIR
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs ${CMAKE_CURRENT_BINARY_DIR}/docs SYMBOLIC)
 
 # The system tests copy this folder of the build, with sbx's own programs, to where they run.
-file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md
+     ${PROJECT_SOURCE_DIR}/docs/dev/*.md)
 file(GLOB scripts CONFIGURE_DEPENDS programs/*)
 list(FILTER scripts EXCLUDE REGEX "\\.cpp$")
 foreach(file IN LISTS pages scripts)
@@ -97,12 +98,12 @@ configure_file(${PROJECT_SOURCE_DIR}/docs/examples/push-branch programs/push-bra
 configure_file(${PROJECT_SOURCE_DIR}/docs/examples/open-pull-request programs/open-pull-request COPYONLY)
 
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
-sbx_room(sbx_test_support support support/${system})
-target_link_libraries(sbx_test_support PUBLIC sbx_posix Catch2::Catch2)
+sbx_library(sbx_test_support support support/${system})
+target_link_libraries(sbx_test_support PUBLIC sbx_client Catch2::Catch2)
 
 # What every back end must keep. tests/support/backend.hpp explains the variables.
 sbx_test_suite(confinement sbx_test_support)
-add_dependencies(sbx-confinement-tests sbxd sbxctl sbx-warden)
+add_dependencies(sbx-confinement-tests ${sbx_programs})
 function(sbx_confinement_tests name variable spec)
   # Catch tells the lists of one program apart only by their arguments.
   sbx_discover(sbx-confinement-tests ${spec} EXTRA_ARGS --name ${name} TEST_PREFIX "confinement, ${name}: "
@@ -118,18 +119,18 @@ add_executable(random-file-calls programs/random_file_calls.cpp)
 add_executable(restricted-host programs/restricted_host.cpp)
 target_link_libraries(restricted-host PRIVATE PkgConfig::seccomp)
 add_executable(parse-command programs/parse_command.cpp)
-target_link_libraries(parse-command PRIVATE sbx_ctl)
+target_link_libraries(parse-command PRIVATE sbx_client_sbxctl)
 set_target_properties(random-file-calls restricted-host parse-command
                       PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/programs)
 add_dependencies(sbx-confinement-tests restricted-host)
 
-sbx_test_suite(system sbx_test_support sbx_platform)
-add_dependencies(sbx-system-tests parse-command random-file-calls restricted-host sbxd sbxctl sbx-warden)
+sbx_test_suite(system sbx_test_support sbx_platform_linux_backends)
+add_dependencies(sbx-system-tests parse-command random-file-calls restricted-host ${sbx_programs})
 
 add_library(sbx_sanitizer_options OBJECT programs/sanitizer_options.cpp)
 set_target_properties(sbx_sanitizer_options PROPERTIES POSITION_INDEPENDENT_CODE ON)
 if(SBX_SANITIZE)
-  foreach(program sbxd sbxctl sbx-warden)
+  foreach(program ${sbx_programs})
     target_link_libraries(${program} PRIVATE sbx_sanitizer_options)
   endforeach()
   # The rest would take long, and reach little more of our code.
@@ -140,7 +141,7 @@ sbx_confinement_tests(bubblewrap SBX_TEST_BACKEND ~[.])
 sbx_confinement_tests(no-namespaces SBX_TEST_HOST ~[toolchains])
 sbx_confinement_tests(docker SBX_TEST_HOST ~[toolchains])
 sbx_test_suite(hosts sbx_test_support)
-add_dependencies(sbx-hosts-tests restricted-host sbxd sbxctl sbx-warden)
+add_dependencies(sbx-hosts-tests restricted-host ${sbx_programs})
 sbx_test_suite(agents sbx_test_support)
 # The tests' scripts and the adapters' sources, in their places in the tree, travel with the other programs.
 add_custom_target(agent-scripts
@@ -151,7 +152,7 @@ add_custom_target(agent-scripts
                   COMMAND cp -r --parents protocol/openrpc.json tests/fixtures/wire packaging/make-npm-package
                           docs/typescript.md LICENSE ${CMAKE_CURRENT_BINARY_DIR}/programs/tree
                   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-add_dependencies(sbx-agents-tests agent-scripts sbxd sbxctl sbx-warden)
+add_dependencies(sbx-agents-tests agent-scripts ${sbx_programs})
 
 if(NOT CMAKE_CROSSCOMPILING)
   include(packaging/tests.cmake)
@@ -160,9 +161,8 @@ endif()
 # Built with the tests, so that it cannot rot, and run only by `./dev bench`.
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(sbx-bench ${bench_sources})
-target_link_libraries(sbx-bench PRIVATE sbx_client sbx_daemon)
-file(GLOB typescript CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/client/typescript ../client/typescript/src/*.ts)
-sbx_embed(sbx-bench typescript_client.inc ${PROJECT_SOURCE_DIR}/client/typescript ${typescript})
-sbx_embed(sbx-bench peers_driver.inc ${CMAKE_CURRENT_SOURCE_DIR}/bench/peers warm-runtime.mjs)
-add_dependencies(sbx-bench sbxd sbxctl sbx-warden)
+target_link_libraries(sbx-bench PRIVATE sbx_client_sbxctl sbx_daemon)
+sbx_embed(sbx-bench typescript_client.inc ../client/typescript src/*.ts)
+sbx_embed(sbx-bench peers_driver.inc bench/peers warm-runtime.mjs)
+add_dependencies(sbx-bench ${sbx_programs})
 add_dependencies(tests sbx-bench)

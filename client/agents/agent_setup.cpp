@@ -6,11 +6,11 @@
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/put_file.hpp"
 #include "platform/posix/system_error.hpp"
+#include "policy/diff/unified_diff.hpp"
 #include "policy/json/json_node.hpp"
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
-#include "policy/unified_diff.hpp"
 
 namespace sbx::ctl {
 namespace {

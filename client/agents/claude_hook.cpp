@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/json/parse.hpp>
+#include <chrono>
 #include <csignal>
 
 #include "client/agents/agent_setup.hpp"
@@ -9,8 +10,8 @@
 #include "client/agents/claude_files.hpp"
 #include "client/agents/claude_project.hpp"
 #include "client/sbxctl/cli/requests.hpp"
-#include "client/sbxctl/cli/run_options.hpp"
 #include "client/sbxctl/commands/commands.hpp"
+#include "client/sbxctl/commands/run_options.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/places.hpp"

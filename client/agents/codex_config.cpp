@@ -4,13 +4,14 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "client/agents/agent_setup.hpp"
 #include "client/authoring/json_text.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "policy/diff/unified_diff.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
-#include "policy/unified_diff.hpp"
 
 // The library keeps no comments, so lines are edited as text. Marks on them say how to take the change back,
 // and the library then checks that nothing else has come to mean something new.

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "policy/diff/unified_diff.hpp"
 #include "policy/lists.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
-#include "policy/unified_diff.hpp"
 
 namespace sbx {
 namespace {

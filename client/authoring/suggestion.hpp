@@ -9,7 +9,8 @@
 #include "client/authoring/policy_patch.hpp"
 #include "policy/files/disk.hpp"
 #include "policy/load/grant.hpp"
-#include "protocol/messages/violation.hpp"
+#include "policy/names.hpp"
+#include "policy/violation/violation.hpp"
 
 namespace sbx {
 

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "client/sbxctl/cli/command_line.hpp"
+#include "client/sbxctl/cli/help.hpp"
 #include "client/sbxctl/commands/commands.hpp"
 
 namespace sbx::ctl {

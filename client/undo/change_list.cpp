@@ -1,11 +1,12 @@
 #include "client/undo/change_list.hpp"
 
 #include <fcntl.h>
+#include <algorithm>
 #include "client/undo/no_follow_path.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/system_error.hpp"
+#include "policy/diff/unified_diff.hpp"
 #include "policy/text.hpp"
-#include "policy/unified_diff.hpp"
 
 namespace sbx {
 namespace {

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "policy/names.hpp"
 #include "protocol/messages/question.hpp"
 
 namespace sbx {

@@ -5,7 +5,7 @@
 #include "daemon/jobs/job_log.hpp"
 #include "platform/terminal/screen_modes.hpp"
 #include "protocol/messages/run_result.hpp"
-#include "protocol/messages/wall_time.hpp"
+#include "protocol/rpc/wall_time.hpp"
 
 namespace sbx {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/launch/run_spec.hpp"
-#include "platform/backend/supervision.hpp"
+#include "platform/supervision/supervision.hpp"
 
 namespace sbx {
 

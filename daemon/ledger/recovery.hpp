@@ -2,7 +2,7 @@
 
 #include "daemon/ledger/ledger.hpp"
 #include "daemon/startup/daemon_paths.hpp"
-#include "platform/posix/result_file.hpp"
+#include "platform/results/result_file.hpp"
 #include "protocol/rpc/json.hpp"
 
 namespace sbx {

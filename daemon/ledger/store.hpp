@@ -7,7 +7,8 @@
 
 #include "daemon/ledger/sqlite.hpp"
 #include "policy/load/grant.hpp"
-#include "protocol/messages/wall_time.hpp"
+#include "policy/names.hpp"
+#include "protocol/rpc/wall_time.hpp"
 
 namespace sbx {
 

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <system_error>
 
-#include "platform/backend/process_tree.hpp"
+#include "platform/tree/process_tree.hpp"
 
 namespace sbx {
 

@@ -19,7 +19,7 @@ std::string passing_fields(const http::fields& fields) {
   return text;
 }
 
-Url split_url(std::string_view target) {
+RequestTarget split_url(std::string_view target) {
   constexpr std::string_view scheme = "http://";
   if (lower_case(target.substr(0, scheme.size())) != scheme)
     reject_request("it takes an http:// URL, or CONNECT for anything else");
@@ -41,7 +41,7 @@ std::string authority_of(const Destination& destination) {
   throw Rejection("400 Bad Request", "sbx's proxy cannot use this request: " + problem + ".");
 }
 
-Url url_to_forward(const HttpParser<true>& request) {
+RequestTarget url_to_forward(const HttpParser<true>& request) {
   const auto& header = request.get();
   if (header.count(http::field::transfer_encoding) != (request.chunked() ? 1U : 0U) ||
       header.count(http::field::content_length) > 1 ||
@@ -52,7 +52,7 @@ Url url_to_forward(const HttpParser<true>& request) {
   return split_url(header.target());
 }
 
-std::string request_head(const HttpParser<true>& parser, const Url& url,
+std::string request_head(const HttpParser<true>& parser, const RequestTarget& url,
                          const std::optional<Upstream>& upstream) {
   const auto& request = parser.get();
   return std::string(request.method_string()) + " " +

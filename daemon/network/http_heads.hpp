@@ -18,18 +18,18 @@ class Rejection : public std::runtime_error {
   const char* status;
 };
 
-struct Url {
+struct RequestTarget {
   Destination destination;
   std::string path;
 };
 
 [[noreturn]] void reject_request(const std::string& problem);
 /// Throws a Rejection unless it is clear where the request goes, and where its body ends.
-Url url_to_forward(const HttpParser<true>& request);
+RequestTarget url_to_forward(const HttpParser<true>& request);
 
 /// Each request has a connection of its own, and the Host that was judged. So no server or upstream proxy
 /// can find in it a second request, or another site.
-std::string request_head(const HttpParser<true>& parser, const Url& url,
+std::string request_head(const HttpParser<true>& parser, const RequestTarget& url,
                          const std::optional<Upstream>& upstream);
 std::string response_head(const HttpParser<false>& parser, const char* connection);
 /// Empty without credentials.

@@ -6,8 +6,6 @@
 #include <string>
 #include <string_view>
 
-#include "platform/undo/undo_journal.hpp"
-
 namespace sbx {
 
 namespace http = boost::beast::http;

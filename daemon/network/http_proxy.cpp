@@ -72,7 +72,7 @@ Task<std::unique_ptr<HttpParser<false>>> await_response(ProxyConnection* connect
 /// Returns whether the client's connection can take another request.
 Task<bool> forward(ProxyConnection* connection, std::shared_ptr<HttpParser<true>> request) {
   const auto& header = request->get();
-  Url url = url_to_forward(*request);
+  RequestTarget url = url_to_forward(*request);
   url.destination = co_await connection->permit(url.destination);
   const std::optional<Upstream> upstream = co_await connection->reach(url.destination, true);
   co_await connection->send(&connection->server, request_head(*request, url, upstream));

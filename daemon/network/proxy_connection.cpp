@@ -11,7 +11,7 @@
 
 #include "daemon/network/client_hello.hpp"
 #include "daemon/network/run_network.hpp"
-#include "platform/backend/byte_mover.hpp"
+#include "platform/posix/byte_mover.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/internet.hpp"
 #include "platform/posix/system_error.hpp"

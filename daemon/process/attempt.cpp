@@ -8,6 +8,7 @@
 #include "daemon/loop/log.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/unix_socket.hpp"
+#include "protocol/messages/reason_words.hpp"
 #include "protocol/rpc/line_buffer.hpp"
 
 namespace sbx {
@@ -145,9 +146,12 @@ bool Attempt::has_lent_output() const {
   return std::ranges::any_of(pumps_, [](const auto& pump) { return pump && pump->has_lent(); });
 }
 
-void Attempt::receive(const Report& report) {
-  if (const auto* refused = std::get_if<report::Refused>(&report))
+void Attempt::receive(Report report) {
+  if (auto* refused = std::get_if<report::Refused>(&report)) {
+    Violation& violation = refused->violation;
+    violation.rule = in_words(violation.rule, std::exchange(violation.cause, {}));
     observer_.refused ? tell(observer_.refused, *refused) : send(order::Release{refused->ticket, false});
+  }
   if (const auto* dial = std::get_if<report::Dial>(&report))
     observer_.dial ? tell(observer_.dial, *dial) : send(order::Release{dial->ticket, false, EACCES});
   if (const auto* abandoned = std::get_if<report::Abandoned>(&report))

@@ -10,7 +10,7 @@
 #include "daemon/loop/children.hpp"
 #include "daemon/process/output_pump.hpp"
 #include "platform/backend/backend.hpp"
-#include "platform/backend/supervision.hpp"
+#include "platform/supervision/supervision.hpp"
 #include "protocol/messages/run_result.hpp"
 
 namespace sbx {
@@ -86,7 +86,7 @@ class Attempt {
   void watch_connections();
   void kill();
   void await_confirmation();
-  void receive(const Report& report);
+  void receive(Report report);
   void end(const Ending& ending);
   void settle();
   template <typename Listener, typename... Arguments>

@@ -7,9 +7,9 @@
 #include "daemon/loop/event_loop.hpp"
 #include "daemon/report/run_facts.hpp"
 #include "daemon/rpc/connection.hpp"
-#include "platform/posix/result_file.hpp"
+#include "platform/results/result_file.hpp"
 #include "policy/load/policy.hpp"
-#include "protocol/messages/violation.hpp"
+#include "policy/violation/violation.hpp"
 
 namespace sbx {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "policy/load/document.hpp"
-#include "protocol/messages/violation.hpp"
+#include "policy/violation/violation.hpp"
 
 namespace sbx {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/messages/violation.hpp"
+#include "policy/violation/violation.hpp"
 
 // Programs that walk a tree go on past what they may not read, and exit with an error at the end.
 namespace sbx {

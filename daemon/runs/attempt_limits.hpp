@@ -3,7 +3,7 @@
 #include "daemon/loop/log.hpp"
 #include "daemon/report/run_record.hpp"
 #include "platform/backend/control_groups.hpp"
-#include "protocol/messages/violation.hpp"
+#include "policy/violation/violation.hpp"
 
 namespace sbx {
 

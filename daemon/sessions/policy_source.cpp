@@ -5,10 +5,12 @@
 
 #include "daemon/sessions/proxy_variables.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "platform/posix/process.hpp"
 #include "policy/json/json_node.hpp"
 #include "policy/lists.hpp"
 #include "policy/load/amendment.hpp"
 #include "policy/load/profiles.hpp"
+#include "policy/path.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
@@ -69,8 +71,9 @@ PolicySource::PolicySource(const DaemonPaths& paths, const SessionRequest& reque
   setting_.state_directory = real_path(paths.places.state);
   setting_.agents_folder = real_path(paths.places.data) + "/agents";
   setting_.client_program = paths.programs + "/sbxctl";
-  setting_.broker_files = {paths.runtime_directory, fallback_runtime_directory(), paths.programs + "/sbxd",
-                           paths.programs + "/sbxctl", paths.programs + "/sbx-warden"};
+  setting_.broker_files = setting_.broker_sockets;
+  for (const std::string& file : program_files())
+    setting_.broker_files.push_back(child_path(paths.programs, file));
   // A command could otherwise leave its limits, or end the daemon.
   if (!paths.delegation.group.empty()) setting_.broker_files.emplace_back(control_group_mount);
   // Commands could otherwise write the rules of their own next session.

@@ -9,6 +9,7 @@
 #include "policy/secrets/secrets.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
+#include "protocol/messages/violation_json.hpp"
 
 namespace sbx {
 

@@ -5,7 +5,8 @@
 
 #include "policy/load/grant.hpp"
 #include "policy/load/policy.hpp"
-#include "protocol/messages/violation.hpp"
+#include "policy/violation/violation.hpp"
+#include "protocol/rpc/fields.hpp"
 
 namespace sbx {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "platform/backend/supervision.hpp"
-#include "policy/percent.hpp"
+#include "platform/supervision/supervision.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
+#include "policy/url/url.hpp"
 #include "protocol/rpc/bytes.hpp"
 
 namespace sbx {
@@ -55,23 +55,16 @@ std::optional<Upstream> upstream_for(const Environment& settings, const Destinat
                           [&](const std::string& entry) { return is_exception(entry, destination); }))
     return std::nullopt;
 
-  std::string_view rest = url;
-  if (const std::size_t scheme = rest.find("://"); scheme != std::string_view::npos) {
-    if (lower_case(rest.substr(0, scheme)) != "http")
-      throw std::runtime_error(
-          "sbx chains only to an http:// proxy, and your proxy variable names another kind");
-    rest.remove_prefix(scheme + 3);
-  }
-  std::string authorization;
-  if (const std::size_t at = rest.rfind('@'); at != std::string_view::npos) {
-    const std::string_view user = rest.substr(0, at);
-    authorization =
-        "Basic " + to_base64(percent_decoded(user) + (user.find(':') == std::string_view::npos ? ":" : ""));
-    rest.remove_prefix(at + 1);
-  }
-  const auto proxy = Destination::parse(rest.substr(0, rest.find('/')), 80);
+  const auto parts =
+      Url::parse(url.find("://") == std::string::npos ? "http://" + url : url, Url::Path::ignored);
+  if (parts && parts->scheme != "http")
+    throw std::runtime_error(
+        "sbx chains only to an http:// proxy, and your proxy variable names another kind");
+  const auto proxy = parts ? Destination::parse(parts->host_and_port, 80) : std::nullopt;
   if (!proxy) throw std::runtime_error("your proxy variable is no URL of the form http://HOST:PORT");
-  return Upstream{*proxy, std::move(authorization)};
+  const bool has_login = !parts->user.empty() || parts->password;
+  return Upstream{*proxy,
+                  has_login ? "Basic " + to_base64(parts->user + ":" + parts->password.value_or("")) : ""};
 }
 
 void lead_to_proxy(Environment& environment, const NetworkRules& network, bool connects_directly) {

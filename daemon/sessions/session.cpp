@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "platform/backend/supervision.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "platform/supervision/supervision.hpp"
 #include "policy/lists.hpp"
 #include "policy/load/amendment.hpp"
 #include "policy/load/outside_programs.hpp"

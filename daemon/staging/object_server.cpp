@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "platform/backend/supervision.hpp"
 #include "platform/posix/files.hpp"
+#include "platform/supervision/supervision.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {

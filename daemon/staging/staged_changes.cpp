@@ -8,10 +8,12 @@
 #include "daemon/staging/replaced_versions.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/protection/held_files.hpp"
+#include "policy/diff/unified_diff.hpp"
 #include "policy/git/git_directory.hpp"
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
+#include "protocol/messages/reason_words.hpp"
 
 namespace sbx {
 namespace {
@@ -142,7 +144,9 @@ void StagedChanges::ask(const std::shared_ptr<Operation>& operation) {
   question.kind = name_of(Kind::file);
   question.operation = name_of(Access::write);
   question.target = question.grant = paths.front();
-  question.rule = std::ranges::find(operation->candidates, false, &Candidate::is_accepted)->file.rule;
+  const report::StagedFile& first =
+      std::ranges::find(operation->candidates, false, &Candidate::is_accepted)->file;
+  question.rule = in_words(first.rule, first.cause);
   question.guarded = true;
   question.choices = {Choice::deny, Choice::once};
   question.program = operation->program;
@@ -178,7 +182,7 @@ std::vector<Violation> StagedChanges::take_held(const report::Held& held, const 
     const bool has_answer = answer != answers_.end() && answer->second != Approval::granted;
     violations.push_back({.operation = std::string(name_of(Access::write)),
                           .target = file.path,
-                          .rule = file.rule,
+                          .rule = in_words(file.rule, file.cause),
                           .obstacle = Obstacle::guard,
                           .program = held.program,
                           .suggestion = "sbxctl review " + run,

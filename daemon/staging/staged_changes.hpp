@@ -10,7 +10,7 @@
 #include "daemon/approvals/run_approvals.hpp"
 #include "daemon/loop/children.hpp"
 #include "daemon/sessions/session.hpp"
-#include "platform/backend/supervision.hpp"
+#include "platform/supervision/supervision.hpp"
 
 namespace sbx {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "daemon/sessions/session.hpp"
-#include "platform/backend/supervision.hpp"
+#include "platform/supervision/supervision.hpp"
 
 namespace sbx {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "platform/backend/supervision.hpp"
 #include "platform/posix/fd.hpp"
+#include "platform/supervision/supervision.hpp"
 
 namespace sbx {
 
@@ -74,10 +74,24 @@ class Backend {
   [[nodiscard]] virtual std::vector<Finding> examine(const std::string& /*failure*/) const { return {}; }
 };
 
-/// For `SessionSandbox::start`. The extra descriptors are at most five. The supervisor gets no environment,
-/// so that nothing in one can steer it.
-Supervisor start_supervisor(const std::vector<std::string>& words, const std::array<int, 3>& streams,
-                            const std::vector<int>& extra);
+/// A supervisor's program as it was when the daemon started, so that the two never differ in version.
+class SupervisorProgram {
+ public:
+  /// With `outlives_upgrade`, it is still started after its file has been replaced. That takes /proc, and a
+  /// program that never needs its own path.
+  explicit SupervisorProgram(std::string path, bool outlives_upgrade = false);
+
+  /// For `SessionSandbox::start`. The supervisor gets no environment, so that nothing in one can steer it.
+  [[nodiscard]] Supervisor start(const std::array<int, 3>& streams, const std::vector<int>& extra) const;
+
+ private:
+  [[nodiscard]] bool is_in_place() const;
+  [[nodiscard]] pid_t spawn_same(const std::vector<int>& descriptors) const;
+
+  std::string path_;
+  Fd file_;
+  bool outlives_upgrade_;
+};
 
 /// This system's back ends, the best first. `programs` is the folder of sbx's programs.
 std::vector<std::unique_ptr<Backend>> system_backends(const std::string& programs);

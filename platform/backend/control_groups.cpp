@@ -66,7 +66,7 @@ Delegation claim_control_group() {
   try {
     const std::string own = child_path(group, "daemon");
     ::mkdir(own.c_str(), 0755);
-    move_into_group(own, ::getpid());
+    set(own, "cgroup.procs", std::to_string(::getpid()));
     set(group, "cgroup.subtree_control", "+" + join(controllers, " +"));
   } catch (const SystemError&) {
     // It was not delegated.
@@ -123,10 +123,6 @@ std::vector<Violation> RunGroup::take_violations() {
     add(take_count("pids.events", "max", refusals_seen_), "fork", "another process or thread",
         "limits.processes is " + std::to_string(*limits_.processes));
   return found;
-}
-
-void move_into_group(const std::string& group, pid_t process) {
-  set(group, "cgroup.procs", std::to_string(process));
 }
 
 }  // namespace sbx

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "policy/load/run_limits.hpp"
-#include "protocol/messages/violation.hpp"
+#include "policy/violation/violation.hpp"
 
 // Limits on a run, through version 2 of Linux's control groups. Other systems have no such files.
 namespace sbx {
@@ -50,8 +50,5 @@ class RunGroup {
   std::int64_t kills_seen_ = 0;
   std::int64_t refusals_seen_ = 0;
 };
-
-/// Throws if it cannot.
-void move_into_group(const std::string& group, pid_t process);
 
 }  // namespace sbx

@@ -24,15 +24,15 @@ bool may_read_log() {
 
 class SeatbeltSandbox final : public SessionSandbox {
  public:
-  SeatbeltSandbox(const std::string& program, LogStream& log) : program_(program), log_(log) {}
+  SeatbeltSandbox(const SupervisorProgram& program, LogStream& log) : program_(program), log_(log) {}
 
   Supervisor start(const std::array<int, 3>& streams) override {
     const Fd lines = log_.subscribe();
-    return start_supervisor({program_}, streams, {lines.get()});
+    return program_.start(streams, {lines.get()});
   }
 
  private:
-  const std::string& program_;
+  const SupervisorProgram& program_;
   LogStream& log_;
 };
 
@@ -89,7 +89,7 @@ class SeatbeltBackend final : public Backend {
   }
 
  private:
-  std::string program_;
+  SupervisorProgram program_;
   LogStream log_;
 };
 

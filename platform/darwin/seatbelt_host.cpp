@@ -12,7 +12,7 @@
 #include <cstring>
 #include <set>
 
-#include "platform/backend/process_tree.hpp"
+#include "platform/tree/process_tree.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 

@@ -7,12 +7,12 @@
 
 #include "platform/darwin/log_stream.hpp"
 #include "platform/darwin/seatbelt_host.hpp"
-#include "platform/darwin/tree_marks.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/seatbelt/log_entry.hpp"
 #include "platform/supervisor/reaper.hpp"
+#include "platform/tree/darwin/tree_marks.hpp"
 
 namespace sbx {
 namespace {

@@ -14,6 +14,9 @@ Environment current_environment();
 std::string current_directory();
 /// The folder of this program, where sbx's other programs are too.
 std::string program_directory();
+/// The files that sbx needs in that folder.
+std::vector<std::string> program_files();
+
 /// Opens /dev/null on whichever of descriptors 0 to 2 is closed, so that no later file takes its place.
 void fill_standard_descriptors();
 /// Makes every descriptor but 0 to 2 close on exec.

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include <array>
+#include <algorithm>
 #include <map>
 
 #include "platform/posix/files.hpp"
@@ -10,7 +10,6 @@
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
-#include "policy/unified_diff.hpp"
 
 namespace sbx {
 
@@ -41,21 +40,6 @@ void put_version(int directory, const std::string& name, const Version& version,
   } else {
     put_file_in(directory, name, version.content, {.mode = mode & 0777U}, doing);
   }
-}
-
-std::string diff_of_versions(const std::string& path, const Version& before, const Version& after) {
-  constexpr std::array types{"nothing", "a file", "a program", "a link", "something that cannot be shown"};
-  const auto text = [](const Version& one) {
-    return one.type == Version::Type::absent ? std::nullopt : std::optional(one.content);
-  };
-  const auto type = [&](const Version& one) {
-    return std::string(types.at(static_cast<std::size_t>(one.type)));
-  };
-  const bool is_plain = std::max(before.type, after.type) <= Version::Type::file || before.type == after.type;
-  return (is_plain && after.type != Version::Type::link
-              ? ""
-              : printable(path) + ": " + type(before) + " becomes " + type(after) + "\n") +
-         unified_diff(printable(path), text(before), text(after));
 }
 
 std::string held_folder(const std::string& state_directory, const std::string& run) {

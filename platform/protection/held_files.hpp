@@ -16,9 +16,6 @@ Version version_at(int directory, const std::string& name);
 /// Puts the version in place of what is there, in one step. A file gets the permissions of `mode`.
 void put_version(int directory, const std::string& name, const Version& version, mode_t mode);
 
-/// For people: a unified diff, with a line before it for a link or a program.
-std::string diff_of_versions(const std::string& path, const Version& before, const Version& after);
-
 std::string held_folder(const std::string& state_directory, const std::string& run);
 /// Leaves the staged file for review.
 void hold(const std::string& staged, const std::string& path, const Version& base);

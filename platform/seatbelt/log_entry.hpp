@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "platform/backend/supervision.hpp"
-#include "protocol/messages/violation.hpp"
+#include "platform/supervision/supervision.hpp"
+#include "policy/violation/violation.hpp"
 
 namespace sbx::seatbelt {
 

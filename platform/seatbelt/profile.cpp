@@ -4,8 +4,8 @@
 
 #include "platform/seatbelt/direct_reach.hpp"
 #include "platform/seatbelt/protected_names.hpp"
+#include "policy/files/takes_away.hpp"
 #include "policy/lists.hpp"
-#include "policy/load/amendment.hpp"
 #include "policy/load/profiles.hpp"
 #include "policy/network/services.hpp"
 #include "policy/path.hpp"

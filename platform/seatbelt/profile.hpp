@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "platform/backend/supervision.hpp"
 #include "platform/seatbelt/rule_filters.hpp"
+#include "platform/supervision/supervision.hpp"
 
 // From a confinement to a profile for `sandbox-exec`. Nothing here looks at the machine.
 namespace sbx::seatbelt {

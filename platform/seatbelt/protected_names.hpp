@@ -1,7 +1,7 @@
 #pragma once
 
-#include "platform/backend/supervision.hpp"
 #include "platform/seatbelt/filters.hpp"
+#include "platform/supervision/supervision.hpp"
 
 namespace sbx::seatbelt {
 

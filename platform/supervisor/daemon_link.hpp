@@ -3,8 +3,8 @@
 #include <mutex>
 #include <optional>
 
-#include "platform/backend/supervision.hpp"
-#include "platform/supervisor/descriptors.hpp"
+#include "platform/supervision/descriptors.hpp"
+#include "platform/supervision/supervision.hpp"
 #include "protocol/rpc/line_buffer.hpp"
 
 namespace sbx {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "platform/backend/supervision.hpp"
+#include "platform/supervision/supervision.hpp"
 
 namespace sbx {
 

@@ -8,9 +8,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "platform/backend/control_groups.hpp"
 #include "platform/posix/files.hpp"
-#include "platform/posix/native.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "platform/posix/system_error.hpp"
@@ -101,8 +99,12 @@ FirstProcess::FirstProcess(const Confiner& confine) {
   descriptor_ = std::move(packet->fd);
 }
 
+void move_into_group(const std::string& group, pid_t process) {
+  if (!group.empty()) write_all(open_file(group + "/cgroup.procs", O_WRONLY).get(), std::to_string(process));
+}
+
 void FirstProcess::launch(const order::Launch& launch) {
-  if (!launch.group.empty()) move_into_group(launch.group, id_);
+  move_into_group(launch.group, id_);
   write_all(orders_.get(), order_line(launch));
   orders_.close();
 }

@@ -2,8 +2,8 @@
 
 #include <functional>
 #include <optional>
-#include "platform/backend/supervision.hpp"
 #include "platform/posix/fd.hpp"
+#include "platform/supervision/supervision.hpp"
 
 namespace sbx {
 
@@ -42,5 +42,8 @@ class FirstProcess {
   Fd orders_;
   Fd descriptor_;
 };
+
+/// `group` is the folder of a cgroup, or empty for none.
+void move_into_group(const std::string& group, pid_t process);
 
 }  // namespace sbx

@@ -3,10 +3,10 @@
 #include <chrono>
 #include <optional>
 #include <vector>
-#include "platform/backend/process_tree.hpp"
 #include "platform/supervisor/daemon_link.hpp"
 #include "platform/supervisor/enforcer.hpp"
 #include "platform/supervisor/first_process.hpp"
+#include "platform/tree/process_tree.hpp"
 
 namespace sbx {
 

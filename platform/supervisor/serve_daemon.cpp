@@ -52,8 +52,8 @@ void serve(DaemonLink& link, Preparer* prepare) {
 
 int serve_daemon(Preparer* prepare) {
   if (::fcntl(supervisor_fd::channel, F_GETFD) < 0) {
-    static_cast<void>(
-        std::fputs("sbx-warden is started by sbxd. To run a command, use: sbxctl run -- COMMAND\n", stderr));
+    static_cast<void>(std::fputs(
+        "This program is started by sbxd. To run a command, use: sbxctl run -- COMMAND\n", stderr));
     return 2;
   }
   DaemonLink link;

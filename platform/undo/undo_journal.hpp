@@ -1,12 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <variant>
 #include "policy/names.hpp"
-#include "protocol/messages/run_result.hpp"
-#include "protocol/messages/wall_time.hpp"
+#include "protocol/rpc/wall_time.hpp"
 
 namespace sbx {
 

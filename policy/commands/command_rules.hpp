@@ -5,6 +5,7 @@
 #include "policy/commands/command_filter.hpp"
 #include "policy/commands/command_template.hpp"
 #include "policy/commands/host_action.hpp"
+#include "policy/names.hpp"
 
 namespace sbx {
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include "policy/commands/command_template.hpp"
 #include "policy/json/json_node.hpp"
+#include "policy/names.hpp"
 
 namespace sbx {
 

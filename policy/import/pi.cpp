@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "policy/catalogue/catalogue.hpp"
 #include "policy/import/foreign_rules.hpp"
 #include "policy/import/formats.hpp"
-#include "policy/load/profiles.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::importing {
@@ -81,16 +81,10 @@ void add_credentials(Level credentials, Level outside, Draft& draft) {
     draft.remark("storedCredentials", "they stay hidden, as they do in pi when outsideProject is write");
     return;
   }
-  for (const WrittenRule& rule : built_in_list("credentials").rules) {
+  for (const std::string& path : catalogue().secrets) {
     // An allow rule with an unset variable would bring a warning each time.
-    if (rule.effect == Effect::deny && !rule.path.starts_with('$'))
-      draft.add(credentials == Level::read ? "filesystem.allowRead" : "filesystem.allowWrite", rule.path);
-  }
-  draft.narrower("storedCredentials", "logins that a variable such as $CODEX_HOME has moved stay hidden");
-  if (credentials > outside) {
-    draft.wider("storedCredentials",
-                "this opens sbx's list, which is longer than pi's and has browser profiles; remove what "
-                "you do not need");
+    if (!path.starts_with('$'))
+      draft.add(credentials == Level::read ? "filesystem.allowRead" : "filesystem.allowWrite", path);
   }
 }
 

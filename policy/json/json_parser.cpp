@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <boost/endian/conversion.hpp>
 #include <boost/json/basic_parser_impl.hpp>
+#include <boost/locale/encoding_utf.hpp>
 #include <limits>
 #include <map>
 #include <utility>
 
 #include "policy/json/json_node.hpp"
+#include "policy/lists.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 
@@ -119,31 +122,19 @@ class TreeBuilder {
 };
 
 std::string from_utf16(std::string_view bytes, bool little_endian) {
-  const auto unit = [&](std::size_t at) {
-    const auto high = static_cast<unsigned char>(bytes[at + (little_endian ? 1 : 0)]);
-    const auto low = static_cast<unsigned char>(bytes[at + (little_endian ? 0 : 1)]);
-    return static_cast<char32_t>((high * 256U) + low);
-  };
-  std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if ((code & 0xfc00U) == 0xd800 && at + 3 < bytes.size() && (unit(at + 2) & 0xfc00U) == 0xdc00) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3ffU) << 10U) + (unit(at) & 0x3ffU);
-    }
-    append_utf8(text, code);
+  std::u16string units(bytes.size() / 2, 0);
+  for (std::size_t at = 0; at < units.size(); ++at) {
+    const auto* pair = reinterpret_cast<const unsigned char*>(&bytes[2 * at]);
+    units[at] = little_endian ? boost::endian::load_little_u16(pair) : boost::endian::load_big_u16(pair);
   }
-  return text;
+  return boost::locale::conv::utf_to_utf<char>(units);
 }
 
 /// UTF-8 without a byte-order mark, in which every line ends with a line feed.
 std::string plain_text(std::string_view bytes) {
   std::string text(bytes);
-  if (bytes.size() >= 2 && (bytes.starts_with("\xff\xfe") || bytes[1] == '\0')) {
-    text = from_utf16(bytes, true);
-  } else if (bytes.starts_with("\xfe\xff") || bytes.starts_with('\0')) {
-    text = from_utf16(bytes, false);
-  }
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))
+    text = from_utf16(bytes, bytes[0] == '\xff');
   while (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   text += '\n';
   // A lone carriage return must end a comment, or the comment would swallow the rules after it.
@@ -177,7 +168,7 @@ std::string syntax_problem(std::string_view line, std::size_t column, const Fail
   for (const std::string_view quote : {"\u201c", "\u201d", "\u2018", "\u2019"}) {
     if (line.find(quote) != std::string_view::npos) return "typographic quotes; write plain \" instead";
   }
-  if (!is_utf8(line)) return "not UTF-8; save the file as UTF-8";
+  if (!is_utf8(line) || contains(line, '\0')) return "not UTF-8; save the file as UTF-8";
   if (line.substr(column).starts_with("\u00a0")) return "a non-breaking space; write a plain one";
   return "not valid JSON at `" + printable(trim(line.substr(column, 40))) +
          "`; check the commas, quotes and backslashes just before";

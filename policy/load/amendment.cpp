@@ -24,20 +24,6 @@ std::vector<FileRule> denial_rules(const Disk& disk, const FileRule& rule) {
   }
 }
 
-/// `essence` gives a rule without its origin, since lines move and grants are made anew.
-template <typename Rule, typename Essence>
-bool rules_take_away(const std::vector<Rule>& before, const std::vector<Rule>& after, Essence essence) {
-  const auto lacks = [&](const std::vector<Rule>& rules, const std::vector<Rule>& others, Effect effect) {
-    std::set<decltype(essence(rules.front()))> present;
-    for (const Rule& rule : rules) {
-      if (rule.effect == effect) present.insert(essence(rule));
-    }
-    return std::ranges::any_of(
-        others, [&](const Rule& rule) { return rule.effect == effect && !present.contains(essence(rule)); });
-  };
-  return lacks(after, before, Effect::allow) || lacks(before, after, Effect::deny);
-}
-
 bool lacks_one_of(const std::vector<std::string>& list, const std::vector<std::string>& wanted) {
   return std::ranges::any_of(wanted, [&](const std::string& item) { return !contains(list, item); });
 }
@@ -86,12 +72,6 @@ Policy with_grants(Policy policy, const std::vector<Grant>& grants, const Disk& 
 bool is_saved_for(const Grant& grant, const std::string& workspace, const GitLayout& git) {
   // A folder may have become a repository since.
   return grant.span == Span::always && (grant.owner == git.common_directory || grant.owner == workspace);
-}
-
-bool takes_away(const FileRules& before, const FileRules& after) {
-  return rules_take_away(before.list(), after.list(), [](const FileRule& rule) {
-    return std::tuple(std::string_view(rule.pattern), rule.access, rule.rank, rule.layer);
-  });
 }
 
 bool takes_away(const Policy& before, const Policy& after) {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "policy/files/takes_away.hpp"
 #include "policy/load/grant.hpp"
 #include "policy/load/policy.hpp"
 
@@ -18,7 +19,6 @@ bool is_saved_for(const Grant& grant, const std::string& workspace, const GitLay
 /// Whether a process that has lived under the first policy may hold what the second would not give it: an
 /// open file, a connection or a variable. It errs towards yes.
 bool takes_away(const Policy& before, const Policy& after);
-bool takes_away(const FileRules& before, const FileRules& after);
 
 /// Throws a PolicyError if the document could widen anything.
 void require_narrowing(const Document& document);

@@ -9,10 +9,11 @@
 #include "policy/commands/command_rules.hpp"
 #include "policy/environment.hpp"
 #include "policy/files/file_rule.hpp"
+#include "policy/files/observe.hpp"
 #include "policy/load/agent_data.hpp"
-#include "policy/load/observe.hpp"
 #include "policy/load/run_limits.hpp"
 #include "policy/load/undo_rules.hpp"
+#include "policy/names.hpp"
 #include "policy/network/network_rules.hpp"
 
 namespace sbx {

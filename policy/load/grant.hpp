@@ -6,6 +6,7 @@
 #include <string>
 
 #include "policy/files/file_rule.hpp"
+#include "policy/names.hpp"
 
 namespace sbx {
 

@@ -1,12 +1,11 @@
 #include "policy/network/network_rules.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "policy/lists.hpp"
 #include "policy/network/services.hpp"
-#include "policy/percent.hpp"
 #include "policy/text.hpp"
-#include "policy/wildcard.hpp"
 
 namespace sbx {
 namespace {
@@ -89,7 +88,10 @@ std::string socket_key(std::string_view socket) {
 
 std::string socket_of_key(std::string_view key) {
   if (!key.starts_with(abstract_tree)) return std::string(key);
-  return join(split(percent_decoded(key.substr(abstract_tree.size() - 1)), '\0'), "@");
+  std::string name(key.substr(abstract_tree.size() - 1));
+  for (const auto& [escape, letter] : {std::pair{"%2f", "/"}, {"%00", "@"}, {"%25", "%"}})
+    boost::algorithm::replace_all(name, escape, letter);
+  return name;
 }
 
 }  // namespace sbx

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "policy/files/file_rules.hpp"
+#include "policy/names.hpp"
 #include "policy/network/host.hpp"
 
 namespace sbx {

@@ -46,17 +46,17 @@ class ConfigJudge {
 
   [[nodiscard]] std::optional<Harm> harm_in_address(const GitSetting& setting) const {
     const auto address = GitAddress::parse(setting.value.value_or(""));
-    if (!address) return Harm{setting.name() + " is no plain address"};
+    if (!address) return Harm{{Reason::odd_address, setting.name()}};
     if (!address->host) {
       if (is_safe_path(address->path)) return std::nullopt;
-      return Harm{setting.name() + " leads to a repository whose hooks commands can write"};
+      return Harm{{Reason::writable_remote, setting.name()}};
     }
     const auto& [host, port] = *address->host;
     // A server of the command's own is sent data, and runs nothing outside. A login to this machine would.
     if ((host.is_local() && !address->is_ssh) || is_a_remotes(host) ||
         network_.decide({host, port}).allowed || network_.decide({host, 443}).allowed)
       return std::nullopt;
-    return Harm{"a remote may only be led to a host that is allowed", address->host};
+    return Harm{{Reason::unknown_remote}, address->host};
   }
 
   /// A submodule's configuration names its work tree, which must lie in the superproject's.
@@ -115,7 +115,7 @@ std::optional<Harm> harm_in_git_config(const ProposedChange& change, const Prote
                                        const NetworkRules& network) {
   auto before = parse_git_config(change.before.content);
   auto after = parse_git_config(change.after.content);
-  if (!before || !after) return Harm{"the configuration cannot be read"};
+  if (!before || !after) return Harm{{Reason::unreadable_config}};
   const ConfigJudge judge(change, protector, network, *before);
   for (const GitSetting& setting : *after) {
     if (!is_address(setting)) continue;
@@ -133,7 +133,7 @@ std::optional<Harm> harm_in_git_config(const ProposedChange& change, const Prote
   const auto [gone, come] = std::ranges::mismatch(*before, *after);
   if (gone == before->end() && come == after->end()) return std::nullopt;
   const bool added = come != after->end() && (gone == before->end() || !contains(*before, *come));
-  Harm harm{(added ? *come : *gone).name() + " is not among the harmless keys"};
+  Harm harm{{Reason::risky_key, (added ? *come : *gone).name()}};
   const bool had_hooks = std::erase_if(*after, installs_hooks) != 0;
   std::erase_if(*before, [](const GitSetting& setting) { return setting.name() == "core.hookspath"; });
   harm.installs_hooks = had_hooks && before == after;

@@ -72,7 +72,7 @@ std::optional<Harm> harm_in_keys(const JsonNode& before, const JsonNode& after, 
   const auto [gone, come] = std::ranges::mismatch(old_leaves, new_leaves);
   if (gone == old_leaves.end() && come == new_leaves.end()) return std::nullopt;
   const bool is_new = come != new_leaves.end() && (gone == old_leaves.end() || come->first <= gone->first);
-  return Harm{split((is_new ? come : gone)->first, '\0').front() + " is not among the harmless keys"};
+  return Harm{{Reason::risky_key, split((is_new ? come : gone)->first, '\0').front()}};
 }
 
 bool has_only_lines(const std::string& text, const std::string& expression) {
@@ -90,13 +90,12 @@ std::optional<Harm> harm_by_rule(const ProposedChange& change, const HarmlessRul
   const bool is_json = change.path.ends_with(".json");
   for (const std::string* text : {&change.before.content, &change.after.content}) {
     const bool must_parse = is_json && (rule.keys || text == &change.after.content);
-    if (contains(*text, '\0') || (must_parse && !parse_settings(*text))) return Harm{"it cannot be parsed"};
+    if (contains(*text, '\0') || (must_parse && !parse_settings(*text))) return Harm{{Reason::unparsable}};
     const std::string lowered = lower_case(*text);
     for (const std::string& word : rule.without) {
-      if (lowered.find(lower_case(word)) != std::string::npos) return Harm{"it holds " + word};
+      if (lowered.find(lower_case(word)) != std::string::npos) return Harm{{Reason::risky_word, word}};
     }
-    if (!rule.lines.empty() && !has_only_lines(*text, rule.lines))
-      return Harm{"it has a line that may run code"};
+    if (!rule.lines.empty() && !has_only_lines(*text, rule.lines)) return Harm{{Reason::risky_line}};
   }
   if (!rule.keys) return std::nullopt;
   return harm_in_keys(parse_settings(change.before.content).value(),
@@ -115,8 +114,7 @@ std::optional<std::string> exact_line(const Version& version, std::string_view p
 std::optional<Harm> harm_in_pointer(const ProposedChange& change, const Protector& protector) {
   const std::string& tree = change.found.holder;
   const auto line = exact_line(change.after, "gitdir: ");
-  if (!line || is_within(protector.protection().workspace, tree))
-    return Harm{"it points git at another repository"};
+  if (!line || is_within(protector.protection().workspace, tree)) return Harm{{Reason::other_repository}};
   const LinkChain chain = follow_links(protector.disk(), absolute_path(tree, *line));
   const auto is_scratch = [&](const std::string& step) { return protector.is_scratch(step); };
   // The workspace's own git directory may lie anywhere.
@@ -125,22 +123,22 @@ std::optional<Harm> harm_in_pointer(const ProposedChange& change, const Protecto
                             is_git_directory(protector.disk(), chain.target);
   if ((is_scratch(chain.target) && !is_the_users) || std::ranges::any_of(chain.links, is_scratch) ||
       is_within(chain.target, "/proc") || (!chain.links.empty() && is_within(chain.links.front(), "/proc")))
-    return Harm{"it points git at a repository in a temporary directory"};
+    return Harm{{Reason::scratch_repository}};
   return harm_in_new_repository(tree, chain.target, protector);
 }
 
 std::optional<Harm> harm_in_work_tree_file(const ProposedChange& change, const Protector& protector) {
   const std::string& directory = change.found.holder;
   if (base_name(parent_path(directory)) != "worktrees" || !is_git_directory(protector.disk(), directory))
-    return Harm{"it points git at another directory"};
+    return Harm{{Reason::other_directory}};
   // Git removes these when it prunes a work tree that is gone.
   if (change.after.type == Version::Type::absent) return std::nullopt;
   const auto line = exact_line(change.after, "");
   if (change.found.kind == ProtectedPath::Kind::git_common)
-    return line == "../.." ? std::nullopt : std::optional(Harm{"it points git at another directory"});
+    return line == "../.." ? std::nullopt : std::optional(Harm{{Reason::other_directory}});
   const std::string entry = line ? real_entry(protector.disk(), absolute_path(directory, *line)) : "/";
   if (protector.rules().decide(parent_path(entry), Access::remove).allowed) return std::nullopt;
-  return Harm{"it names a work tree that commands may not change"};
+  return Harm{{Reason::closed_work_tree}};
 }
 
 }  // namespace
@@ -148,10 +146,10 @@ std::optional<Harm> harm_in_work_tree_file(const ProposedChange& change, const P
 std::optional<Harm> harm_in(const ProposedChange& change, const Protector& protector,
                             const NetworkRules& network) {
   if (change.before.type == Version::Type::other || change.after.type == Version::Type::other)
-    return Harm{"it is too large, or no plain file"};
+    return Harm{{Reason::not_plain}};
   if (change.before == change.after) return std::nullopt;
   if (change.before.type == Version::Type::link || change.after.type == Version::Type::link)
-    return Harm{"it is a link"};
+    return Harm{{Reason::link}};
   if (change.path == change.found.root) {
     switch (change.found.kind) {
       case ProtectedPath::Kind::git_config: return harm_in_git_config(change, protector, network);
@@ -180,7 +178,7 @@ std::optional<Harm> harm_in_new_repository(const std::string& tree, const std::s
   const Disk& disk = protector.disk();
   for (const std::string& path : protector.named_from(tree, directory)) {
     if (is_within(path, tree) && !is_within(path, directory) && disk.exists(path))
-      return Harm{"git would run " + path + ", which is there already"};
+      return Harm{{Reason::already_named, path}};
   }
   return std::nullopt;
 }

@@ -7,6 +7,7 @@
 
 #include "policy/network/network_rules.hpp"
 #include "policy/protection/protector.hpp"
+#include "policy/violation/reason.hpp"
 
 // The rules by which a change to a protected file is harmless, so that it needs no question.
 
@@ -26,7 +27,7 @@ struct Version {
 };
 
 struct Harm {
-  std::string reason;
+  Cause cause{};
   std::optional<Destination> host{};  ///< If allowing this host would make the change harmless.
   bool installs_hooks = false;        ///< The change only points git at a hook manager's folder.
 };

@@ -57,6 +57,11 @@ FileRule ProtectedPath::rule() const {
   return {escape_wildcards(root), Effect::deny, Access::write, Rank::code, Layer::profile, origin};
 }
 
+Violation protection_violation(const std::string& path, Access access, const ProtectedPath& found) {
+  const FileRule rule = found.rule();
+  return file_violation(path, {access, false, &rule});
+}
+
 ProtectedNames::ProtectedNames(Protection settings)
     : protection(std::move(settings)),
       project(protection.project_names),

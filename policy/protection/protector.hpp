@@ -10,6 +10,7 @@
 #include "policy/files/name_set.hpp"
 #include "policy/git/git_directory.hpp"
 #include "policy/protection/protection.hpp"
+#include "policy/violation/violation.hpp"
 
 namespace sbx {
 
@@ -35,6 +36,8 @@ struct ProtectedPath {
   /// The rule that would say the same.
   [[nodiscard]] FileRule rule() const;
 };
+
+Violation protection_violation(const std::string& path, Access access, const ProtectedPath& found);
 
 /// A `Protection`, ready for look-ups.
 struct ProtectedNames {

@@ -2,8 +2,8 @@
 
 #include <boost/json/value.hpp>
 
-#include "protocol/messages/wall_time.hpp"
 #include "protocol/rpc/bytes.hpp"
+#include "protocol/rpc/wall_time.hpp"
 
 namespace sbx {
 namespace {

@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "protocol/messages/violation.hpp"
+#include "policy/names.hpp"
+#include "protocol/messages/violation_json.hpp"
+#include "protocol/rpc/fields.hpp"
 
 namespace sbx {
 

@@ -6,16 +6,18 @@
 #include <vector>
 
 #include <optional>
+#include "policy/files/undoable.hpp"
+#include "policy/names.hpp"
+#include "policy/violation/violation.hpp"
 #include "protocol/messages/output_shape.hpp"
-#include "protocol/messages/violation.hpp"
+#include "protocol/messages/violation_json.hpp"
+#include "protocol/rpc/fields.hpp"
 
 namespace sbx {
 
 enum class Outcome : std::uint8_t { exited, signalled, timed_out, cancelled, refused, failed_to_start, lost };
 enum class Verdict : std::uint8_t { clean, denied, unknown };
 enum class Stream : std::uint8_t { output, error };
-/// How far a run can be undone.
-enum class Undoable : std::uint8_t { off, unchanged, whole, partly };
 
 template <>
 struct Names<Outcome> {
@@ -25,10 +27,6 @@ struct Names<Outcome> {
 template <>
 struct Names<Verdict> {
   static constexpr std::array list{"clean", "denied", "unknown"};
-};
-template <>
-struct Names<Undoable> {
-  static constexpr std::array list{"off", "unchanged", "whole", "partly"};
 };
 template <>
 struct Names<Stream> {

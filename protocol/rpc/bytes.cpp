@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/beast/core/detail/base64.hpp>
 #include <boost/json/value.hpp>
 
 #include "policy/text.hpp"
@@ -9,15 +10,7 @@
 namespace sbx {
 namespace {
 
-constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-constexpr unsigned not_a_digit = 64;
-
-constexpr auto digits = [] {
-  std::array<unsigned char, 256> table{};
-  table.fill(not_a_digit);
-  for (unsigned char i = 0; i < not_a_digit; ++i) table.at(static_cast<unsigned char>(alphabet[i])) = i;
-  return table;
-}();
+namespace base64 = boost::beast::detail::base64;
 
 /// JSON spends six bytes on a control character, so base64 is far smaller for a stream of them.
 bool mostly_control(std::string_view bytes) {
@@ -31,35 +24,18 @@ bool mostly_control(std::string_view bytes) {
 }  // namespace
 
 std::string to_base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '=');
-  const auto byte = [&](std::size_t at) {
-    return at < bytes.size() ? static_cast<unsigned char>(bytes[at]) : 0U;
-  };
-  char* out = text.data();
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
-    const unsigned group = (byte(at) << 16U) | (byte(at + 1) << 8U) | byte(at + 2);
-    for (const unsigned shift : {18U, 12U, 6U, 0U}) *out++ = alphabet[(group >> shift) & 63U];
-  }
-  const std::size_t padding = (3 - (bytes.size() % 3)) % 3;
-  return text.replace(text.size() - padding, padding, padding, '=');
+  std::string text(base64::encoded_size(bytes.size()), '=');
+  base64::encode(text.data(), bytes.data(), bytes.size());
+  return text;
 }
 
 std::optional<std::string> from_base64(std::string_view text) {
   if (text.size() % 4 != 0) return std::nullopt;
-  for (int i = 0; i < 2 && text.ends_with('='); ++i) text.remove_suffix(1);
-  std::string bytes((text.size() + 3) / 4 * 3, '\0');
-  const auto digit = [&](std::size_t at) {
-    return at < text.size() ? digits[static_cast<unsigned char>(text[at])] : 0U;
-  };
-  char* out = bytes.data();
-  for (std::size_t at = 0; at < text.size(); at += 4) {
-    const std::array<unsigned, 4> four{digit(at), digit(at + 1), digit(at + 2), digit(at + 3)};
-    if (((four[0] | four[1] | four[2] | four[3]) & not_a_digit) != 0) return std::nullopt;
-    const unsigned group = (four[0] << 18U) | (four[1] << 12U) | (four[2] << 6U) | four[3];
-    for (const unsigned shift : {16U, 8U, 0U}) *out++ = static_cast<char>(group >> shift);
-  }
-  bytes.resize(text.size() * 3 / 4);
-  return bytes;
+  std::string bytes(base64::decoded_size(text.size()), '\0');
+  const auto [written, read] = base64::decode(bytes.data(), text.data(), text.size());
+  bytes.resize(written);
+  const std::string_view rest = text.substr(read);
+  return rest.empty() || rest == "=" || rest == "==" ? std::optional(bytes) : std::nullopt;
 }
 
 json::value encode_bytes(std::string_view bytes) {

@@ -5,10 +5,10 @@
 
 #include <iostream>
 
-#include "platform/backend/supervision.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/internet.hpp"
 #include "platform/posix/system_error.hpp"
+#include "platform/supervision/supervision.hpp"
 #include "policy/text.hpp"
 #include "tests/bench/timing.hpp"
 

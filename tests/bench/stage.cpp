@@ -22,6 +22,7 @@
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "protocol/messages/run_result.hpp"
+#include "tests/support/sandbox.hpp"
 
 namespace sbx::bench {
 namespace {
@@ -78,7 +79,7 @@ Stage::~Stage() { remove_tree(root_); }
 void Stage::furnish(const std::string& programs) const {
   std::filesystem::create_directories(workspace());
   std::filesystem::create_directory(root_ + "/bin");
-  for (const char* program : {"sbxd", "sbxctl", "sbx-warden"}) {
+  for (const std::string& program : program_files()) {
     std::filesystem::copy_file(child_path(programs, program), child_path(root_ + "/bin", program));
   }
   if (::geteuid() != 0) return;

@@ -1,7 +1,8 @@
 #include <algorithm>
 
-#include "platform/backend/supervision.hpp"
+#include "daemon/ledger/sqlite.hpp"
 #include "platform/seatbelt/log_entry.hpp"
+#include "platform/supervision/supervision.hpp"
 #include "platform/terminal/escape_filter.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"

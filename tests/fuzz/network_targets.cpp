@@ -7,6 +7,7 @@
 #include "daemon/network/name_table.hpp"
 #include "daemon/network/socks_handshake.hpp"
 #include "policy/text.hpp"
+#include "policy/url/url.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/unit/binary_message.hpp"
 
@@ -201,6 +202,16 @@ bool tls(std::string_view input) {
   expect(is_same(read_tls_greeting(cut_anew(input, 1 + (input.size() % 61)))), "nor on records");
   if (const auto& name = greeting.server_name)
     expect(Host::parse(name->text()) == name, "the name is a host");
+  return true;
+}
+
+bool urls(std::string_view input) {
+  const auto url = Url::parse(input);
+  if (!url) return false;
+  expect(url->host_and_port.find_first_of("/@ ") == std::string::npos,
+         "the host holds nothing of login or path");
+  const auto origin = Url::parse(url->scheme + "://" + url->host_and_port);
+  expect(origin && origin->host_and_port == url->host_and_port, "the origin stands alone");
   return true;
 }
 

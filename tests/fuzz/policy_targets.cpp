@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "platform/backend/supervision.hpp"
+#include "platform/supervision/supervision.hpp"
 #include "policy/import/import.hpp"
 #include "policy/load/narrowing.hpp"
 #include "policy/policy_error.hpp"

@@ -23,6 +23,7 @@ bool chunks(std::string_view input);
 bool socks(std::string_view input);
 bool dns(std::string_view input);
 bool tls(std::string_view input);
+bool urls(std::string_view input);
 
 struct Target {
   std::string_view name;  ///< Also that of its corpus in tests/fixtures/fuzz.
@@ -41,7 +42,8 @@ constexpr auto targets = std::to_array<Target>({{"frames", frames},
                                                 {"chunks", chunks},
                                                 {"socks", socks},
                                                 {"dns", dns},
-                                                {"tls", tls}});
+                                                {"tls", tls},
+                                                {"urls", urls}});
 
 inline void expect(bool holds, const char* invariant) {
   if (!holds) throw std::logic_error(invariant);

@@ -49,7 +49,7 @@ TEST_CASE("each package's programs are out of reach in a writable place") {
   const std::string fingerprint = R"(cd "$PREFIX/bin"; stat -c '%i %a' sbx*; cksum sbx*)";
   const std::string before = output_of(box, fingerprint);
   const Finished ran = box.run(R"(cd "$PREFIX/bin"; echo new > other && echo made
-    for program in sbxd sbxctl sbx-warden; do
+    for program in sbxd sbxctl sbx-warden sbx-bubblewrap; do
       chmod 0 $program || mv other $program || mv $program moved || rm -f $program || echo kept
     done
     mv "$PREFIX/bin" "$PREFIX/moved" || mv "$PREFIX" "$PREFIX moved" || echo kept)");
@@ -63,7 +63,7 @@ TEST_CASE("each package has the man pages and completions and schema and licence
   CAPTURE(unpack);
   Sandbox box;
   install(box, box.home + "/.local", unpack);
-  for (const std::string page : {"sbxctl", "sbxd", "sbx-warden", "sbx-policy"})
+  for (const std::string page : {"sbxctl", "sbxd", "sbx-warden", "sbx-bubblewrap", "sbx-policy"})
     CHECK_THAT(output_of(box, R"(man --warnings -M "$PREFIX/share/man" )" + page), mentions(page + " - "));
   output_of(box, R"(cd "$PREFIX/share"
     sbxctl completion bash | cmp - bash-completion/completions/sbxctl

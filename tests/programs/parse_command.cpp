@@ -2,8 +2,8 @@
 
 #include <iostream>
 
-#include "client/sbxctl/cli/run_options.hpp"
 #include "client/sbxctl/commands/commands.hpp"
+#include "client/sbxctl/commands/run_options.hpp"
 
 int main(int count, char** given) {
   namespace ctl = sbx::ctl;

@@ -144,7 +144,7 @@ TEST_CASE("under bubblewrap the first process of the sandbox is out of reach", "
   Sandbox box;
   const Finished ran =
       box.run("kill -KILL 1; kill -STOP 1; " + act("os.listdir('/proc/1/fd')") + ";" +
-                  act("os.chmod('/dev/sbx-warden', 0)") + ";" + act("open('/dev/new', 'w')") + ";" +
+                  act("os.chmod('/dev/sbx-bubblewrap', 0)") + ";" + act("open('/dev/new', 'w')") + ";" +
                   act("socket.socket(40, SOCK_STREAM)") + "; ls /proc/self/fd",
               with(box));
   CHECK(ran.out == "EACCES\nEROFS\nEROFS\nEAFNOSUPPORT\n0\n1\n2\n3\n");

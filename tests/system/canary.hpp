@@ -3,7 +3,7 @@
 #include <map>
 
 #include "platform/linux/gate/system_calls.hpp"
-#include "platform/linux/landlock_ruleset.hpp"
+#include "platform/linux/kernel/landlock_ruleset.hpp"
 #include "policy/text.hpp"
 #include "tests/support/checks.hpp"
 

@@ -26,6 +26,27 @@ TEST_CASE("racing first clients get one daemon and one session") {
   CHECK(living_children(::getpid()) == std::vector{box.daemon()});
 }
 
+TEST_CASE("a daemon keeps the warden that it started with") {
+  Sandbox box;
+  box.prepare("cp -r " + stage().programs + " ../bin; ../bin/sbxd --detach");
+  box.prepare("cp /bin/false ../bin/new; mv ../bin/new ../bin/sbx-warden");
+  const Finished ran = box.run("echo hi; touch $OUTSIDE/file");
+  CHECK(ran.out == "hi\n");
+  CHECK(ran.result["verdict"].text() == "denied");
+}
+
+TEST_CASE("a subscriber gets the open sessions, and then each event after them") {
+  Sandbox box;
+  box.prepare("sbxctl session open app");
+  Wire wire = box.connect();
+  const Json snapshot = wire.call("events.subscribe")["result"];
+  CHECK(snapshot["sessions"][0]["session"].text() == "app");
+  box.run("true", {"--session", "app"});
+  const std::int64_t first = snapshot["sequence"].integer();
+  CHECK(wire.await("event")["sequence"].integer() == first + 1);
+  CHECK(wire.await("event")["sequence"].integer() == first + 2);
+}
+
 TEST_CASE("a second daemon leaves the first in place") {
   Sandbox box;
   const pid_t first = box.daemon();

@@ -112,7 +112,9 @@ TEST_CASE("git clones and pushes over HTTP", "[promise-2][promise-3]") {
 
 TEST_CASE("git clones and pushes over SSH", "[promise-2][promise-3]") {
   Sandbox box;
-  if (!has_programs(box, {"ssh", "/usr/sbin/sshd"}) || !may_look_up_names()) return;
+  const char* const sshd = std::getenv("SBX_SSHD");
+  box.environment["SSHD"] = sshd != nullptr ? sshd : "/usr/sbin/sshd";
+  if (!has_programs(box, {"ssh", box.environment["SSHD"]}) || !may_look_up_names()) return;
   if (!box.bare("LD_PRELOAD=libnss_wrapper.so /bin/true").err.empty())
     return skip("nss_wrapper is not installed");
   box.prepare(make_repository);
@@ -130,7 +132,7 @@ os.environ.update(LD_PRELOAD='libnss_wrapper.so', NSS_WRAPPER_PASSWD=OUTSIDE + '
 s = socket.create_server(('127.0.0.1', 0)); print(s.getsockname()[1])
 while True:
     with s.accept()[0] as c:
-        subprocess.run(['/usr/sbin/sshd', '-i', '-f', OUTSIDE + '/sshd_config', '-E', OUTSIDE + '/log'], stdin=c, stdout=c)
+        subprocess.run([os.environ['SSHD'], '-i', '-f', OUTSIDE + '/sshd_config', '-E', OUTSIDE + '/log'], stdin=c, stdout=c)
 )"));
   const std::string port = server.read_line();
   box.environment["GIT_SSH_COMMAND"] = "ssh -F /dev/null -o BatchMode=yes -o UpdateHostKeys=no -i " +

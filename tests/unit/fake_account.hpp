@@ -5,6 +5,7 @@
 #include "policy/lists.hpp"
 #include "policy/load/policy.hpp"
 #include "policy/protection/harm.hpp"
+#include "protocol/messages/reason_words.hpp"
 #include "tests/unit/fake_disk.hpp"
 #include "tests/unit/rights.hpp"
 
@@ -76,7 +77,7 @@ struct FakeAccount {
                                {Version::Type::file, std::string(after)},
                                program},
                               Protector(names, policy.files, disk, provenance), policy.network);
-    return harm ? harm->reason : "none";
+    return harm ? in_words("", harm->cause) : "none";
   }
 
   FakeDisk disk;

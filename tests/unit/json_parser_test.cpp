@@ -1,6 +1,7 @@
 #include "policy/json/json_node.hpp"
 #include "policy/text.hpp"
 #include "tests/catch.hpp"
+#include "tests/support/checks.hpp"
 #include "tests/unit/failure.hpp"
 
 namespace sbx {
@@ -86,7 +87,8 @@ TEST_CASE("a byte-order mark and UTF-16 are read", "[policy]") {
   CHECK(reading_of(text) == Holding{"[0]=é😀"});
   CHECK(reading_of("\xef\xbb\xbf" + text) == reading_of(text));
   CHECK(reading_of(utf16(u"\ufeff[\"é😀\"]\r\n", little_endian)) == reading_of(text));
-  CHECK(reading_of(utf16(u"[\"é😀\"]", little_endian)) == reading_of(text));
+  CHECK_THROWS_WITH(parse_json_file(utf16(u"[1]", little_endian), "p"),
+                    test::mentions("save the file as UTF-8"));
 }
 
 TEST_CASE("a file without content is an error", "[policy]") {

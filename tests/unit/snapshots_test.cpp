@@ -11,7 +11,7 @@ namespace {
 /// For what runs outside the sandbox, which needs nothing of a back end.
 struct BareEnclosure final : SessionSandbox {
   Supervisor start(const std::array<int, 3>& streams) override {
-    return start_supervisor({program}, streams, {});
+    return SupervisorProgram(program).start(streams, {});
   }
 
   std::string program = program_directory() + "/../bin/sbx-warden";

@@ -165,11 +165,14 @@ TEST_CASE_METHOD(ScratchLedger, "a run that never ended is recorded once by its 
     store.append({run_entry("r1")});
     CHECK(numbers(store.read({})) == "1");
   }
-  CHECK(numbers(open("two").read({})) == "1");
-  const LedgerEntry lost = open().read({}).entries.at(1);
-  CHECK(lost.run == "r2");
-  CHECK(lost.verdict == "unknown");
-  CHECK(lost.details == start_of("r2").details);
+  CHECK(open("two").begun_runs().empty());
+  const std::vector<LedgerEntry> lost = open().begun_runs();
+  REQUIRE(lost.size() == 1);
+  CHECK(lost[0].run == "r2");
+  CHECK(lost[0].verdict == "unknown");
+  CHECK(lost[0].details == start_of("r2").details);
+  open().append(lost);
+  CHECK(open().begun_runs().empty());
   CHECK(numbers(open().read({})) == "1 2");
 }
 

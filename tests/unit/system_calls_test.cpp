@@ -7,12 +7,12 @@
 #include <cstdlib>
 #include <thread>
 
-#include "platform/backend/byte_mover.hpp"
-#include "platform/backend/process_tree.hpp"
+#include "platform/posix/byte_mover.hpp"
 #include "platform/posix/native.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
+#include "platform/tree/process_tree.hpp"
 #include "policy/lists.hpp"
 #include "tests/catch.hpp"
 

@@ -1,4 +1,4 @@
-#include "protocol/messages/wall_time.hpp"
+#include "protocol/rpc/wall_time.hpp"
 
 #include <ctime>
 

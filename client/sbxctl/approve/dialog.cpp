@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "policy/diff/unified_diff.hpp"
 #include "policy/lists.hpp"
 #include "policy/text.hpp"
-#include "policy/unified_diff.hpp"
 
 namespace sbx::ctl {
 namespace {

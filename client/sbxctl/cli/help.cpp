@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "client/sbxctl/cli/console.hpp"
-#include "client/sbxctl/commands/commands.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::ctl {

@@ -9,5 +9,7 @@ std::string label_of(const Option& option);
 /// As in `sbxctl logs RUN [OPTION...]`.
 std::string usage_of(const CommandSpec& command);
 void print_help(const CommandSpec& command);
+/// The command `help`.
+int show_help(const Arguments& arguments);
 
 }  // namespace sbx::ctl

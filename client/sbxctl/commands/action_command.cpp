@@ -2,8 +2,8 @@
 #include <array>
 #include "client/sbxctl/cli/console.hpp"
 #include "client/sbxctl/cli/requests.hpp"
-#include "client/sbxctl/cli/run_options.hpp"
 #include "client/sbxctl/commands/commands.hpp"
+#include "client/sbxctl/commands/run_options.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/native.hpp"
 #include "platform/posix/system_error.hpp"

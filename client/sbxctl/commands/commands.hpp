@@ -25,6 +25,6 @@ CommandFunction import_settings;
 CommandFunction install_service, uninstall_service, show_service;
 CommandFunction trust_project, review_held;
 CommandFunction set_up_agent, claude_hook;
-CommandFunction show_help, print_manual, print_completion, complete;
+CommandFunction print_manual, print_completion, complete;
 
 }  // namespace sbx::ctl

@@ -3,8 +3,8 @@
 #include "client/sbxctl/commands/commands.hpp"
 #include "platform/posix/process.hpp"
 #include "policy/text.hpp"
-#include "protocol/messages/run_result.hpp"
-#include "protocol/rpc/bytes.hpp"
+#include "policy/violation/violation.hpp"
+#include "protocol/messages/violation_json.hpp"
 
 namespace sbx::ctl {
 namespace {
@@ -62,10 +62,8 @@ int shut_down(const Arguments& arguments) {
     throw UsageError("give --force or --when-idle, not both");
   auto client = Client::connect_if_running(Socket::admin, current_environment());
   if (client) {
-    json::object params{{"force", arguments.has("--force")}};
-    // Only then, so that an older daemon can still be stopped.
-    if (arguments.has("--when-idle")) params["whenIdle"] = true;
-    client->call("daemon.shutdown", std::move(params));
+    client->call("daemon.shutdown",
+                 {{"force", arguments.has("--force")}, {"whenIdle", arguments.has("--when-idle")}});
     until_disconnected(*client, [](const Message&) {});
   }
   present(arguments, {{"stopped", client.has_value()}}, [&](const Fields&) {

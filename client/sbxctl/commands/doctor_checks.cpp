@@ -31,7 +31,7 @@ void require_no_other_writer(const std::string& path) {
 std::string check_programs() {
   std::string folder = program_directory();
   require_no_other_writer(folder);
-  for (const char* name : {"sbxd", "sbxctl", "sbx-warden"}) {
+  for (const std::string& name : program_files()) {
     const std::string path = child_path(folder, name);
     if (::access(path.c_str(), X_OK) != 0)
       throw std::runtime_error(path +

@@ -4,8 +4,10 @@
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 #include "protocol/messages/grant_json.hpp"
-#include "protocol/messages/wall_time.hpp"
 #include "protocol/rpc/bytes.hpp"
+#include "protocol/rpc/wall_time.hpp"
+
+#include <algorithm>
 
 namespace sbx::ctl {
 namespace {

@@ -1,14 +1,14 @@
 #include <poll.h>
+#include <algorithm>
 #include <chrono>
 #include <utility>
 #include "client/output_search.hpp"
 #include "client/sbxctl/cli/console.hpp"
 #include "client/sbxctl/cli/requests.hpp"
-#include "client/sbxctl/cli/run_options.hpp"
 #include "client/sbxctl/commands/commands.hpp"
+#include "client/sbxctl/commands/run_options.hpp"
 #include "client/sbxctl/terminal/relay.hpp"
 #include "platform/posix/process.hpp"
-#include "platform/terminal/screen_filter.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/bytes.hpp"
 

@@ -1,4 +1,5 @@
 
+#include <chrono>
 #include <thread>
 
 #include "client/sbxctl/cli/console.hpp"
@@ -65,7 +66,6 @@ int show_log(const Arguments& arguments) {
   json::object query = given_options(arguments, {"session", "run", "verdict", "type", "since", "until"});
   if (const auto limit = limit_of(arguments)) query["last"] = *limit;
   Client client = connect(Socket::admin);
-  if (client.has("jobs")) query["allTypes"] = true;
   for (bool first = true;; first = false) {
     const json::object reply = client.call("ledger.read", query);
     const Fields page(reply);

@@ -4,7 +4,6 @@
 #include "policy/text.hpp"
 #include "protocol/messages/network_json.hpp"
 #include "protocol/messages/rule_json.hpp"
-#include "protocol/rpc/bytes.hpp"
 
 namespace sbx::ctl {
 namespace {
@@ -76,13 +75,13 @@ void print_policy(const Fields& policy) {
   for (const FileRule& rule : network.services.list())
     rows.push_back({rule.effect == Effect::allow ? "allowMachLookup" : "denied service",
                     rule.pattern.substr(1), rule.origin});
-  if (policy.has("commands")) add_commands(rows, policy.object("commands"));
-  if (policy.has("undo")) add_actions_and_undo(rows, policy);
+  add_commands(rows, policy.object("commands"));
+  add_actions_and_undo(rows, policy);
   for (const std::string key : {"memoryMegabytes", "processes"}) {
-    if (policy.has("limits") && policy.object("limits").has(key))
+    if (policy.object("limits").has(key))
       rows.push_back({"limits." + key, std::to_string(policy.object("limits").integer(key))});
   }
-  if (policy.has("observe")) rows.push_back({"observe", policy.text("observe")});
+  rows.push_back({"observe", policy.text("observe")});
   for (const std::string key : {"allow", "deny", "set", "default"}) {
     for (const std::string& value : policy.object("env").texts(key)) rows.push_back({"env." + key, value});
   }

@@ -9,6 +9,7 @@
 #include "platform/posix/system_error.hpp"
 #include "platform/protection/held_files.hpp"
 #include "platform/undo/undo_journal.hpp"
+#include "policy/diff/unified_diff.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/bytes.hpp"

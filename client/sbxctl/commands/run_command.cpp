@@ -4,11 +4,11 @@
 #include "client/sbxctl/approve/terminal_dialog.hpp"
 #include "client/sbxctl/cli/console.hpp"
 #include "client/sbxctl/cli/requests.hpp"
-#include "client/sbxctl/cli/run_options.hpp"
 #include "client/sbxctl/commands/commands.hpp"
+#include "client/sbxctl/commands/run_options.hpp"
 #include "client/sbxctl/terminal/relay.hpp"
 #include "platform/posix/process.hpp"
-#include "platform/posix/result_file.hpp"
+#include "platform/results/result_file.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::ctl {

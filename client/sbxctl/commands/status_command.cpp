@@ -9,7 +9,7 @@
 #include "client/sbxctl/terminal/user_terminal.hpp"
 #include "platform/posix/process.hpp"
 #include "policy/text.hpp"
-#include "protocol/messages/wall_time.hpp"
+#include "protocol/rpc/wall_time.hpp"
 
 namespace sbx::ctl {
 namespace {
@@ -58,9 +58,7 @@ Part questions_of(const Fields& status) {
   Rows rows{{"QUESTION", "SESSION", "RUN", "WANTS TO"}};
   for (const Fields& question : status.objects("waiting"))
     rows.push_back({question.text("id"), question.text("session"), question.text("run"), act_of(question)});
-  // An older daemon only counts them.
-  const auto total = status.has("waiting") ? static_cast<std::size_t>(status.integer("questions")) : 0;
-  return {rows, total, "sbxctl approve"};
+  return {rows, static_cast<std::size_t>(status.integer("questions")), "sbxctl approve"};
 }
 
 Part refusals_of(const Fields& status) {

@@ -22,7 +22,7 @@ BorrowedOutput::BorrowedOutput(Client& client, std::string run, Writer writer)
 void BorrowedOutput::count(std::size_t bytes) {
   const bool has_asked = counted_ >= worth_borrowing;
   counted_ += bytes;
-  if (has_asked || counted_ < worth_borrowing || request_ >= 0 || !client_.has("borrowing")) return;
+  if (has_asked || counted_ < worth_borrowing || request_ >= 0) return;
   request_ = client_.send("run.borrowOutput", {{"run", run_}, {"stream", "stdout"}});
 }
 

@@ -11,10 +11,9 @@ namespace sbx {
 namespace {
 
 using Words = std::vector<std::string>;
-using Kind = Mount::Kind;
 
 /// On a read-only mount of its own, so that it can be executed under any policy, and changed under none.
-constexpr const char* warden_inside = "/dev/sbx-warden";
+constexpr const char* warden_inside = "/dev/sbx-bubblewrap";
 
 bool is_roots_alone(std::string path) {
   for (;; path = parent_path(path)) {
@@ -29,15 +28,16 @@ bool is_roots_alone(std::string path) {
 Words words_to_mount(const Mount& mount, int& blank) {
   const std::string& path = mount.path;
   switch (mount.kind) {
-    case Kind::readable: return {"--ro-bind", path, path};
-    case Kind::writable: return {"--bind", path, path};
-    case Kind::device: return {"--dev-bind", path, path};
-    case Kind::hidden_file: return {"--perms", "0000", "--ro-bind-data", std::to_string(blank++), path};
-    case Kind::hidden_folder: return path == "/" ? Words{} : Words{"--tmpfs", path};
-    case Kind::way: return {"--dir", path};
-    case Kind::link: return {"--symlink", mount.link_target, path};
-    case Kind::devices: return {"--dev", path};
-    case Kind::processes: return {"--proc", path};
+    case Mount::Kind::readable: return {"--ro-bind", path, path};
+    case Mount::Kind::writable: return {"--bind", path, path};
+    case Mount::Kind::device: return {"--dev-bind", path, path};
+    case Mount::Kind::hidden_file:
+      return {"--perms", "0000", "--ro-bind-data", std::to_string(blank++), path};
+    case Mount::Kind::hidden_folder: return path == "/" ? Words{} : Words{"--tmpfs", path};
+    case Mount::Kind::way: return {"--dir", path};
+    case Mount::Kind::link: return {"--symlink", mount.link_target, path};
+    case Mount::Kind::devices: return {"--dev", path};
+    case Mount::Kind::processes: return {"--proc", path};
   }
   return {};
 }
@@ -45,9 +45,9 @@ Words words_to_mount(const Mount& mount, int& blank) {
 /// Once all is in it: a folder of ours can be passed but not listed, and takes no write that would vanish.
 Words words_to_seal(const Mount& mount, bool is_empty) {
   Words words;
-  if (mount.kind == Kind::hidden_folder || mount.kind == Kind::way)
+  if (mount.kind == Mount::Kind::hidden_folder || mount.kind == Mount::Kind::way)
     words = {"--chmod", is_empty ? "0000" : "0111", mount.path};
-  if (mount.kind == Kind::hidden_folder || mount.kind == Kind::devices)
+  if (mount.kind == Mount::Kind::hidden_folder || mount.kind == Mount::Kind::devices)
     append(words, {"--remount-ro", mount.path});
   return words;
 }

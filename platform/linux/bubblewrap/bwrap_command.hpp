@@ -6,7 +6,7 @@
 
 namespace sbx {
 
-// The descriptors with which bwrap is started. It passes on to sbx-warden all that it does not use.
+// The descriptors with which bwrap is started. It passes on to sbx-bubblewrap all that it does not use.
 namespace inside_fd {
 constexpr int set_up = 4;        ///< To the supervisor, for what only the inside can open.
 constexpr int first_stream = 5;  ///< The command's three. bwrap's own messages go elsewhere.
@@ -14,7 +14,7 @@ constexpr int filter = 8;
 constexpr int first_blank = 9;  ///< From here on, an empty one for each hidden file.
 }  // namespace inside_fd
 
-/// Makes sbx-warden the first process of the sandbox. The number of TCP sockets to pass out follows.
+/// Makes sbx-bubblewrap the first process of the sandbox. The number of TCP sockets to pass out follows.
 constexpr const char* inside_option = "--inside";
 
 /// Throws, with the remedy, unless there is one at a system path that only root can change.

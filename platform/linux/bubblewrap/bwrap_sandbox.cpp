@@ -5,15 +5,15 @@
 #include <sys/wait.h>
 #include <algorithm>
 #include <set>
-#include "platform/backend/process_tree.hpp"
 #include "platform/linux/bubblewrap/bwrap_command.hpp"
 #include "platform/linux/bubblewrap/mount_table.hpp"
 #include "platform/linux/bubblewrap/run_ports.hpp"
-#include "platform/linux/procfs.hpp"
 #include "platform/posix/files.hpp"
+#include "platform/posix/linux/procfs.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
+#include "platform/tree/process_tree.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -71,7 +71,7 @@ void BwrapSandbox::start(const std::vector<Mount>& mounts, std::size_t sockets, 
                                                   mounts, Mount::Kind::hidden_file, &Mount::kind)),
                      -1);
   const char* terminal = ::ttyname(STDIN_FILENO);
-  const BwrapSetting setting{find_bwrap(), program_directory() + "/sbx-warden",
+  const BwrapSetting setting{find_bwrap(), program_directory() + "/sbx-bubblewrap",
                              terminal != nullptr ? terminal : "", sockets};
   bwrap_ = spawn(bwrap_command(mounts, setting), {}, descriptors);
   channel_ = std::move(ours);

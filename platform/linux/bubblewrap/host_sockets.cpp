@@ -4,9 +4,8 @@
 #include <algorithm>
 #include <set>
 #include "platform/linux/bubblewrap/mount_table.hpp"
-#include "platform/linux/procfs.hpp"
 #include "platform/posix/files.hpp"
-#include "platform/posix/system_error.hpp"
+#include "platform/posix/linux/procfs.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
-#include "platform/backend/supervision.hpp"
+#include "platform/supervision/supervision.hpp"
 
 namespace sbx {
 

@@ -43,7 +43,7 @@ int serve_inside(std::string_view sockets) {
   try {
     enter(parse_number<unsigned>(sockets).value_or(0));
   } catch (const std::exception& error) {
-    static_cast<void>(std::fprintf(stderr, "sbx-warden: %s\n", error.what()));
+    static_cast<void>(std::fprintf(stderr, "sbx-bubblewrap: %s\n", error.what()));
     return EXIT_FAILURE;
   }
   return serve_daemon(confine_no_further);

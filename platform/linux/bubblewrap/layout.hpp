@@ -2,8 +2,8 @@
 
 #include <string>
 #include <vector>
-#include "platform/backend/supervision.hpp"
 #include "platform/linux/bubblewrap/mount_plan.hpp"
+#include "platform/supervision/supervision.hpp"
 
 namespace sbx {
 

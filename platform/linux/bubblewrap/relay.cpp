@@ -4,16 +4,17 @@
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
-#include "platform/backend/control_groups.hpp"
 #include "platform/linux/bubblewrap/bwrap_sandbox.hpp"
 #include "platform/linux/bubblewrap/layout.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
+#include "platform/supervisor/first_process.hpp"
 #include "platform/supervisor/reaper.hpp"
+#include "policy/files/takes_away.hpp"
+#include "policy/files/undoable.hpp"
 #include "policy/lists.hpp"
-#include "policy/load/amendment.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/methods.hpp"
 
@@ -170,7 +171,7 @@ class PreparedBubble final : public PreparedSandbox {
 
   void supervise(DaemonLink& link, const order::Launch& launch) override {
     // The sandbox's own first process cannot reach the group's files, so it is put there before it forks.
-    if (!launch.group.empty()) move_into_group(launch.group, bubble_.first_process());
+    move_into_group(launch.group, bubble_.first_process());
     release_streams();
     Relay(link, confinement_, layout_, bubble_).run(launch);
   }

@@ -7,8 +7,10 @@
 #include <sys/time.h>
 #include <sys/xattr.h>
 
+#include "platform/linux/call/lookup.hpp"
 #include "platform/linux/gate/file_checks.hpp"
-#include "platform/linux/procfs.hpp"
+#include "platform/posix/linux/procfs.hpp"
+#include "platform/posix/system_error.hpp"
 
 namespace sbx::gated {
 namespace {
@@ -28,7 +30,7 @@ Pinned pin_subject(Call& call, Subject subject) {
 /// Devices may be written, yet who else may use them is not the command's to say.
 void check_not_a_device(Call& call, const Pinned& file) {
   if (!S_ISCHR(file.status.st_mode) || ::geteuid() != 0 || call.state().terminals.has(file.status)) return;
-  throw Refusal({Kind::file, "write", file.path, "devices stay as they are"}, EPERM);
+  throw Refusal(fixed_violation(Kind::file, "write", file.path, {Reason::device}), EPERM);
 }
 
 /// `cp -p` sets a mode as an access list with nothing but the entries for owner, group and others.

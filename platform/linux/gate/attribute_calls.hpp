@@ -3,7 +3,7 @@
 #include <ctime>
 #include <optional>
 
-#include "platform/linux/gate/lookup.hpp"
+#include "platform/linux/call/call.hpp"
 
 // Calls that change a file without opening it for writing. Landlock covers hardly any of them.
 namespace sbx::gated {

@@ -4,10 +4,11 @@
 
 #include <cstdio>
 
+#include "platform/linux/call/lookup.hpp"
 #include "platform/linux/gate/file_checks.hpp"
-#include "platform/linux/protection/protected_calls.hpp"
-#include "platform/linux/protection/tree_checks.hpp"
-#include "policy/path.hpp"
+#include "platform/linux/gate/protected_calls.hpp"
+#include "platform/linux/gate/tree_checks.hpp"
+#include "platform/posix/system_error.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::gated {

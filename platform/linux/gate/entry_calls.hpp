@@ -1,7 +1,7 @@
 #pragma once
 
-#include "platform/linux/gate/call.hpp"
-#include "platform/linux/gate/lookup.hpp"
+#include "platform/linux/call/call.hpp"
+#include "platform/linux/kernel/pinned.hpp"
 
 // Calls that make, remove or move a directory's entries. The gate performs them all.
 namespace sbx::gated {

@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <array>
 
-#include "platform/linux/procfs.hpp"
-#include "platform/linux/protection/protected_calls.hpp"
-#include "platform/linux/protection/tree_checks.hpp"
+#include "platform/linux/call/lookup.hpp"
+#include "platform/linux/gate/protected_calls.hpp"
+#include "platform/linux/gate/tree_checks.hpp"
+#include "platform/posix/linux/procfs.hpp"
+#include "platform/posix/system_error.hpp"
 #include "platform/protection/held_files.hpp"
 #include "policy/path.hpp"
 
@@ -59,8 +61,8 @@ constexpr auto public_process_entries = std::to_array<std::string_view>({"",
 constexpr auto own_process_settings =
     std::to_array<std::string_view>({"coredump_filter", "oom_score_adj", "comm", "clear_refs", "mem"});
 
-[[noreturn]] void refuse(const std::string& path, Access access, std::string why) {
-  throw Refusal({Kind::file, std::string(name_of(access)), path, std::move(why)});
+[[noreturn]] void refuse(const std::string& path, Access access, Reason why) {
+  throw Refusal(fixed_violation(Kind::file, std::string(name_of(access)), path, {why}));
 }
 
 /// The kernel's own error comes before ours.
@@ -74,7 +76,7 @@ bool is_procfs(const Pinned& file) { return major(file.status.st_dev) == 0 && sb
 
 /// Returns true if that settles it in favour of the caller.
 bool check_process_file(Call& call, const Pinned& file, Access access) {
-  if (!is_within(file.path, "/proc")) refuse(file.path, access, "a second /proc is closed");
+  if (!is_within(file.path, "/proc")) refuse(file.path, access, Reason::second_proc);
   const auto owner = process_entry(file.path);
   if (!owner) return false;
   std::string_view rest = owner->entry;
@@ -88,7 +90,7 @@ bool check_process_file(Call& call, const Pinned& file, Access access) {
   }
   require_permission(file.handle(), permission_for(access));
   if (file.status.st_uid != ::geteuid()) throw SystemError(EACCES, "another user's process");
-  refuse(file.path, access, "belongs to a process outside this run");
+  refuse(file.path, access, Reason::foreign_process_file);
 }
 
 bool is_own_terminal(Call& call, const Pinned& file) {
@@ -102,8 +104,7 @@ std::optional<Violation> creation_refusal(const FileRules& rules, const std::str
   // Links are never followed for a grant.
   if (S_ISLNK(type) && decision.rule->layer < Layer::grant &&
       !rules.decide(parent_path(path), Access::write).allowed) {
-    return Violation{Kind::file, "write", path,
-                     "a link here would move a writable root; its directory is not writable"};
+    return fixed_violation(Kind::file, "write", path, {Reason::link_for_root});
   }
   return misplacement(place, path, type);
 }
@@ -138,8 +139,7 @@ std::optional<Violation> misplacement(const FileRules::Place& place, const std::
   const FileRule* beyond = S_ISDIR(type) ? nullptr : place.leads_to(Effect::deny, Access::remove);
   // A link would lead the protected name elsewhere.
   if (beyond == nullptr || (!S_ISLNK(type) && beyond->rank != Rank::code)) return std::nullopt;
-  return Violation{Kind::file, "write", path,
-                   "only a directory may stand on the way to " + beyond->describe()};
+  return fixed_violation(Kind::file, "write", path, {Reason::on_the_way, beyond->describe()});
 }
 
 void check_file(Call& call, const Pinned& file, Access access) {
@@ -199,7 +199,7 @@ void check_removal(Call& call, const Entry& entry) {
   }
   // Run by root, a command could otherwise remove /dev/null, which it may write.
   if (parent_path(entry.path) == "/dev")
-    settle(entry, Violation{Kind::file, "delete", entry.path, "devices stay as they are"});
+    settle(entry, fixed_violation(Kind::file, "delete", entry.path, {Reason::device}));
 }
 
 void check_socket_move(Call& call, const std::string& from, mode_t type, const std::string& to) {
@@ -208,8 +208,7 @@ void check_socket_move(Call& call, const std::string& from, mode_t type, const s
   const Place target = sockets.at(to);
   const bool opens =
       target.decide(Access::read).allowed || (S_ISDIR(type) && target.may_hold(Effect::allow, Access::read));
-  if (opens && !sockets.decide(from, Access::read).allowed)
-    refuse(to, Access::write, "it could bring another socket under allowUnixSockets");
+  if (opens && !sockets.decide(from, Access::read).allowed) refuse(to, Access::write, Reason::socket_move);
 }
 
 void check_move(Call& call, const Entry& from, const FileStatus& moved, const Entry& to) {

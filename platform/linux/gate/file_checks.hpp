@@ -1,6 +1,8 @@
 #pragma once
 
-#include "platform/linux/gate/lookup.hpp"
+#include "platform/linux/call/call.hpp"
+#include "platform/linux/kernel/pinned.hpp"
+#include "policy/files/file_rule.hpp"
 
 // Where the gate puts the policy's questions. Each check returns if the act is allowed. Otherwise it throws
 // the kernel's own error if the act would have failed anyway, and a Refusal if not. All but a check of

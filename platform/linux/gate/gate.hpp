@@ -3,7 +3,7 @@
 #include <atomic>
 #include <functional>
 
-#include "platform/linux/gate/call.hpp"
+#include "platform/linux/call/call.hpp"
 #include "platform/linux/gate/system_calls.hpp"
 
 namespace sbx {

@@ -6,7 +6,8 @@
 #include <netinet/tcp.h>
 #include <algorithm>
 
-#include "platform/linux/listeners.hpp"
+#include "platform/linux/kernel/listeners.hpp"
+#include "platform/posix/system_error.hpp"
 #include "protocol/rpc/methods.hpp"
 
 namespace sbx::gated {
@@ -16,9 +17,8 @@ constexpr std::uint16_t name_service_port = 53;
 
 bool is_local(const IpAddress& address) { return address.is_loopback() || address.is_unspecified(); }
 
-[[noreturn]] void refuse(const char* operation, const Endpoint& target, const char* rule,
-                         int error = EACCES) {
-  throw Refusal({Kind::network, operation, target.text(), rule}, error);
+[[noreturn]] void refuse(const char* operation, const Endpoint& target, Reason rule, int error = EACCES) {
+  throw Refusal(fixed_violation(Kind::network, operation, target.text(), {rule}), error);
 }
 
 bool all_ours(const Call& call, const std::vector<std::uint64_t>& listeners) {
@@ -83,7 +83,7 @@ Reply connect_stream(Call& call, const CallersSocket& socket, const SocketAddres
 void check_internet_bind(Call& call, const CallersSocket& socket, const SocketAddress& address) {
   const auto wanted = address.endpoint();
   if (socket.type == SOCK_STREAM && wanted && !is_local(wanted->address) && !is_open(call)) {
-    refuse("bind", *wanted, "servers listen on loopback only; use 127.0.0.1");
+    refuse("bind", *wanted, Reason::public_address);
   }
 }
 
@@ -96,7 +96,7 @@ void prepare_internet_listener(Call& call, const CallersSocket& socket) {
                      socket.family == AF_INET6 && socket.option(IPPROTO_IPV6, IPV6_V6ONLY) != 0};
   if (bound->port != 0 && !all_ours(call, rival_listeners(ours, bound->port))) {
     if (socket.option(SOL_SOCKET, SO_REUSEPORT) == 0) throw SystemError(EADDRINUSE, "listen");
-    refuse("bind", *bound, "a local port that is not this session's", EADDRINUSE);
+    refuse("bind", *bound, Reason::foreign_port, EADDRINUSE);
   }
   if (is_open(call)) return call.commit(call.state().used_open_network);
   // Always, since another thread could unbind the socket after the look above. Only root can undo this.
@@ -104,7 +104,7 @@ void prepare_internet_listener(Call& call, const CallersSocket& socket) {
   std::array<char, IFNAMSIZ> device{};
   socklen_t size = device.size();
   check(::getsockopt(socket.fd.get(), SOL_SOCKET, SO_BINDTODEVICE, device.data(), &size), "SO_BINDTODEVICE");
-  if (std::string_view(device.data()) != "lo") refuse("bind", *bound, "servers listen on loopback only");
+  if (std::string_view(device.data()) != "lo") refuse("bind", *bound, Reason::public_device);
 }
 
 Reply connect_internet(Call& call, const CallersSocket& socket, const SocketAddress& address) {
@@ -118,11 +118,8 @@ Reply connect_internet(Call& call, const CallersSocket& socket, const SocketAddr
 
 void check_datagram_target(Call& call, const Endpoint& target) {
   if (call.network().allows_everything()) return;
-  if (target.port == name_service_port)
-    refuse("connect", target, "names are looked up only over TCP, or by the proxy in HTTPS_PROXY");
-  if (!is_local(target.address))
-    refuse("connect", target, "datagrams stay in the session unless the network is open and denies no host",
-           ENETUNREACH);
+  if (target.port == name_service_port) refuse("connect", target, Reason::datagram_lookup);
+  if (!is_local(target.address)) refuse("connect", target, Reason::datagram, ENETUNREACH);
 }
 
 }  // namespace sbx::gated

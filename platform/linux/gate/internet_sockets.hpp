@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/linux/gate/socket_address.hpp"
+#include "platform/linux/call/socket_address.hpp"
 
 namespace sbx::gated {
 

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "platform/posix/system_error.hpp"
+
 namespace sbx::gated {
 namespace {
 
@@ -28,8 +30,7 @@ int ask_status(Thing thing, int id) {
 void check_object(const Call& call, Thing thing, int id) {
   if (call.state().claims.has(thing, {static_cast<std::uint64_t>(id)})) return;
   check(ask_status(thing, id), "IPC_STAT");
-  Call::refuse("System V object " + std::to_string(id), "only the session's own objects can be reached",
-               EACCES);
+  Call::refuse("System V object " + std::to_string(id), Reason::foreign_object, EACCES);
 }
 
 bool only_lists(Thing thing, int command) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/linux/gate/call.hpp"
+#include "platform/linux/call/call.hpp"
 
 // System V objects. A command reaches only those that its session has made.
 namespace sbx::gated {

@@ -6,10 +6,12 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
+#include "platform/linux/call/lookup.hpp"
 #include "platform/linux/gate/entry_calls.hpp"
 #include "platform/linux/gate/file_checks.hpp"
-#include "platform/linux/procfs.hpp"
-#include "platform/linux/protection/protected_calls.hpp"
+#include "platform/linux/gate/protected_calls.hpp"
+#include "platform/posix/linux/procfs.hpp"
+#include "platform/posix/system_error.hpp"
 #include "policy/files/script_line.hpp"
 #include "policy/path.hpp"
 
@@ -163,8 +165,7 @@ void check_program(Call& call, const Pinned& file) {
     throw SystemError(EACCES, "execve");
   check_file(call, file, Access::read);
   if (file.path.empty() || call.state().ruleset.covers(file.path, true)) return;
-  throw Refusal({Kind::file, "read", file.path,
-                 "a program in a place that is newer than this run; it works in the next run"});
+  throw Refusal(fixed_violation(Kind::file, "read", file.path, {Reason::new_program}));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/linux/gate/call.hpp"
+#include "platform/linux/call/call.hpp"
 
 // Calls that open or execute a file.
 namespace sbx::gated {

@@ -7,27 +7,27 @@
 
 #include <csignal>
 
-#include "platform/linux/gate/lookup.hpp"
-#include "platform/linux/procfs.hpp"
+#include "platform/linux/call/lookup.hpp"
+#include "platform/posix/linux/procfs.hpp"
+#include "platform/posix/system_error.hpp"
 
 namespace sbx::gated {
 namespace {
-
-constexpr const char* only_own = "only the session's own processes can be reached";
 
 bool is_caller(const Call& call, pid_t id) {
   return id == call.thread() || ::tgkill(id, call.thread(), 0) == 0;
 }
 
 /// Throws the kernel's own error if the process is gone or another user's, and else refuses.
-[[noreturn]] void refuse_process(pid_t id, const char* rule) {
+[[noreturn]] void refuse_process(pid_t id, Reason rule) {
   check(::kill(id, 0), "kill");
   Call::refuse(id < 0 ? "process group " + std::to_string(-id) : "process " + std::to_string(id), rule);
 }
 
 void check_process(const Call& call, pid_t id) {
   // The kernel takes 0 as the caller and rejects what is negative.
-  if (id > 0 && !is_caller(call, id) && !call.state().is_in_session(id)) refuse_process(id, only_own);
+  if (id > 0 && !is_caller(call, id) && !call.state().is_in_session(id))
+    refuse_process(id, Reason::foreign_process);
 }
 
 /// A group lies within one process session, and a command's never holds a process from outside.
@@ -38,7 +38,7 @@ void check_group(const Call& call, pid_t group) {
   for (const ProcessFacts& process : all_processes()) {
     if (process.group == group && call.state().is_in_session(process.id)) return;
   }
-  refuse_process(-group, only_own);
+  refuse_process(-group, Reason::foreign_process);
 }
 
 /// Positive for a process and negative for a group.
@@ -87,7 +87,7 @@ Reply reach_process(Call& call, pid_t id) {
 
 Reply inspect_process(Call& call, pid_t id) {
   if (id > 0 && !is_caller(call, id) && !GateState::is_in_run(id)) {
-    refuse_process(id, "only this run's own processes can be traced; start both in one command");
+    refuse_process(id, Reason::foreign_tracee);
   }
   return Reply::proceed();
 }
@@ -96,8 +96,7 @@ Reply trace(Call& call) {
   // The kernel ranks the gate above a filter that stops for a tracer, which would silently miss every gated
   // call. With the error of a kernel that lacks the option, tracers stop at each call instead.
   if (call.integer(0) != PTRACE_ATTACH && (call.argument(3) & PTRACE_O_TRACESECCOMP) != 0)
-    Call::refuse("seccomp stops", "they would miss the calls that the sandbox watches; trace without them",
-                 EINVAL);
+    Call::refuse("seccomp stops", Reason::seccomp_stops, EINVAL);
   return inspect_process(call, call.integer(1));
 }
 
@@ -130,7 +129,7 @@ Reply set_priority(Call& call, int process_kind) {
   const int kind = call.integer(0) - process_kind;
   if (kind == 0) check_process(call, call.integer(1));
   if (kind == 1) check_group(call, call.integer(1));
-  if (kind == 2) Call::refuse("all of a user's processes", only_own);
+  if (kind == 2) Call::refuse("all of a user's processes", Reason::foreign_process);
   return Reply::proceed();
 }
 
@@ -183,7 +182,7 @@ Reply note_umask(Call& call) {
 }
 
 Reply privileged(Call&) {
-  if (::geteuid() == 0) Call::refuse("the system", "commands keep none of root's power over the machine");
+  if (::geteuid() == 0) Call::refuse("the system", Reason::privilege);
   return Reply::error(EPERM);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/linux/gate/call.hpp"
+#include "platform/linux/call/call.hpp"
 
 // Calls that name another process, and those that would change what the gate relies on.
 namespace sbx::gated {

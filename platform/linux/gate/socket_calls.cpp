@@ -3,10 +3,11 @@
 #include <linux/netlink.h>
 #include <netinet/in.h>
 
-#include "platform/linux/datagram_namespace.hpp"
 #include "platform/linux/gate/internet_sockets.hpp"
 #include "platform/linux/gate/unix_sockets.hpp"
-#include "platform/linux/listeners.hpp"
+#include "platform/linux/kernel/datagram_namespace.hpp"
+#include "platform/linux/kernel/listeners.hpp"
+#include "platform/posix/system_error.hpp"
 
 namespace sbx::gated {
 namespace {
@@ -21,7 +22,7 @@ bool is_unix_datagram(int family, int type) {
 }
 
 /// Refuses a kind of socket, unless the kernel would have.
-[[noreturn]] void refuse_socket(const Call& call, const std::string& target, const char* rule) {
+[[noreturn]] void refuse_socket(const Call& call, const std::string& target, Reason rule) {
   // Root's raw sockets fail here too, because the warden has given up the capability.
   if (::geteuid() != 0 && is_internet(call.integer(0)) && (call.integer(1) & type_mask) == SOCK_RAW) {
     throw SystemError(EPERM, "socket");
@@ -68,8 +69,7 @@ Reply make_datagram_socket(Call& call) {
   }
   call.confirm();
   Fd socket = socket_in_session_namespace(call.integer(0), call.integer(1) | SOCK_CLOEXEC, call.integer(2));
-  if (!socket && errno == EPERM)
-    Call::refuse("a UDP socket", "this machine allows no namespace to keep it in", EACCES);
+  if (!socket && errno == EPERM) Call::refuse("a UDP socket", Reason::no_namespace, EACCES);
   return hand_over(call, std::move(socket));
 }
 
@@ -80,7 +80,7 @@ Reply make_socket(Call& call) {
   const int type = call.integer(1) & type_mask;
   const int protocol = call.integer(2);
   if (is_unix_datagram(family, type) && !call.state().ruleset.confines_datagrams()) {
-    Call::refuse("a Unix datagram socket", "this kernel's Landlock cannot confine one", EACCES);
+    Call::refuse("a Unix datagram socket", Reason::old_landlock, EACCES);
   }
   if (family == AF_UNIX || (family == AF_NETLINK && protocol == NETLINK_ROUTE)) return allow_socket(call);
   if (is_internet(family) && type == SOCK_STREAM) {
@@ -92,7 +92,7 @@ Reply make_socket(Call& call) {
   if (family == AF_NETLINK && (protocol == NETLINK_AUDIT || protocol == NETLINK_SELINUX))
     return Reply::error(EPROTONOSUPPORT);
   refuse_socket(call, "a socket of family " + std::to_string(family) + " and type " + std::to_string(type),
-                "only Unix, TCP, UDP and route netlink sockets can be confined");
+                Reason::socket_family);
 }
 
 Reply make_socket_pair(Call& call) {
@@ -171,8 +171,7 @@ Reply set_socket_option(Call& call) {
   const bool routes = level == IPPROTO_IP
                           ? option == IP_OPTIONS
                           : level == IPPROTO_IPV6 && (option == IPV6_RTHDR || option == IPV6_2292PKTOPTIONS);
-  if (routes && call.integer(4) != 0)
-    Call::refuse("a source route", "it would lead past the address that was judged", EACCES);
+  if (routes && call.integer(4) != 0) Call::refuse("a source route", Reason::source_route, EACCES);
   return Reply::proceed();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/linux/gate/call.hpp"
+#include "platform/linux/call/call.hpp"
 
 // Calls that make a socket or name an address. A command reaches what its session listens on, and what the
 // policy names.

@@ -47,22 +47,16 @@ constexpr int x86_only([[maybe_unused]] int number) {
 
 Reply first_is_a_process(Call& call) { return reach_process(call, call.integer(0)); }
 Reply first_is_inspected(Call& call) { return inspect_process(call, call.integer(0)); }
-Reply refuse_namespace(Call&) {
-  Call::refuse("a new namespace", "a command cannot start a sandbox or container of its own");
-}
-Reply refuse_fast_open(Call&) { Call::refuse("MSG_FASTOPEN", "it connects without connect()", EOPNOTSUPP); }
-Reply refuse_queue(Call&) { Call::refuse("a POSIX message queue", "these are shared with the host", EACCES); }
-Reply refuse_file_system_change(Call&) {
-  Call::refuse("a file system's ioctl", "it changes files in ways that no rule covers");
-}
+Reply refuse_namespace(Call&) { Call::refuse("a new namespace", Reason::own_sandbox); }
+Reply refuse_fast_open(Call&) { Call::refuse("MSG_FASTOPEN", Reason::fast_open, EOPNOTSUPP); }
+Reply refuse_queue(Call&) { Call::refuse("a POSIX message queue", Reason::shared_with_host, EACCES); }
+Reply refuse_file_system_change(Call&) { Call::refuse("a file system's ioctl", Reason::file_system_change); }
 
-Reply refuse_unseen(Call&) {
-  Call::refuse("the kernel", "the sandbox cannot see what this call does", ENOSYS);
-}
+Reply refuse_unseen(Call&) { Call::refuse("the kernel", Reason::unseen_call, ENOSYS); }
 
 Reply refuse_listener(Call&) {
   // Once the warden's listener had closed, a command's own could continue every trapped call.
-  Call::refuse("a seccomp listener", "a command cannot start a sandbox or container of its own", EBUSY);
+  Call::refuse("a seccomp listener", Reason::own_sandbox, EBUSY);
 }
 
 /// A process that is not dumpable would hide its memory from the gate.

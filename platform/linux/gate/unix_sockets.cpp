@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "platform/linux/call/lookup.hpp"
 #include "platform/linux/gate/file_checks.hpp"
-#include "platform/linux/listeners.hpp"
+#include "platform/linux/kernel/listeners.hpp"
+#include "platform/posix/system_error.hpp"
 
 namespace sbx::gated {
 namespace {

@@ -4,9 +4,10 @@
 #include <sys/sysmacros.h>
 #include <climits>
 #include <utility>
-#include "platform/linux/procfs.hpp"
+#include "platform/posix/linux/procfs.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/undo/file_state.hpp"
+#include "policy/files/undoable.hpp"
 #include "policy/lists.hpp"
 
 namespace sbx {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "platform/backend/supervision.hpp"
 #include "platform/posix/files.hpp"
-#include "platform/undo/undo_journal.hpp"
+#include "platform/supervision/supervision.hpp"
 
 namespace sbx {
 

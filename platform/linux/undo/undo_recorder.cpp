@@ -7,8 +7,10 @@
 #include <thread>
 #include <tuple>
 #include <utility>
-#include "platform/linux/gate/lookup.hpp"
+#include "platform/linux/kernel/pinned.hpp"
 #include "platform/posix/signal_pipe.hpp"
+#include "platform/posix/system_error.hpp"
+#include "policy/files/undoable.hpp"
 #include "policy/path.hpp"
 
 namespace sbx {

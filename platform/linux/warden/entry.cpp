@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include "platform/linux/warden_descriptors.hpp"
+#include "platform/linux/kernel/warden_descriptors.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/lists.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/linux/landlock_ruleset.hpp"
+#include "platform/linux/kernel/landlock_ruleset.hpp"
 
 namespace sbx {
 

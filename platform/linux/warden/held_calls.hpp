@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include "platform/linux/gate/call.hpp"
+#include "platform/linux/call/call.hpp"
 #include "platform/supervisor/daemon_link.hpp"
 
 namespace sbx {

@@ -76,6 +76,8 @@ std::string program_directory() {
 }
 
 /// launchd makes no folder for a socket, so this one must outlast a restart, which /tmp does not.
+std::vector<std::string> program_files() { return {"sbxd", "sbxctl", "sbx-warden"}; }
+
 std::string fallback_runtime_directory() { return account_home() + "/.local/state/sbx-sockets"; }
 
 void close_others_on_exec() {

@@ -68,6 +68,8 @@ std::string program_directory() {
   return parent_path(*program);
 }
 
+std::vector<std::string> program_files() { return {"sbxd", "sbxctl", "sbx-warden", "sbx-bubblewrap"}; }
+
 std::string fallback_runtime_directory() { return "/tmp/sbx-" + std::to_string(::geteuid()); }
 
 void close_others_on_exec() {

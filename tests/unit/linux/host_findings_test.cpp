@@ -1,4 +1,4 @@
-#include "platform/linux/host_findings.hpp"
+#include "platform/linux/backends/host_findings.hpp"
 #include "platform/linux/bubblewrap/host_sockets.hpp"
 #include "platform/linux/bubblewrap/mount_table.hpp"
 #include "tests/catch.hpp"

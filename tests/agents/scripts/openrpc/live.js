@@ -67,7 +67,7 @@ for (const method of ["policy.show", "policy.validate", "session.show", "project
 await call("grant.add", { ...here, effect: "deny", operation: "read", target: "a", always: true });
 await call("policy.reload");
 await call("session.close", here);
-const { entries } = await call("ledger.read", { allTypes: true });
+const { entries } = await call("ledger.read");
 socket.end();
 
 const types = [...new Set(entries.map(({ type }) => type))].sort();

@@ -1,0 +1,40 @@
+# Makes a library of each line of folders.cmake: `daemon/runs` becomes sbx_daemon_runs.
+if(NOT LINUX AND NOT APPLE)
+  message(FATAL_ERROR "sbx has back ends only for Linux and macOS.")
+endif()
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
+
+function(sbx_target_of folder result)
+  string(MAKE_C_IDENTIFIER sbx_${folder} target)
+  set(${result} ${target} PARENT_SCOPE)
+endfunction()
+
+# A library of the folders' source files, without a program's main.cpp. Most of a file's compile time goes into
+# the same headers, so they are compiled as one unit.
+function(sbx_library target)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(sources)
+    add_library(${target} STATIC ${sources})
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${SBX_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  else()
+    add_library(${target} INTERFACE)
+  endif()
+endfunction()
+
+function(sbx_folder folder)
+  sbx_target_of(${folder} target)
+  if(folder MATCHES "^platform/(linux|darwin)" AND NOT folder MATCHES "^platform/${system}")
+    add_library(${target} INTERFACE)
+    return()
+  endif()
+  sbx_library(${target} ${folder} ${folder}/${system})
+  foreach(used IN LISTS ARGN)
+    sbx_target_of(${used} used_target)
+    target_link_libraries(${target} INTERFACE ${used_target})
+    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${used_target})
+  endforeach()
+endfunction()
+
+include(${PROJECT_SOURCE_DIR}/folders.cmake)

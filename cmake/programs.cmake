@@ -1,0 +1,43 @@
+# The libraries and data that folders need, and the programs.
+target_link_libraries(sbx_policy PUBLIC Boost::json)
+target_link_options(sbx_policy INTERFACE ${sanitizer_libraries})
+target_link_libraries(sbx_policy_url PRIVATE Boost::url)
+target_include_directories(sbx_policy_diff SYSTEM PRIVATE ${dtl_headers})
+target_link_libraries(sbx_platform_posix PRIVATE Threads::Threads)
+target_link_libraries(sbx_daemon_loop PRIVATE spdlog::spdlog)
+target_link_libraries(sbx_daemon_ledger PRIVATE SQLite::SQLite3)
+target_link_libraries(sbx_daemon_staging PRIVATE OpenSSL::Crypto)
+target_link_libraries(sbx_client_sbxctl_cli PRIVATE CLI11::CLI11)
+# Its headers alone: one more shared library would slow every start.
+target_include_directories(sbx_client_agents SYSTEM PRIVATE ${toml_headers})
+
+sbx_embed(sbx_policy_catalogue tool_files.inc policy/catalogue/tools *.json)
+sbx_embed(sbx_policy_load profile_files.inc policy/profiles *.json)
+sbx_embed(sbx_policy_load policy_schema.inc policy policy.schema.json)
+sbx_embed(sbx_client_service unit_templates.inc . systemd/* launchd/*)
+sbx_embed(sbx_client_sbxctl_commands completion_scripts.inc client/sbxctl/completions sbxctl.*)
+sbx_embed(sbx_client_agents pi_extension.inc client pi/*.ts typescript/src/*.ts)
+
+function(sbx_program name folder)
+  sbx_target_of(${folder} library)
+  add_executable(${name} ${folder}/main.cpp)
+  target_link_libraries(${name} PRIVATE ${library} ${ARGN})
+  # Loading the C++ library costs a millisecond, and its versions differ between distributions.
+  if(LINUX AND NOT SBX_SANITIZE)
+    target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
+  set(sbx_programs ${sbx_programs} ${name} PARENT_SCOPE)
+endfunction()
+
+if(LINUX)
+  target_link_libraries(sbx_platform_linux_filter PRIVATE PkgConfig::seccomp)
+  sbx_program(sbx-warden platform/linux/warden)
+  sbx_program(sbx-bubblewrap platform/linux/bubblewrap)
+  # The shared spdlog would bring the shared C++ library back. The linker drops it once nothing uses it.
+  set_source_files_properties(daemon/loop/log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS
+                              "-USPDLOG_COMPILED_LIB;-USPDLOG_SHARED_LIB;-UFMT_SHARED;-DFMT_HEADER_ONLY")
+else()
+  sbx_program(sbx-warden platform/darwin)
+endif()
+sbx_program(sbxd daemon CLI11::CLI11)
+sbx_program(sbxctl client/sbxctl)

@@ -1,0 +1,101 @@
+#include "platform/linux/call/gate_state.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "platform/linux/call/call.hpp"
+#include "platform/linux/kernel/warden_descriptors.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/linux/procfs.hpp"
+#include "platform/posix/system_error.hpp"
+#include "policy/files/takes_away.hpp"
+
+namespace sbx {
+namespace {
+
+template <typename Test>
+bool any_ancestor(pid_t id, Test test) {
+  constexpr int attempts = 4;
+  // An ancestor that exits during the climb breaks the chain, and its children have a new parent by then.
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    auto process = process_facts(id);
+    if (!process) return false;
+    while (process && process->parent > 1) {
+      process = process_facts(process->parent);
+      if (process && test(*process)) return true;
+    }
+    if (process) return false;
+  }
+  return false;
+}
+
+FileRules on_reading(const FileRules& rules) {
+  std::vector<FileRule> list = rules.list();
+  std::erase_if(list, [](const FileRule& rule) { return !rule.concerns(Access::read); });
+  return FileRules(std::move(list));
+}
+
+}  // namespace
+
+GateState::GateState(const Confinement& confinement, LandlockRuleset built, const order::Launch& launch,
+                     Dialler dialler, Staging::Judge judge)
+    : ruleset(std::move(built)),
+      claims(warden_fd::claims),
+      undo(confinement.undo_scope, launch),
+      protection(*this, confinement.protection, launch.staging, std::move(judge)),
+      first_umask(launch.umask),
+      dial(std::move(dialler)),
+      // A lock belongs to an open file, so each warden opens its own.
+      tree_lock_(open_file(own_fd_path(warden_fd::tree_lock), O_RDONLY)),
+      judgement_(std::make_shared<const Judgement>(Judgement{confinement, ruleset.is_exact()})) {
+  if (launch.terminal) terminals.adopt(open_file(own_fd_path(STDIN_FILENO), O_PATH));
+  const auto self = process_facts(::getpid());
+  if (!self) throw SystemError(ENOENT, "sbx needs the /proc of its own process namespace");
+  claims.add(Claims::Thing::warden, {static_cast<std::uint64_t>(self->id), self->start_time});
+}
+
+std::shared_ptr<const Judgement> GateState::judgement() const {
+  const std::scoped_lock lock(judgement_mutex_);
+  return judgement_;
+}
+
+bool GateState::confine(const Confinement& confinement) {
+  auto next = std::make_shared<const Judgement>(
+      Judgement{confinement, ruleset.is_exact_for(confinement.files), judgement()->generation + 1});
+  const bool still_reads =
+      ruleset.stands_alone() && !next->ruleset_is_exact &&
+      takes_away(on_reading(first_judgement_->confinement.files), on_reading(confinement.files));
+  const std::scoped_lock changes(change_mutex_);
+  const std::scoped_lock lock(judgement_mutex_);
+  judgement_ = std::move(next);
+  const NetworkRules& network = confinement.network;
+  return !still_reads && (!used_open_network || network.mode == NetworkMode::open) &&
+         (!went_direct || network.allows_everything());
+}
+
+bool GateState::is_in_run(pid_t id) {
+  return any_ancestor(id, [self = ::getpid()](const ProcessFacts& ancestor) { return ancestor.id == self; });
+}
+
+bool GateState::is_in_session(pid_t id) const {
+  return any_ancestor(id, [this, self = ::getpid()](const ProcessFacts& ancestor) {
+    return ancestor.id == self ||
+           claims.has(Claims::Thing::warden, {static_cast<std::uint64_t>(ancestor.id), ancestor.start_time});
+  });
+}
+
+TreeLock::TreeLock(GateState& state, Mode mode)
+    : guard_(state.change_mutex_), fd_(state.tree_lock_.get()), mode_(mode) {
+  check(uninterrupted([&] { return ::flock(fd_, mode == Mode::shared ? LOCK_SH : LOCK_EX); }), "flock");
+}
+
+TreeLock::TreeLock(const Call& call)
+    : TreeLock(call.state(), call.needs_exclusive_lock ? Mode::exclusive : Mode::shared) {}
+
+void TreeLock::require_exclusive() const {
+  if (mode_ != Mode::exclusive) throw NeedsExclusiveLock();
+}
+
+TreeLock::~TreeLock() { ::flock(fd_, LOCK_UN); }
+
+}  // namespace sbx
