@@ -60,7 +60,10 @@ function(sbx_discover program spec)
 endfunction()
 
 function(sbx_test_suite folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT LINUX)
+    list(FILTER sources EXCLUDE REGEX /platform/linux/)
+  endif()
   add_executable(sbx-${folder}-tests ${sources})
   target_link_libraries(sbx-${folder}-tests PRIVATE sbx_test_main ${ARGN})
   add_dependencies(tests sbx-${folder}-tests)
@@ -73,10 +76,6 @@ endfunction()
 
 include(fuzz/fuzz.cmake)
 sbx_test_suite(unit sbx_fuzz_targets sbx_daemon sbx_client_sbxctl sbx_platform_seatbelt)
-if(LINUX)
-  file(GLOB linux_sources CONFIGURE_DEPENDS unit/linux/*.cpp)
-  target_sources(sbx-unit-tests PRIVATE ${linux_sources})
-endif()
 
 # The unit tests find these beside their program: a compiled-in path would keep ccache from sharing results.
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fixtures ${CMAKE_CURRENT_BINARY_DIR}/fixtures SYMBOLIC)

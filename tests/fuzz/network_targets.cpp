@@ -9,7 +9,7 @@
 #include "policy/text.hpp"
 #include "policy/url/url.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "tests/unit/binary_message.hpp"
+#include "tests/unit/support/binary_message.hpp"
 
 namespace sbx::fuzz {
 namespace {

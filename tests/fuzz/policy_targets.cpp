@@ -10,8 +10,8 @@
 #include "policy/shell/command_analysis.hpp"
 #include "policy/wildcard.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "tests/unit/command_rules.hpp"
-#include "tests/unit/fake_account.hpp"
+#include "tests/unit/support/command_rules.hpp"
+#include "tests/unit/support/fake_account.hpp"
 
 namespace sbx::fuzz {
 namespace {

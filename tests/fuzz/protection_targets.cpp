@@ -5,7 +5,7 @@
 #include "policy/git/git_config.hpp"
 #include "policy/git/git_refs.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "tests/unit/fake_account.hpp"
+#include "tests/unit/support/fake_account.hpp"
 
 namespace sbx::fuzz {
 namespace {

@@ -1,6 +1,6 @@
 #include "tests/catch.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "tests/unit/project_file.hpp"
+#include "tests/unit/support/project_file.hpp"
 
 namespace sbx {
 namespace {

@@ -8,8 +8,8 @@
 #include "protocol/rpc/message.hpp"
 #include "protocol/rpc/methods.hpp"
 #include "tests/catch.hpp"
-#include "tests/unit/fake_account.hpp"
-#include "tests/unit/project_file.hpp"
+#include "tests/unit/support/fake_account.hpp"
+#include "tests/unit/support/project_file.hpp"
 
 namespace sbx {
 namespace {
