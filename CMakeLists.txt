@@ -2,8 +2,6 @@ cmake_minimum_required(VERSION 3.25)
 project(sbx VERSION 0.1.0 LANGUAGES CXX)
 
 option(SBX_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
-# Not for what is shipped: with it, GCC 12 optimises differently and warns wrongly, and a missing include goes unseen.
-option(SBX_PRECOMPILE "Precompile the headers that most of the product's files include" OFF)
 option(SBX_UNITY "Compile each folder as one unit" ON)
 set(SBX_SANITIZE "" CACHE STRING "The sanitizers to build with, as -fsanitize takes them")
 
@@ -19,9 +17,7 @@ endif()
 include(cmake/folder_targets.cmake)
 include(cmake/programs.cmake)
 add_subdirectory(packaging)
-if(SBX_PRECOMPILE)
-  sbx_precompile(precompiled_for_product)
-endif()
+sbx_precompile(precompiled_for_product)
 
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)

@@ -2,14 +2,11 @@
 
 # sbx_precompile(NAME HEADERS ... LIBRARIES ...) serves the targets of the CMakeLists.txt that calls it.
 function(sbx_precompile name)
-  # They have not been tried with Apple's own compiler.
-  if(APPLE AND NOT CMAKE_CROSSCOMPILING)
-    return()
-  endif()
   cmake_parse_arguments(PARSE_ARGV 1 given "" "" "HEADERS;LIBRARIES")
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
   add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
-  set(headers algorithm chrono functional map memory optional set string variant vector boost/json.hpp ${given_HEADERS})
+  set(headers algorithm chrono deque functional list map memory mutex optional ranges set span string thread variant
+              vector boost/json.hpp ${given_HEADERS})
   list(TRANSFORM headers REPLACE ".+" "<\\0>")
   target_precompile_headers(${name} PRIVATE ${headers})
   # zig may take the result from its cache, when the list has been written anew.

@@ -18,6 +18,14 @@ sbx_embed(sbx_client_service unit_templates.inc . systemd/* launchd/*)
 sbx_embed(sbx_client_sbxctl_commands completion_scripts.inc client/sbxctl/completions sbxctl.*)
 sbx_embed(sbx_client_agents pi_extension.inc client pi/*.ts typescript/src/*.ts)
 
+# These work for each system call or each byte of output. GCC 12 crashes on a header precompiled at another level.
+if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT SBX_SANITIZE)
+  foreach(target policy policy_files policy_secrets platform_terminal daemon_output)
+    target_compile_options(sbx_${target} PRIVATE -O2)
+    set_target_properties(sbx_${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  endforeach()
+endif()
+
 function(sbx_program name folder)
   sbx_target_of(${folder} library)
   add_executable(${name} ${folder}/main.cpp)

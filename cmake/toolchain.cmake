@@ -5,7 +5,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+# cmake/programs.cmake gives -O2 to the folders where it shows.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1")
 # On macOS all code is position-independent anyway.
 if(LINUX)
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -39,9 +40,9 @@ else()
   add_compile_options(-fstack-clash-protection -ffunction-sections -fdata-sections)
   add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack,--gc-sections,--as-needed)
 endif()
-# GCC 12 sees overlapping copies in its own std::string (GCC bug 105329), and in a unit made of several source
-# files it takes each for a header.
-add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-subobject-linkage>")
+# GCC 12 sees overlapping and overlong copies in its own std::string (GCC bug 105329), and in a unit made of
+# several source files it takes each for a header.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-array-bounds;-Wno-subobject-linkage>")
 if(SBX_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

@@ -2,6 +2,7 @@
 
 #include "client/sbxctl/cli/command_line.hpp"
 #include "client/sbxctl/cli/help.hpp"
+#include "client/sbxctl/command_table.hpp"
 #include "client/sbxctl/commands/commands.hpp"
 
 namespace sbx::ctl {
@@ -337,7 +338,7 @@ Commands helping() {
 
 }  // namespace
 
-std::span<const Topic> command_table() {
+std::span<const Topic> sbxctl_commands() {
   // A search builds the topics one by one, and `run` is in the first.
   static constexpr std::array<Topic, 9> table{{{"Running", running},
                                                {"Jobs", jobs},

@@ -3,6 +3,7 @@
 #include "client/sbxctl/cli/console.hpp"
 #include "client/sbxctl/cli/help.hpp"
 #include "client/sbxctl/cli/requests.hpp"
+#include "client/sbxctl/command_table.hpp"
 #include "client/sbxctl/commands/commands.hpp"
 #include "platform/posix/process.hpp"
 #include "policy/text.hpp"
@@ -65,6 +66,7 @@ int main(int count, char** words) {
   try {
     return sbx::ctl::dispatch({words + 1, words + count});
   } catch (const std::exception&) {
+    sbx::ctl::command_table = sbx::ctl::sbxctl_commands;
     // Even the error could not be printed.
     return sbx::ctl::exit_error;
   }

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "client/sbxctl/command_table.hpp"
 #include "client/sbxctl/commands/commands.hpp"
 #include "client/sbxctl/commands/run_options.hpp"
 
@@ -16,6 +17,7 @@ int main(int count, char** given) {
     std::cout << command.words << '\n';
     return 0;
   } catch (const std::exception& error) {
+    sbx::ctl::command_table = sbx::ctl::sbxctl_commands;
     std::cerr << error.what() << '\n';
     return ctl::exit_error;
   }

@@ -56,7 +56,8 @@ struct Topic {
 };
 
 /// Every command. Parsing, help, the manual page and completion all read this.
-std::span<const Topic> command_table();
+/// `main` sets it. Help and completion are commands that read it, so it cannot be a constant of this folder.
+inline std::span<const Topic> (*command_table)() = nullptr;
 std::vector<CommandSpec> all_commands();
 /// The second words of the commands that begin with this one, as `session` has them.
 std::vector<std::string> subcommands_of(const std::string& group);
