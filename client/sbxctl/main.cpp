@@ -63,10 +63,10 @@ int dispatch(const Words& words) {
 }  // namespace sbx::ctl
 
 int main(int count, char** words) {
+  sbx::ctl::command_table = sbx::ctl::sbxctl_commands;
   try {
     return sbx::ctl::dispatch({words + 1, words + count});
   } catch (const std::exception&) {
-    sbx::ctl::command_table = sbx::ctl::sbxctl_commands;
     // Even the error could not be printed.
     return sbx::ctl::exit_error;
   }

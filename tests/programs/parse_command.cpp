@@ -7,6 +7,7 @@
 #include "client/sbxctl/commands/run_options.hpp"
 
 int main(int count, char** given) {
+  sbx::ctl::command_table = sbx::ctl::sbxctl_commands;
   namespace ctl = sbx::ctl;
   try {
     std::vector<std::string> words(given + 1, given + count);
@@ -17,7 +18,6 @@ int main(int count, char** given) {
     std::cout << command.words << '\n';
     return 0;
   } catch (const std::exception& error) {
-    sbx::ctl::command_table = sbx::ctl::sbxctl_commands;
     std::cerr << error.what() << '\n';
     return ctl::exit_error;
   }
