@@ -27,7 +27,7 @@ sbx_folder(protocol/messages protocol/rpc policy/load policy/secrets)
 sbx_folder(platform/terminal policy)                                   # escape sequences
 sbx_folder(platform/posix policy/network protocol/rpc)                 # system calls, each wrapped once
 sbx_folder(platform/tree platform/posix)                               # a command's processes
-sbx_folder(platform/undo platform/posix)                               # the undo journal
+sbx_folder(platform/undo platform/posix policy/git)                    # the undo journal
 sbx_folder(platform/protection platform/posix policy/protection)       # held files, and who wrote what
 sbx_folder(platform/results platform/posix protocol/messages)          # results of runs that outlive a client
 sbx_folder(platform/supervision platform/undo policy/protection)       # messages between daemon and supervisor
@@ -69,7 +69,7 @@ sbx_folder(daemon daemon/handlers)
 # The client library, and sbxctl.
 sbx_folder(client platform/posix platform/terminal protocol/messages)
 sbx_folder(client/service platform/posix)                              # units for systemd and launchd
-sbx_folder(client/undo platform/undo policy/diff)
+sbx_folder(client/undo platform/undo policy/diff)                      # changes, undo and redo
 sbx_folder(client/authoring platform/posix policy/diff policy/load)    # writes policy files
 sbx_folder(client/sbxctl/cli client)
 sbx_folder(client/sbxctl/approve client/sbxctl/cli policy/diff)

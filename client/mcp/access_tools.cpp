@@ -8,6 +8,8 @@
 #include "protocol/messages/run_request.hpp"
 #include "protocol/rpc/bytes.hpp"
 
+#include <algorithm>
+
 namespace sbx::mcp {
 namespace {
 
@@ -68,11 +70,14 @@ void list_changes(Call& call) {
   Answer answer{.facts = selection.listing(false)};
   json::array& changes = answer.facts["changes"].as_array();
   const std::size_t count = changes.size();
-  changes.resize(std::min(count, most));
-  answer.facts["unlistedChanges"] = count - std::min(count, most);
+  const auto is_folded = [](const json::value& change) { return change.as_object().contains("folded"); };
+  changes.erase(std::remove_if(changes.begin(), changes.end(), is_folded), changes.end());
+  changes.resize(std::min(changes.size(), most));
+  const std::size_t unlisted = count - changes.size();
+  answer.facts["unlistedChanges"] = unlisted;
   answer.notice = job.text("run") + " changed " + counted(count, "path") +
                   (job.text("state") == "ended" ? "." : " so far.") +
-                  (count > most ? " The first 200 are listed; give a path for others." : "");
+                  (unlisted != 0 ? " Not all are listed; give a path for others." : "");
   call.answer = std::move(answer);
 }
 

@@ -157,6 +157,9 @@ Commands approving() {
 }
 
 Commands looking_back() {
+  const Options restoring{{"--dry-run", "", "Only say what would be done"},
+                          {"--force", "", "Also what has changed since"},
+                          as_json};
   const Options span{{"operands", "RUN [PATH...]",
                       "The run, unless --since names it, and then perhaps only some paths", false, true},
                      {"--session", "NAME", "The session"},
@@ -196,14 +199,13 @@ Commands looking_back() {
        "sbxctl review r41"},
       {"changes", "List what a run changed", show_changes,
        span + Options{{"--diff", "", "Also show how files differ now"}, as_json},
-       "sbxctl changes r41 --diff"},
-      {"undo", "Put back what a run changed", undo,
-       span + Options{{"--dry-run", "", "Only say what would be done"},
-                      {"--force", "", "Also what has changed since"},
-                      as_json},
+       "sbxctl changes last --diff"},
+      {"undo", "Put back what a run changed", undo, span + restoring,
+       "sbxctl undo last\n"
        "sbxctl undo r41 --dry-run\n"
        "sbxctl undo r41 notes\n"
        "sbxctl undo --session app --since r41"},
+      {"redo", "Take an undo back", redo, span + restoring, "sbxctl redo r41"},
   };
 }
 

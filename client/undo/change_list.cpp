@@ -12,12 +12,12 @@ namespace sbx {
 namespace {
 
 bool is_no_change(const std::string& path, const NetChange& change) {
-  if (!change.after || !change.after->looks_like(change.before)) return false;
+  if (!change.after || !change.after->looks_like(change.before) || change.after->is_tree) return false;
   if (change.before.type != FileType::file) return true;
   // It was opened for writing. Once it has changed again, only its size and time can tell.
   try {
     return !NoFollowPath(path).state().looks_like(change.before) ||
-           has_kept_content(*change.first, change.before.object, path);
+           has_kept_content(*change.first, change.before.object, path, {});
   } catch (const SystemError&) {
     return false;
   }
@@ -27,11 +27,10 @@ Fd earlier_content(const std::string& path, const NetChange& change) {
   const std::int64_t object = change.before.object;
   if (change.before.type != FileType::file) return {};
   if (change.first->has_content(object)) return change.first->content(object);
-  const std::string holder = find_holder(
-      *change.first, object, false, [](const std::string& other) { return NoFollowPath(other).state(); });
-  if (holder.empty() || change.first->is_lost(object))
+  const auto source = find_moved(*change.first, object, change.first->appended(object).has_value(), {});
+  if (!source || change.first->is_lost(object))
     throw SystemError(ENOENT, "what " + path + " held was not kept");
-  return NoFollowPath(holder).open(O_RDONLY);
+  return NoFollowPath(source->path).open(O_RDONLY);
 }
 
 }  // namespace
@@ -40,10 +39,10 @@ std::string_view NetChange::word() const {
   if (!after) return "unknown";
   if (before.type == FileType::absent) return "created";
   if (after->type == FileType::absent) return "removed";
-  if (after->type != before.type) return "replaced";
+  if (after->type != before.type || after->is_tree) return "replaced";
   const bool rewritten =
-      before.type == FileType::file && (after->inode != before.inode || after->size != before.size ||
-                                        first->has_content(before.object) || first->is_lost(before.object));
+      before.type == FileType::file &&
+      (after->inode != before.inode || after->size != before.size || first->is_rewritten(before.object));
   if (rewritten || after->target != before.target) return "modified";
   return after->mode != before.mode ? "mode" : "touched";
 }
@@ -53,14 +52,16 @@ bool NetChange::is_kept() const {
          (!first->is_lost(before.object) && !first->holders(before.object).empty());
 }
 
-std::map<std::string, NetChange> list_changes(const std::list<Journal>& journals,
+std::map<std::string, NetChange> list_changes(const std::vector<const Journal*>& journals,
                                               const UndoOptions& options) {
   std::map<std::string, NetChange> changes;
-  for (const Journal& journal : journals) {
+  for (const Journal* one : journals) {
+    const Journal& journal = *one;
     for (const auto& [path, change] : journal.paths()) {
-      if (!options.selects(path) || !may_differ(journal, change)) continue;
+      if (!options.selects(path) || !journal.may_differ(change)) continue;
       NetChange& net = changes.try_emplace(path, NetChange{&journal, change.before, {}}).first->second;
       net.after = change.after;
+      net.is_in_cache = change.is_in_cache;
       if (!change.after || change.after->object == 0 || change.after->object == change.before.object)
         continue;
       if (const auto homes = journal.homes(change.after->object); !homes.empty())
@@ -80,10 +81,10 @@ std::string diff_of(const std::string& path, const NetChange& change) {
       return "Files of more than 8 MiB are not compared: " + printable(path) + "\n";
     const Fd before = earlier_content(path, change);
     const Fd after = present.type == FileType::file ? NoFollowPath(path).open(O_RDONLY) : Fd();
-    const auto text = [](const Fd& file) {
-      return file ? std::optional(read_all(file.get())) : std::nullopt;
+    const auto text = [](const Fd& file, const FileState& state) {
+      return file ? std::optional(read_all(file.get(), static_cast<std::size_t>(state.size))) : std::nullopt;
     };
-    return unified_diff(printable(path), text(before), text(after));
+    return unified_diff(printable(path), text(before, change.before), text(after, present));
   } catch (const SystemError& error) {
     return "Cannot compare " + printable(path) + ": " + printable(error.what()) + "\n";
   }

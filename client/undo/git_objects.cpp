@@ -1,7 +1,6 @@
 #include "client/undo/git_objects.hpp"
 
 #include <algorithm>
-#include "client/undo/no_follow_path.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
 
@@ -28,13 +27,13 @@ bool is_used_since(const std::string& repository, std::int64_t time, const UndoP
     const std::string path = std::move(pending.back());
     pending.pop_back();
     const auto task = plan.find(path);
-    const FileState state = survey(path);
+    const FileState state = survey.state(path);
     const bool stays = task == plan.end() || !task->second.obstacle.empty();
     if (looked_at == most_looked_at ||
         (stays && state.type == FileType::file && (state.modified > time || task != plan.end())))
       return true;
     if (state.type != FileType::directory) continue;
-    for (const std::string& name : NoFollowPath(path).names()) {
+    for (const std::string& name : survey.names(path)) {
       if (std::string child = child_path(path, name); repository_of(child).empty())
         pending.push_back(std::move(child));
     }

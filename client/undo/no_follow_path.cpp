@@ -6,6 +6,7 @@
 #include "platform/posix/native.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/undo/file_state.hpp"
+#include "platform/undo/undo_content.hpp"
 #include "policy/path.hpp"
 
 namespace sbx {
@@ -125,7 +126,7 @@ void NoFollowPath::put(const FileState& state, int content) const {
     } else {
       const Fd file(check(::openat(directory(), draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600),
                           "cannot make it"));
-      copy_content(content, file.get());
+      copy_content(content, file.get(), state.size);
     }
     give_attributes(directory(), draft, state);
   });
@@ -135,6 +136,14 @@ void NoFollowPath::put_link_to(const NoFollowPath& file) const {
   replace([&] {
     check(::linkat(file.directory(), file.name_.c_str(), directory(), draft, 0), "cannot link it");
   });
+}
+
+void NoFollowPath::move_to(const NoFollowPath& other) const {
+  check(::renameat(directory(), name_.c_str(), other.directory(), other.name_.c_str()), "cannot move it");
+}
+
+bool NoFollowPath::link_as_content(int folder, std::int64_t object) const {
+  return add_content(directory(), name_, folder, object, Adding::link);
 }
 
 }  // namespace sbx

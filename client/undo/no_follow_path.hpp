@@ -30,6 +30,10 @@ class NoFollowPath {
   void put(const FileState& state, int content) const;
   /// The same, as one more name of a file.
   void put_link_to(const NoFollowPath& file) const;
+  /// Renames what is there, in place of any file.
+  void move_to(const NoFollowPath& other) const;
+  /// Gives the file a second name, in a folder of the undo store. Returns whether it could.
+  [[nodiscard]] bool link_as_content(int folder, std::int64_t object) const;
 
  private:
   [[nodiscard]] int directory() const;

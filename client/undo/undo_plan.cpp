@@ -1,75 +1,150 @@
 #include "client/undo/undo_plan.hpp"
 
-#include <fcntl.h>
-#include <algorithm>
-#include <utility>
+#include <sys/statvfs.h>
+
 #include "client/undo/git_objects.hpp"
-#include "client/undo/no_follow_path.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/undo/file_state.hpp"
+#include "policy/lists.hpp"
 #include "policy/path.hpp"
 
 namespace sbx {
+
 namespace {
 
-constexpr const char* changed_since = "it has changed since the run";
+/// Finds what stands in the way of each path on its own.
+class Examiner {
+ public:
+  Examiner(const Journal& journal, const UndoOptions& options, const Survey& survey, RestoredStamps& stamps)
+      : journal_(journal), options_(options), survey_(survey), stamps_(stamps) {}
 
-bool is_as_before(const Journal& journal, const std::string& path, const UndoTask& task) {
-  const Change& change = *task.change;
-  if (!task.present.looks_like(change.before) || change.step == UndoStep::writing) return false;
-  if (change.before.type != FileType::file) return true;
-  // A command can give a file that it has changed its old size and time, or swap two that look alike.
-  if (journal.has_content(change.before.object)) return has_kept_content(journal, change.before.object, path);
-  return !journal.is_lost(change.before.object) && task.present.inode == change.before.inode;
-}
+  /// Nothing if the path is as it was.
+  std::optional<UndoTask> task_for(const std::string& path, const Change& change) {
+    UndoTask task{&change, {}};
+    try {
+      task.present = look(path, change);
+      if (!journal_.has_content(change.before.object) && !task.is_in_place())
+        task.source = find_moved(journal_, change.before.object, options_.force, survey_);
+      if (is_as_before(path, task)) return std::nullopt;
+      if (!options_.force) task.obstacle = change_since(path, task);
+      if (task.obstacle.empty()) task.obstacle = lack_of_content(path, task);
+    } catch (const SystemError& error) {
+      task.obstacle = error.what();
+    }
+    return task;
+  }
 
-bool is_as_left(const UndoTask& task) {
-  const Change& change = *task.change;
-  if (change.after && task.present.looks_like(*change.after)) return true;
-  // Where an undo was interrupted.
-  if (change.step == UndoStep::writing) return task.present.type == FileType::file;
-  return change.step == UndoStep::begun &&
-         (task.present.type == FileType::absent || task.present.type == FileType::directory);
-}
+ private:
+  [[nodiscard]] FileState look(const std::string& path, const Change& change) const {
+    try {
+      return survey_.state(path);
+    } catch (const SystemError& error) {
+      // A plan opens no directory.
+      if (!options_.dry_run || error.error() != EACCES || !change.after) throw;
+      return *change.after;
+    }
+  }
 
-std::string obstacle_to(const Journal& journal, const UndoTask& task, bool force, const Survey& survey) {
-  const Change& change = *task.change;
-  if (!force && !is_as_left(task))
-    return change.after ? changed_since : "what the run left there is not known";
-  const std::int64_t object = change.before.object;
-  if (change.before.type != FileType::file || journal.has_content(object)) return "";
-  if (journal.is_lost(object)) return "its content was not kept";
-  if (task.is_in_place() || !find_holder(journal, object, force, survey).empty()) return "";
-  const std::vector<std::string> holders = journal.holders(object);
-  return holders.empty() ? "its content was not kept"
-                         : "it was moved to " + holders.front() + ", which has changed since";
-}
+  [[nodiscard]] bool is_as_before(const std::string& path, const UndoTask& task) const {
+    const Change& change = *task.change;
+    const std::int64_t object = change.before.object;
+    if (!task.present.looks_like(change.before) || change.step == UndoStep::writing) return false;
+    if (change.before.type == FileType::directory)
+      return !task.source && !(change.after && change.after->is_tree && change.step != UndoStep::parked);
+    if (change.before.type != FileType::file) return true;
+    // A command can give a file that it has changed its old size and time, or swap two that look alike.
+    if (journal_.has_content(object)) return has_kept_content(journal_, object, path, survey_);
+    return !journal_.is_lost(object) && (task.present.inode == change.before.inode || !task.source);
+  }
 
-/// Removing the file that a run has moved here, and not putting it back, would lose it.
-std::string unselected_home(const Journal& journal, const UndoTask& task, const UndoOptions& options) {
-  const auto& after = task.change->after;
-  if (options.force || task.present.type != FileType::file || !after || task.is_in_place()) return "";
-  const std::vector<std::string> homes = journal.homes(after->object);
-  const bool stays = homes.empty() || std::ranges::any_of(homes, [&](const std::string& home) {
-                       const Change& there = journal.paths().at(home);
-                       return options.selects(home) || there.step == UndoStep::done ||
-                              (there.after && there.after->object == after->object);
-                     });
-  return stays ? "" : "it was moved here from " + homes.front() + "; name that path too";
+  bool is_as_left(const std::string& path, const FileState& present, const Change& change) {
+    const FileState& after = change.after.value_or(present);
+    const bool looks_so = present.looks_like(after);
+    // An edit to a file that is only moved back, or given its mode back, is not lost by that.
+    if (present.type != FileType::file || after.changed == 0 ||
+        (after.object != 0 && !journal_.is_rewritten(after.object)))
+      return looks_so;
+    // To read a file that its owner may not, undo itself must change its mode for a moment.
+    if ((after.mode & S_IRUSR) == 0) return looks_so;
+    if (looks_so && (change.step != UndoStep::none || stamps_.is_same(present, after))) return true;
+    if (present.mode != after.mode) return false;
+    const Fd file = survey_.open(path);
+    if (after.digest != 0) return content_digest(path, file.get()) == after.digest;
+    // A new link sets the change time too, and under that name the content stays.
+    return looks_so && change.before.type == FileType::absent && status_of(file.get()).st_nlink > 1;
+  }
+
+  std::string change_since(const std::string& path, const UndoTask& task) {
+    const Change& change = *task.change;
+    const FileType found = task.present.type;
+    // Where an undo was interrupted.
+    if (change.step == UndoStep::writing && found == FileType::file) return "";
+    if ((change.step == UndoStep::begun || change.step == UndoStep::parked) &&
+        (found == FileType::absent || found == FileType::directory))
+      return "";
+    if (!change.after) return "what the run left there is not known";
+    if (found == FileType::absent && change.after->object != 0) {
+      const auto moved = find_moved(journal_, change.after->object, false, survey_);
+      if (moved && moved->holder == path) return "";
+    }
+    if (change.is_shared) return "another program changed it during the run";
+    return is_as_left(path, task.present, change) ? "" : "it has changed since the run";
+  }
+
+  [[nodiscard]] std::string lack_of_content(const std::string& path, const UndoTask& task) const {
+    const FileState& before = task.change->before;
+    const std::vector<std::string> holders = journal_.holders(before.object);
+    if ((before.type != FileType::file && holders.empty()) || journal_.has_content(before.object)) return "";
+    const bool is_here = task.is_in_place() || task.source;
+    if (journal_.is_lost(before.object) || (!is_here && holders.empty())) return "its content was not kept";
+    if (!is_here) return "it was moved to " + holders.front() + ", which has changed since";
+    const auto tail = journal_.appended(before.object);
+    if (tail && tail_digest(survey_.open(task.source ? task.source->path : path).get(), before.size) != *tail)
+      return "only its length was kept, and it has been written anew";
+    return "";
+  }
+
+  const Journal& journal_;
+  const UndoOptions& options_;
+  const Survey& survey_;
+  RestoredStamps& stamps_;
+};
+
+bool is_selected(const Journal& journal, const UndoOptions& options, const std::string& path,
+                 const Change& change) {
+  const auto leads_to_one = [&](const std::string& above) {
+    return std::ranges::any_of(options.paths,
+                               [&](const std::string& wanted) { return is_within(wanted, above); });
+  };
+  if (options.selects(path)) return true;
+  // To restore a file, the directories that the run removed above it must come back too.
+  if (change.before.type == FileType::directory && change.after &&
+      change.after->type != FileType::directory && leads_to_one(path))
+    return true;
+  // A tree goes back whole, whichever of its ends is named.
+  std::vector<std::string> ends;
+  for (const FileState& state : {change.before, change.after.value_or(FileState())}) {
+    if (state.type != FileType::directory) continue;
+    append(ends, journal.homes(state.object));
+    append(ends, journal.holders(state.object));
+  }
+  return std::ranges::any_of(
+      ends, [&](const std::string& end) { return options.selects(end) || leads_to_one(end); });
 }
 
 /// What stands around a path, and is no part of the undo. It is found before anything is removed.
 std::string obstacle_around(const UndoPlan& plan, const std::string& path, const Survey& survey) {
   const UndoTask& task = plan.at(path);
-  const FileType wanted = task.change->before.type;
   try {
     if (task.present.type == FileType::absent && !plan.contains(parent_path(path)) &&
-        survey(parent_path(path)).type != FileType::directory)
+        survey.state(parent_path(path)).type != FileType::directory)
       return "its directory is gone, or has become a link";
-    if (task.present.type != FileType::directory || wanted == FileType::directory) return "";
-    for (const std::string& name : NoFollowPath(path).names()) {
+    const auto& after = task.change->after;
+    if (task.present.type != FileType::directory || !task.is_in_the_way() || (after && after->is_tree))
+      return "";
+    for (const std::string& name : survey.names(path)) {
       const std::string child = child_path(path, name);
-      if (!plan.contains(child) && survey(child).type != FileType::absent) return holds_others;
+      if (!plan.contains(child) && survey.state(child).type != FileType::absent) return holds_others;
     }
   } catch (const SystemError&) {
     // The step itself will tell.
@@ -92,8 +167,75 @@ void spread_obstacles(UndoPlan& plan) {
     const auto parent = plan.find(parent_path(entry->first));
     if (parent != plan.end() && !entry->second.obstacle.empty() &&
         entry->second.present.type != FileType::absent && parent->second.obstacle.empty() &&
-        parent->second.change->before.type != FileType::directory) {
+        parent->second.is_in_the_way()) {
       parent->second.obstacle = "it holds a path that is left";
+    }
+  }
+}
+
+/// Why a path must keep the moved object that it holds; empty if it need not.
+std::string stranded_by(const Journal& journal, const UndoPlan& plan, const UndoOptions& options,
+                        const std::string& path) {
+  const UndoTask& task = plan.at(path);
+  const auto& after = task.change->after;
+  if (!after || after->object == 0 || task.present.type != after->type || task.is_in_place()) return "";
+  const std::vector<std::string> homes = journal.homes(after->object);
+  bool has_a_home = homes.empty();
+  for (const std::string& home : homes) {
+    const auto other = plan.find(home);
+    if (home != path &&
+        (other == plan.end() ? journal.is_lost(after->object) : !other->second.obstacle.empty()))
+      return "it was moved here from " + home + ", which cannot be restored";
+    const Change& there = journal.paths().at(home);
+    has_a_home = has_a_home || other != plan.end() || options.selects(home) || there.step == UndoStep::done ||
+                 (there.after && there.after->object == after->object);
+  }
+  return has_a_home ? "" : "it was moved here from " + homes.front() + "; name that path too";
+}
+
+/// Both ends of a move are undone, or neither loses anything.
+void pair_moves(const Journal& journal, const UndoOptions& options, UndoPlan& plan) {
+  const auto is_free = [&](const std::string& path) {
+    return plan.contains(path) && plan.at(path).obstacle.empty();
+  };
+  for (bool changed = true; std::exchange(changed, false);) {
+    spread_obstacles(plan);
+    for (auto& [path, task] : plan) {
+      if (!task.obstacle.empty()) continue;
+      task.obstacle = stranded_by(journal, plan, options, path);
+      if (task.source && task.source->state.type == FileType::directory &&
+          task.source->path == task.source->holder && !is_free(task.source->holder))
+        task.obstacle = "it was moved to " + task.source->holder + ", which is left";
+      changed = changed || !task.obstacle.empty();
+    }
+  }
+  for (auto& [path, task] : plan) {
+    if (!task.source || !task.obstacle.empty()) continue;
+    const std::string& holder = task.source->holder;
+    const bool is_parked = task.source->path != holder;
+    task.takes_source = is_parked || (is_free(holder) && !plan.at(holder).is_in_place());
+    if (task.takes_source && !is_parked) plan.at(holder).is_vacated = true;
+  }
+}
+
+void check_room(const Journal& journal, UndoPlan& plan) {
+  std::map<dev_t, std::int64_t> rooms;
+  for (auto& [path, task] : plan) {
+    FileStatus content{};
+    FileStatus place{};
+    struct statvfs disk{};
+    const std::string directory = lasting_directory(journal, path);
+    if (!task.obstacle.empty() || !journal.has_content(task.change->before.object) ||
+        ::stat(journal.content_path(task.change->before.object).c_str(), &content) != 0 ||
+        ::stat(directory.c_str(), &place) != 0)
+      continue;
+    if (!rooms.contains(place.st_dev) && ::statvfs(directory.c_str(), &disk) == 0)
+      rooms[place.st_dev] =
+          static_cast<std::int64_t>(disk.f_bavail) * static_cast<std::int64_t>(disk.f_frsize);
+    if (content.st_blocks * 512 > rooms[place.st_dev]) {
+      task.obstacle = "its disk has no room for it";
+    } else {
+      rooms[place.st_dev] -= content.st_blocks * 512;
     }
   }
 }
@@ -112,87 +254,64 @@ bool UndoTask::is_in_place() const {
          (present.inode == change->after->inode || present.looks_like(*change->after));
 }
 
-bool may_differ(const Journal& journal, const Change& change) {
-  const FileState& before = change.before;
-  // A socket is nothing without its server.
-  if (before.type == FileType::other) return false;
-  if (!change.after || !change.after->looks_like(before)) return true;
-  return before.type == FileType::file &&
-         (change.after->object != before.object || journal.has_content(before.object) ||
-          journal.is_lost(before.object));
+bool UndoTask::is_in_the_way() const {
+  const FileType wanted = change->before.type;
+  return wanted == FileType::absent ||
+         (wanted == FileType::directory) != (present.type == FileType::directory) ||
+         (wanted == FileType::directory && source);
 }
 
-bool has_kept_content(const Journal& journal, std::int64_t object, const std::string& path) {
+bool has_kept_content(const Journal& journal, std::int64_t object, const std::string& path,
+                      const Survey& survey) {
   try {
-    return same_content(journal.content(object).get(), NoFollowPath(path).open(O_RDONLY).get());
+    return same_content(journal.content(object).get(), survey.open(path).get());
   } catch (const SystemError&) {
     return false;
   }
 }
 
-std::string find_holder(const Journal& journal, std::int64_t object, bool force, const Survey& survey) {
-  for (const std::string& path : journal.holders(object)) {
-    const Change& holder = journal.paths().at(path);
-    try {
-      const FileState present = survey(path);
-      if (present.type == FileType::file &&
-          (present.looks_like(*holder.after) || (force && holder.step == UndoStep::none)))
-        return path;
-    } catch (const SystemError&) {
-      continue;
-    }
-  }
-  return "";
-}
-
-void spare_holders(const Journal& journal, UndoPlan& plan) {
-  for (bool changed = true; std::exchange(changed, false);) {
-    spread_obstacles(plan);
-    for (auto& [path, task] : plan) {
-      if (!task.obstacle.empty() || task.present.type != FileType::file || !task.change->after ||
-          task.is_in_place())
-        continue;
-      const std::int64_t object = task.change->after->object;
-      for (const std::string& home : object == 0 ? std::vector<std::string>() : journal.homes(object)) {
-        const auto other = plan.find(home);
-        if (home == path || (other == plan.end() ? !journal.is_lost(object) : other->second.obstacle.empty()))
-          continue;
-        task.obstacle = "it was moved here from " + home + ", which cannot be restored";
-        changed = true;
-      }
-    }
-  }
-}
-
-UndoPlan plan_undo(const Journal& journal, const UndoOptions& options, const Survey& survey) {
+UndoPlan plan_undo(const Journal& journal, const UndoOptions& options, const Survey& survey,
+                   RestoredStamps& stamps, const std::set<std::string>& passed) {
   UndoPlan plan;
+  Examiner examiner(journal, options, survey, stamps);
   for (const auto& [path, change] : journal.paths()) {
-    // To restore a file, the directories that the run removed above it must come back too.
-    const bool is_on_the_way = change.before.type == FileType::directory && change.after &&
-                               change.after->type != FileType::directory &&
-                               std::ranges::any_of(options.paths, [&](const std::string& wanted) {
-                                 return is_within(wanted, path);
-                               });
-    if ((!options.selects(path) && !is_on_the_way) || (change.step == UndoStep::done && !options.force))
+    const bool again = options.force && journal.header().author == Author::run && !passed.contains(path);
+    const bool is_refreshed_index = change.before.digest != 0 && !journal.may_differ(change);
+    if (!is_selected(journal, options, path, change) || (change.step == UndoStep::done && !again) ||
+        (!journal.may_differ(change) && !is_refreshed_index && change.step != UndoStep::begun))
       continue;
-    if (!may_differ(journal, change) && change.step != UndoStep::begun) continue;
-    UndoTask task{&change, {}};
-    try {
-      task.present = survey(path);
-      if (is_as_before(journal, path, task)) continue;
-      task.obstacle = obstacle_to(journal, task, options.force, survey);
-      if (task.obstacle.empty()) task.obstacle = unselected_home(journal, task, options);
-    } catch (const SystemError& error) {
-      task.obstacle = error.what();
-    }
-    plan.emplace(path, std::move(task));
+    auto task = examiner.task_for(path, change);
+    // Tools keep changing their caches, and that must not stand in the way of the rest.
+    if (task && (task->obstacle.empty() || !(change.is_in_cache || is_refreshed_index)))
+      plan.emplace(path, std::move(*task));
   }
   spare_git_objects(plan, survey);
   for (auto& [path, task] : plan) {
     if (task.obstacle.empty()) task.obstacle = obstacle_around(plan, path, survey);
   }
-  spare_holders(journal, plan);
+  check_room(journal, plan);
+  pair_moves(journal, options, plan);
   return plan;
+}
+
+std::vector<Survey::Step> steps_of(const Journal& journal, const UndoPlan& plan, const Survey& survey) {
+  std::vector<Survey::Step> steps;
+  for (const auto& [path, task] : plan) {
+    if (!task.obstacle.empty()) continue;
+    const FileState& before = task.change->before;
+    Survey::Step step{path, before, "", ""};
+    if (journal.has_content(before.object)) {
+      step.real = journal.content_path(before.object);
+    } else if (task.source) {
+      step.real = survey.real(task.source->path);
+      if (before.type == FileType::directory) step.carried = task.source->path;
+    } else if (!task.is_vacated && before.type == task.present.type) {
+      step.real = survey.real(path);
+    }
+    if (task.is_in_place()) step.mended = task.present;
+    steps.push_back(std::move(step));
+  }
+  return steps;
 }
 
 }  // namespace sbx

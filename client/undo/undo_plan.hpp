@@ -1,7 +1,9 @@
 #pragma once
 
-#include <functional>
 #include "client/undo/journal.hpp"
+#include "client/undo/moved_objects.hpp"
+#include "client/undo/restored_stamps.hpp"
+#include "client/undo/survey.hpp"
 
 namespace sbx {
 
@@ -19,28 +21,28 @@ struct UndoOptions {
 struct UndoTask {
   const Change* change;
   FileState present;
-  std::string obstacle{};  ///< A clause; if there is one, the path is left as it is.
+  std::string obstacle{};          ///< A clause; if there is one, the path is left as it is.
+  std::optional<Source> source{};  ///< If what was here has been moved.
+  bool takes_source = false;       ///< It comes back by a rename. Else its holder stays as it is.
+  bool is_vacated = false;         ///< What is here is another task's source, and leaves by a rename.
 
   /// Whether the very file that was there still is, so that it can be mended under all its names.
   [[nodiscard]] bool is_in_place() const;
+  /// Whether what is here must go before the path can be restored.
+  [[nodiscard]] bool is_in_the_way() const;
 };
 
 using UndoPlan = std::map<std::string, UndoTask>;
-/// What stands at a path. It throws a SystemError if that cannot be told.
-using Survey = std::function<FileState(const std::string& path)>;
 
-/// Whether the run may have left the path other than it found it.
-bool may_differ(const Journal& journal, const Change& change);
-/// Whether the file that is at the path now has the content that was kept of the object.
-bool has_kept_content(const Journal& journal, std::int64_t object, const std::string& path);
+/// The selected paths that are not as they were before the run. It changes nothing. Paths in `passed` are
+/// left out.
+UndoPlan plan_undo(const Journal& journal, const UndoOptions& options, const Survey& survey,
+                   RestoredStamps& stamps, const std::set<std::string>& passed);
+/// The steps of the plan that have no obstacle.
+std::vector<Survey::Step> steps_of(const Journal& journal, const UndoPlan& plan, const Survey& survey);
 
-/// The selected paths that are not as they were before the run. It changes nothing.
-UndoPlan plan_undo(const Journal& journal, const UndoOptions& options, const Survey& survey);
-
-/// The path that still holds a file which the run moved and did not otherwise change; empty if none does.
-std::string find_holder(const Journal& journal, std::int64_t object, bool force, const Survey& survey);
-
-/// Leaves each path that holds a moved file which cannot go back, since removing it would lose that file.
-void spare_holders(const Journal& journal, UndoPlan& plan);
+/// Whether the file that is at the path has the content that was kept of the object.
+bool has_kept_content(const Journal& journal, std::int64_t object, const std::string& path,
+                      const Survey& survey);
 
 }  // namespace sbx

@@ -22,6 +22,11 @@ Remarks apply(RunResult& result, const report::Exited& exited) {
   result.undo = exited.undo;
   Remarks remarks = exited.remarks;
   for (std::string& remark : remarks) remark = printable(remark, 1000);
+  if (!exited.unkept.empty()) {
+    remarks.push_back("Undo could not keep what " + printable(exited.unkept.front(), 300) +
+                      (exited.unkept.size() > 1 ? " and other files" : "") +
+                      " held before this run. See: sbxctl changes " + result.run);
+  }
   if (exited.left_running == 0) return remarks;
   remarks.push_back(
       "The command left " + counted(static_cast<std::uint64_t>(exited.left_running), "process") +

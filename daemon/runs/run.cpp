@@ -171,6 +171,7 @@ void Run::provide_for_undo(order::Launch& launch) {
   const Abilities abilities = session_->backend().abilities();
   if (abilities.keeps_changes && !spec_.is_outside)
     launch.undo = context_.undo.order_for(*session_, id(), record_.facts.attempts);
+  if (launch.undo) disk_watch_ = context_.undo.watch_disk();
   if (abilities.snapshot_command.empty() || !session_->policy().undo.takes_snapshots()) return;
   if (spec_.is_outside || may_write_outside(policy(), session_->source().workspace()))
     context_.snapshots.take(session_->sandbox(), abilities.snapshot_command);

@@ -128,6 +128,7 @@ class Run : public std::enable_shared_from_this<Run> {
   std::map<std::int64_t, RunApprovals::Ticket> held_;  ///< By the supervisor's ticket.
   Ruling retry_ruling_{};
   std::vector<Callback> when_gone_;
+  std::shared_ptr<void> disk_watch_;
 };
 
 }  // namespace sbx

@@ -1,18 +1,15 @@
 #pragma once
 
-#include <vector>
-
+#include "daemon/loop/event_loop.hpp"
 #include "daemon/sessions/session.hpp"
-#include "platform/supervision/supervision.hpp"
+#include "daemon/startup/daemon_paths.hpp"
+#include "daemon/undo/undo_pruner.hpp"
 
 namespace sbx {
 
-/// The folder in which supervisors keep what undoes their runs. This class only bounds its size and age.
+/// The folder in which supervisors keep what undoes their runs. This class has it pruned, off the event loop.
 class UndoStore {
  public:
-  static constexpr std::int64_t max_bytes = std::int64_t{8} << 30;
-  static constexpr std::size_t max_runs = 10'000;
-
   UndoStore(EventLoop& loop, const DaemonPaths& paths);
 
   /// The highest number of a run that is in the store. Ids go on from there even if the ledger is new.
@@ -20,27 +17,21 @@ class UndoStore {
   /// Nothing if the session keeps nothing.
   [[nodiscard]] std::optional<UndoOrder> order_for(const Session& session, const std::string& run,
                                                    int attempt) const;
+  /// While the result lives, the store gives way as the disk fills.
+  [[nodiscard]] std::shared_ptr<void> watch_disk();
   /// A run has put something there.
   void grown();
 
  private:
-  /// Small and in one block, since the daemon holds 10,000 of them for days.
-  struct Folder {
-    std::pair<std::int64_t, std::uint64_t> key;  ///< The run's number, and a hash of the folder's name.
-    std::int64_t bytes = 0;
-    WallTime expires = 0;
-    std::int64_t journal_bytes = -1;  ///< When it was measured.
-  };
-  using Folders = std::vector<Folder>;  ///< In the order of their keys.
-
-  static void measure(const std::string& path, Folder& folder);
-  static void prune(const std::string& store, Folders& folders);
   void schedule(Clock::duration delay);
+  void look_at_disk();
 
   EventLoop& loop_;
   std::string path_;
-  std::shared_ptr<Folders> folders_ = std::make_shared<Folders>();  ///< The worker's.
+  std::shared_ptr<UndoPruner> pruner_;  ///< The worker's.
   Timer timer_;
+  Timer disk_timer_;
+  std::shared_ptr<bool> is_watching_ = std::make_shared<bool>();
   bool is_due_ = false;
   bool is_pruning_ = false;
 };

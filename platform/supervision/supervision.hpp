@@ -23,7 +23,7 @@ namespace sbx {
 struct Confinement {
   FileRules files;
   NetworkRules network{};
-  FileRules undo_scope{};          ///< Changes are kept where these would allow writing.
+  FileRules undo_scope{};          ///< See `undo_scope`.
   Observe observe = Observe::all;  ///< Only that of the first order counts.
   Protection protection{};
 };
@@ -32,7 +32,8 @@ struct Confinement {
 struct UndoOrder {
   std::string folder;
   journal::Header header;
-  std::int64_t max_bytes = 0;
+  std::int64_t max_copied_bytes = 0;
+  std::int64_t max_bytes = 0;  ///< With the files that are moved there.
 };
 
 /// Where commands find the proxy, on loopback. Nothing listens there: the supervisor leads connections on.
@@ -143,6 +144,7 @@ struct Exited {
   int wait_status;
   int left_running;
   Undoable undo = Undoable::off;
+  std::vector<std::string> unkept{};   ///< Paths whose content undo could not keep, up to 100.
   std::vector<std::string> remarks{};  ///< Sentences for the notice.
 };
 }  // namespace report

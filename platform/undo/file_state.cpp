@@ -1,10 +1,14 @@
 #include "platform/undo/file_state.hpp"
 
 #include <fcntl.h>
+#include <sys/statvfs.h>
 #include <algorithm>
 #include <vector>
 #include "platform/posix/native.hpp"
 #include "platform/posix/system_error.hpp"
+#include "policy/git/git_index.hpp"
+#include "policy/path.hpp"
+#include "policy/text.hpp"
 
 namespace sbx {
 namespace {
@@ -29,6 +33,12 @@ std::string buffer_for(off_t size) {
   return buffer;
 }
 
+std::int64_t nanoseconds(const timespec& time) {
+  // Beyond these years, they would overflow.
+  constexpr std::int64_t farthest = 9'000'000'000;
+  return (std::clamp<std::int64_t>(time.tv_sec, -farthest, farthest) * 1'000'000'000) + time.tv_nsec;
+}
+
 }  // namespace
 
 FileState state_of(const FileStatus& status, int directory, const std::string& name) {
@@ -39,12 +49,9 @@ FileState state_of(const FileStatus& status, int directory, const std::string& n
                   .inode = status.st_ino};
   if (state.type == FileType::link) state.target = read_link(directory, name).value_or("");
   if (state.type != FileType::file) return state;
-  // Beyond these years, nanoseconds would overflow.
-  constexpr std::int64_t farthest = 9'000'000'000;
   state.size = status.st_size;
-  const timespec modified = modified_at(status);
-  state.modified =
-      (std::clamp<std::int64_t>(modified.tv_sec, -farthest, farthest) * 1'000'000'000) + modified.tv_nsec;
+  state.modified = nanoseconds(modified_at(status));
+  state.changed = nanoseconds(changed_at(status));
   return state;
 }
 
@@ -56,9 +63,10 @@ FileState state_at(int directory, const std::string& name) {
   return {};
 }
 
-void copy_content(int from, int to) {
-  const off_t size = status_of(from).st_size;
-  if (size == 0 || try_share_blocks(from, to)) return;
+void copy_content(int from, int to, std::int64_t limit) {
+  const off_t size = std::min<off_t>(status_of(from).st_size, limit);
+  if (size == 0) return;
+  if (try_share_blocks(from, to)) return static_cast<void>(check(::ftruncate(to, size), "ftruncate"));
   std::string buffer = buffer_for(size);
   for (off_t offset = 0; offset < size;) {
     const std::string_view bytes =
@@ -84,6 +92,27 @@ bool same_content(int one, int other) {
     if (bytes.empty()) return true;
     offset += std::ssize(bytes);
   }
+}
+
+std::uint64_t tail_digest(int file, std::int64_t length) {
+  std::string buffer(static_cast<std::size_t>(std::min<std::int64_t>(length, 4096)), '\0');
+  return stable_hash(read_at(file, length - std::ssize(buffer), buffer));
+}
+
+std::uint64_t content_digest(std::string_view path, int file) {
+  const off_t size = status_of(file).st_size;
+  if (size > 4 << 20) return 0;
+  std::string content(static_cast<std::size_t>(size), '\0');
+  const std::string_view bytes = read_at(file, 0, content);
+  const auto staged = base_name(path) == "index" ? staged_in_index(bytes) : std::nullopt;
+  return stable_hash(staged ? *staged : bytes);
+}
+
+std::int64_t room_on_disk(int file) {
+  struct statvfs disk{};
+  check(::fstatvfs(file, &disk), "the disk cannot be measured");
+  const auto reserve = std::min<std::uint64_t>(disk.f_blocks * disk.f_frsize / 20, std::uint64_t{1} << 30U);
+  return static_cast<std::int64_t>(disk.f_bavail * disk.f_frsize) - static_cast<std::int64_t>(reserve);
 }
 
 }  // namespace sbx

@@ -10,22 +10,23 @@ namespace sbx {
 FileRules undo_scope(Policy& policy, const Setting& setting, const Disk& disk) {
   if (!policy.undo.is_on()) return {};
   std::vector<FileRule> rules;
-  const auto add = [&](const std::string& pattern, Effect effect, Layer layer = Layer::profile) {
-    if (!pattern.empty()) rules.push_back({pattern, effect, Access::write, Rank::ordinary, layer});
+  const auto add = [&](const std::string& pattern, Effect effect, Layer layer = Layer::profile,
+                       const char* origin = "") {
+    if (!pattern.empty()) rules.push_back({pattern, effect, Access::write, Rank::ordinary, layer, origin});
   };
-  const auto leave_out = [&](const std::string& written, Layer layer) {
+  const auto resolved = [&](const std::string& written) {
     const ExpandedPath path = expand_path(
         written, {setting.workspace, setting.homes.front(), &setting.environment, &policy.inputs});
-    if (path.unset_variable.empty()) add(resolve_pattern(disk, path.pattern).target, Effect::deny, layer);
+    return path.unset_variable.empty() ? resolve_pattern(disk, path.pattern).target : "";
   };
-  for (const char* list : {"shared-temp", "caches"}) {
+  for (const char* list : {"shared-temp", caches_origin}) {
     for (const WrittenRule& rule : built_in_list(list).rules) {
       // Under a profile that does not open them, they need no look.
       const bool is_open = std::ranges::any_of(policy.files.list(), [&](const FileRule& one) {
         return one.origin == rule.origin || (one.layer != Layer::profile && one.effect == Effect::allow) ||
                (one.pattern == "/" && one.access != Access::read);
       });
-      if (is_open) leave_out(rule.path, Layer::profile);
+      if (is_open) add(resolved(rule.path), Effect::allow, Layer::profile, list);
     }
   }
   for (const char* system : {"/dev", "/proc", "/sys"}) add(system, Effect::deny);
@@ -45,7 +46,7 @@ FileRules undo_scope(Policy& policy, const Setting& setting, const Disk& disk) {
         rule.rank == Rank::ordinary)
       add(rule.pattern, Effect::allow);
   }
-  for (const std::string& written : policy.undo.exclude) leave_out(written, Layer::option);
+  for (const std::string& written : policy.undo.exclude) add(resolved(written), Effect::deny, Layer::option);
   return FileRules(std::move(rules));
 }
 

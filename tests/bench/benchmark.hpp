@@ -30,7 +30,7 @@ Measure decision, workspace_size, judging, shaping;
 Measure typescript;
 Measure key_echo, idle_jobs;
 Measure mcp_call;
-Measure undo_build, undo_removal;
+Measure undo_build, undo_removal, undo_large;
 Measure rules_growth, sessions_growth, runs_growth, threads_growth, ledger_growth;
 Measure beside_peers;
 

@@ -45,6 +45,7 @@ std::vector<Benchmark> all_benchmarks() {
       {"idle-jobs", idle_jobs},
       {"undo-build", undo_build},
       {"undo-rm", undo_removal},
+      {"undo-large", undo_large},
       {"growth-workspace-size", workspace_size},
       {"growth-rules", rules_growth},
       {"growth-sessions", sessions_growth},

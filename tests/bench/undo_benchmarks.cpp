@@ -58,4 +58,28 @@ std::vector<Figure> undo_removal(const Stage& stage) {
   return {cost_of(stage, "rm -r of 15,000 files", "rm -r tree", 4, 50, plant)};
 }
 
+std::vector<Figure> undo_large(const Stage& stage) {
+  stage.run({"bash", "-c",
+             "yes | head -c 200M > log; for d in {1..140}; do mkdir -p tree/$d; (cd tree/$d; touch "
+             "{1..1000}); done"});
+  const auto time_of = [&](const Words& words) {
+    return milliseconds_of([&] { stage.run(stage.sbxctl(words)); });
+  };
+  std::array<std::vector<double>, 3> times;
+  for (int round = 0; round < 21; ++round) {
+    times[0].push_back(time_of({"run", "-c", "echo more > /dev/null"}));
+    times[1].push_back(time_of({"run", "-c", "echo more >> log"}));
+  }
+  for (int round = 0; round < 3; ++round) {
+    time_of({"run", "-c", "mv tree moved"});
+    times[2].push_back(time_of({"undo", "last"}));
+  }
+  const double added = median(times[1]) - median(times[0]);
+  return {
+      {"a line appended to 200 MB", quantity(median(times[0]), 1, "ms"), quantity(median(times[1]), 1, "ms"),
+       quantity(added, 1, "ms more"), "5 ms", standing_of(added < 5)},
+      {"undoing the rename of 140,000 files", "", quantity(median(times[2]), 0, "ms"), "", "1000 ms",
+       standing_of(median(times[2]) < 1000)}};
+}
+
 }  // namespace sbx::bench

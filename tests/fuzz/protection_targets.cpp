@@ -3,6 +3,7 @@
 #include "platform/terminal/screen_filter.hpp"
 #include "policy/git/git_address.hpp"
 #include "policy/git/git_config.hpp"
+#include "policy/git/git_index.hpp"
 #include "policy/git/git_refs.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/unit/support/fake_account.hpp"
@@ -41,7 +42,9 @@ bool repositories(std::string_view input) {
   const std::vector<std::string> ids = ids_in_ref_file(text);
   expect(std::ranges::all_of(ids, is_object_id), "only ids come from a ref");
   check_objects(text);
-  return address || !ids.empty() || parse_git_config(text);
+  const auto staged = staged_in_index(text);
+  expect(!staged || staged->size() <= text.size(), "an index holds what is staged in it");
+  return staged || address || !ids.empty() || parse_git_config(text);
 }
 
 bool screen(std::string_view input) {

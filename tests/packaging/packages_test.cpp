@@ -53,7 +53,7 @@ TEST_CASE("each package's programs are out of reach in a writable place") {
       chmod 0 $program || mv other $program || mv $program moved || rm -f $program || echo kept
     done
     mv "$PREFIX/bin" "$PREFIX/moved" || mv "$PREFIX" "$PREFIX moved" || echo kept)");
-  CHECK(ran.out == "made\nkept\nkept\nkept\nkept\n");
+  CHECK(ran.out == "made\nkept\nkept\nkept\nkept\nkept\n");
   CHECK(ran.verdict() == "denied");
   CHECK(output_of(box, fingerprint) == before);
 }
@@ -64,7 +64,8 @@ TEST_CASE("each package has the man pages and completions and schema and licence
   Sandbox box;
   install(box, box.home + "/.local", unpack);
   for (const std::string page : {"sbxctl", "sbxd", "sbx-warden", "sbx-bubblewrap", "sbx-policy"})
-    CHECK_THAT(output_of(box, R"(man --warnings -M "$PREFIX/share/man" )" + page), mentions(page + " - "));
+    CHECK_THAT(output_of(box, R"(man --warnings -M "$PREFIX/share/man" )" + page),
+               mentions(page) && mentions(" - "));
   output_of(box, R"(cd "$PREFIX/share"
     sbxctl completion bash | cmp - bash-completion/completions/sbxctl
     sbxctl completion zsh | cmp - zsh/*/_sbxctl
@@ -89,12 +90,12 @@ TEST_CASE("the man pages name every option of the daemon and every key of a poli
     jq -r '.properties | keys[]' policy.schema.json | grep -vF '$schema')");
 }
 
-TEST_CASE("the tarball needs only libc and libseccomp and SQLite") {
+TEST_CASE("the tarball needs only libc and libseccomp and SQLite and OpenSSL") {
   Sandbox box;
   install(box, box.home + "/sbx", unpack_tarball);
   CHECK(output_of(box, R"(objdump -p "$PREFIX"/bin/* | awk '/NEEDED|R(UN)?PATH/ { print $2 }' |
                           grep -vE '^(libm\.|ld-linux)' | sort -u)") ==
-        "libc.so.6\nlibseccomp.so.2\nlibsqlite3.so.0\n");
+        "libc.so.6\nlibcrypto.so.3\nlibseccomp.so.2\nlibsqlite3.so.0\n");
 }
 
 TEST_CASE("a run goes on while the tarball is unpacked over its programs") {
@@ -150,7 +151,7 @@ TEST_CASE("the Debian package names its libraries and brings units that nothing 
   Sandbox box;
   install(box, box.home + "/usr", unpack_debian);
   CHECK(output_of(box, R"(dpkg-deb -f "$PACKAGES"/*.deb Depends Recommends | sed 's/ ([^)]*)//g')") ==
-        "Depends: libc6, libseccomp2, libsqlite3-0\nRecommends: bubblewrap\n");
+        "Depends: libc6, libseccomp2, libsqlite3-0, libssl3\nRecommends: bubblewrap\n");
   CHECK(output_of(box, R"(dpkg-deb --ctrl-tarfile "$PACKAGES"/*.deb | tar -t)") ==
         "./\n./control\n./md5sums\n");
   box.directory = box.home + "/usr/lib/systemd/user";

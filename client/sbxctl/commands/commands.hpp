@@ -13,7 +13,7 @@ using CommandFunction = int(const Arguments&);
 CommandFunction run_command, run_shell, call_action;
 CommandFunction serve_mcp;
 CommandFunction list_jobs, show_logs, wait_for_job, kill_job, attach;
-CommandFunction show_changes, undo;
+CommandFunction show_changes, undo, redo;
 CommandFunction open_session, list_sessions, show_session, close_session, describe;
 CommandFunction check_access, show_policy, validate_policy;
 CommandFunction follow_events, show_status, shut_down, doctor;

@@ -5,6 +5,7 @@
 #include "client/sbxctl/cli/console.hpp"
 #include "client/sbxctl/cli/requests.hpp"
 #include "client/sbxctl/commands/commands.hpp"
+#include "policy/files/undoable.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::ctl {
@@ -16,7 +17,10 @@ std::string summarise(const Fields& entry) {
   const auto took = [&] { return std::to_string(entry.integer("durationMs")) + " ms"; };
   if (type == "run") {
     return text("outcome") + " " + std::to_string(entry.integer("exitCode")) + ", " + text("verdict") +
-           (entry.has("confined") && !entry.flag("confined") ? ", unsandboxed, " : ", ") + took() + ": " +
+           (entry.has("confined") && !entry.flag("confined") ? ", unsandboxed, " : ", ") +
+           (entry.has("undo") && entry.choice<Undoable>("undo") > Undoable::unchanged ? "changed files, "
+                                                                                      : "") +
+           took() + ": " +
            (entry.has("action") ? "action " + text("action") + " for " + text("caller") + ": " : "") +
            text("command");
   }

@@ -4,10 +4,11 @@
 #include <algorithm>
 #include "client/sbxctl/cli/requests.hpp"
 #include "client/undo/change_list.hpp"
+#include "client/undo/folded_changes.hpp"
+#include "client/undo/reverse_journal.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/process.hpp"
-#include "platform/undo/undo_header.hpp"
 #include "policy/catalogue/catalogue.hpp"
 #include "policy/files/name_set.hpp"
 #include "policy/lists.hpp"
@@ -38,18 +39,6 @@ KnownRuns known_runs(Client& client, const char* key, const std::string& value) 
     runs[run_number(entry.text("run")).value_or(0)] = {entry.text("session"), undo};
   });
   return runs;
-}
-
-/// The runs' folders, by their numbers.
-std::multimap<std::int64_t, std::string> stored_runs(Client& client) {
-  const std::string store = Fields(client.call("daemon.status")).text("stateDirectory") + "/undo";
-  std::vector<DirectoryEntry> entries = list_directory(AT_FDCWD, store);
-  std::ranges::sort(entries, {}, &DirectoryEntry::name);
-  std::multimap<std::int64_t, std::string> folders;
-  for (const DirectoryEntry& entry : entries) {
-    if (const auto number = run_number(entry.name)) folders.emplace(*number, child_path(store, entry.name));
-  }
-  return folders;
 }
 
 /// For a run of which the store has nothing. Empty if that is because it changed nothing.
@@ -103,67 +92,156 @@ json::object change_json(const std::string& path, const NetChange& change, bool 
 
 }  // namespace
 
-UndoSelection::UndoSelection(const Arguments& arguments) {
+void UndoSelection::read_store(Client& client) {
+  const std::string state = Fields(client.call("daemon.status")).text("stateDirectory");
+  const std::string store = follow_links(host_disk(), state + "/undo").target;
+  std::vector<DirectoryEntry> entries = list_directory(AT_FDCWD, store);
+  std::ranges::sort(entries, {}, [](const DirectoryEntry& entry) {
+    return std::pair(reverse_number(entry.name), entry.name);
+  });
+  std::vector<std::string> reverse;
+  for (const DirectoryEntry& entry : entries) {
+    if (const auto number = run_number(entry.name)) folders_.emplace(*number, child_path(store, entry.name));
+    if (reverse_number(entry.name) != 0) reverse.push_back(child_path(store, entry.name));
+  }
+  stamps = RestoredStamps(std::move(reverse));
+}
+
+/// The latest run here that changed something and is not yet undone; for a redo, the one that was undone
+/// last.
+std::string UndoSelection::find_last(const Arguments& arguments) {
+  const std::string here = current_directory();
+  const auto session = arguments.get("--session");
+  std::vector<std::pair<std::int64_t, std::string>> candidates(folders_.rbegin(), folders_.rend());
+  if (direction_ == Direction::redo)
+    std::ranges::stable_sort(candidates, std::greater(),
+                             [](const auto& one) { return reverse_number(base_name(one.second)); });
+  const UndoOptions given = std::exchange(options, {});
+  for (const auto& [number, folder] : candidates) {
+    const auto header = read_undo_header(folder);
+    if (!header || (header->author == Author::undo) != (direction_ == Direction::redo) ||
+        (session ? header->session != *session
+                 : header->workspace.empty() || !is_within(here, header->workspace)))
+      continue;
+    add(number, Undoable::unchanged, true);
+    const auto is_noticed = [](const auto& entry) {
+      return !entry.second.is_in_cache || entry.second.word() == "removed";
+    };
+    const bool was_undone =
+        std::ranges::any_of(std::ranges::subrange(folders_.lower_bound(number), folders_.upper_bound(number)),
+                            [](const auto& one) { return reverse_number(base_name(one.second)) != 0; });
+    const bool is_it = was_undone ? !foresee().empty() : std::ranges::any_of(changes(), is_noticed);
+    journals.clear();
+    gaps.clear();
+    if (!is_it) continue;
+    options = given;
+    return header->run;
+  }
+  throw RpcError(Fault::unknown_run,
+                 std::string(session ? "no run of that session " : "no run in this workspace ") +
+                     (direction_ == Direction::redo ? "has been undone" : "has changes to undo") +
+                     "; see: sbxctl log");
+}
+
+UndoSelection::UndoSelection(const Arguments& arguments, Direction direction) : direction_(direction) {
   std::vector<std::string> operands =
       arguments.has("operands") ? arguments.repeated.at("operands") : std::vector<std::string>();
   const bool is_span = arguments.has("--since");
-  if (!is_span && operands.empty()) throw UsageError("name a run, or give --session NAME --since RUN");
-  const std::string run = is_span ? arguments.values.at("--since") : operands.front();
+  if (!is_span && operands.empty())
+    throw UsageError("name a run or say `last`, or give --session NAME --since RUN");
+  std::string run = is_span ? arguments.values.at("--since") : operands.front();
   if (!is_span) operands.erase(operands.begin());
   options = options_of(arguments, operands);
 
   Client client = connect(Socket::admin);
-  const auto folders = stored_runs(client);
+  read_store(client);
+  if (run == "last") run = find_last(arguments);
   const std::int64_t first = run.find('.') == std::string::npos ? run_number(run).value_or(0) : 0;
   KnownRuns runs = known_runs(client, "run", run);
   if (const auto header =
-          folders.contains(first) ? read_undo_header(folders.find(first)->second) : std::nullopt)
+          folders_.contains(first) ? read_undo_header(folders_.lower_bound(first)->second) : std::nullopt)
     runs.try_emplace(first, KnownRun{header->session});
   if (!runs.contains(first))
     throw RpcError(Fault::unknown_run, "no run " + printable(run, 80) + " is known; see: sbxctl log");
   const std::string session = runs.at(first).session;
   if (arguments.get("--session").value_or(session) != session)
     throw UsageError(run + " is a run of the session " + session);
+
   if (is_span) runs.merge(known_runs(client, "session", session));
   runs.erase(runs.begin(), runs.find(first));
-
-  for (const auto& [number, known] : runs) add(folders, number, known.undo, is_span);
+  for (const auto& [number, known] : runs) add(number, known.undo, is_span);
 }
 
 UndoSelection::UndoSelection(Client& client, const std::string& run, Undoable undo) {
-  add(stored_runs(client), run_number(run).value_or(0), undo, false);
+  read_store(client);
+  add(run_number(run).value_or(0), undo, false);
 }
 
-void UndoSelection::add(const Folders& folders, std::int64_t number, Undoable undo, bool may_be_absent) {
+void UndoSelection::add(std::int64_t number, Undoable undo, bool may_be_absent) {
   const std::size_t gaps_before = gaps.size();
-  for (auto [folder, end] = folders.equal_range(number); folder != end; ++folder) {
-    if (!read_undo_header(folder->second)) continue;
-    for (const std::string& gap : journals.emplace_back(folder->second).gaps())
-      gaps.push_back("r" + std::to_string(number) + " is only partly undoable: " + gap);
+  const std::string partly = "r" + std::to_string(number) + " is only partly undoable: ";
+  bool is_stored = false;
+  for (auto [folder, end] = folders_.equal_range(number); folder != end; ++folder) {
+    const auto header = read_undo_header(folder->second);
+    is_stored = is_stored || header;
+    if (!header || (header->author == Author::undo) != (direction_ == Direction::redo)) continue;
+    for (const std::string& gap : journals.emplace_front(folder->second).gaps()) gaps.push_back(partly + gap);
   }
-  const bool is_stored = !journals.empty() && run_number(journals.back().header().run) == number;
+  if (direction_ == Direction::redo) {
+    return journals.sort([](const Journal& one, const Journal& other) {
+      return reverse_number(base_name(one.folder())) > reverse_number(base_name(other.folder()));
+    });
+  }
   const std::string absence = is_stored ? "" : absence_of(number, undo);
   if (!absence.empty() && !may_be_absent) throw RpcError(Fault::unknown_run, absence);
   if (!absence.empty()) gaps.push_back(absence);
   if (undo == Undoable::partly && gaps.size() == gaps_before)
-    gaps.push_back("r" + std::to_string(number) +
-                   " is only partly undoable: its journal could not be written");
+    gaps.push_back(partly + "its journal could not be written");
+}
+
+std::map<std::string, Restorer::Outcome> UndoSelection::foresee() {
+  Restorer restorer({options.paths, options.force, true}, stamps);
+  for (Journal& journal : journals) restorer.undo(journal);
+  return restorer.outcomes();
 }
 
 json::array UndoSelection::runs() const {
+  std::set<std::int64_t> numbers;
+  for (const Journal& journal : journals) numbers.insert(run_number(journal.header().run).value_or(0));
   json::array names;
-  for (const Journal& journal : journals) {
-    if (names.empty() || names.back().as_string() != journal.header().run)
-      names.emplace_back(journal.header().run);
-  }
+  for (const std::int64_t number : numbers) names.emplace_back("r" + std::to_string(number));
   return names;
 }
 
+std::map<std::string, NetChange> UndoSelection::changes() const {
+  std::vector<const Journal*> attempts;
+  for (const Journal& journal : std::views::reverse(journals)) {
+    if (journal.header().author == Author::run) attempts.push_back(&journal);
+  }
+  return list_changes(attempts, options);
+}
+
 json::object UndoSelection::listing(bool with_diffs) const {
-  json::array changes;
-  for (const auto& [path, change] : list_changes(journals, options))
-    changes.push_back(change_json(path, change, with_diffs));
-  return {{"runs", runs()}, {"changes", std::move(changes)}, {"gaps", encode_bytes(gaps)}};
+  const std::map<std::string, NetChange> all = changes();
+  json::array folded;
+  std::set<std::string> hidden;
+  for (auto& [folder, fold] : fold_changes(all, options)) {
+    folded.push_back({{"path", encode_bytes(folder)},
+                      {"summary", encode_bytes(fold.summary)},
+                      {"count", fold.paths.size()}});
+    hidden.merge(fold.paths);
+  }
+  json::array listed;
+  for (const auto& [path, change] : all) {
+    json::object one = change_json(path, change, with_diffs && !hidden.contains(path));
+    if (hidden.contains(path)) one["folded"] = true;
+    if (hidden.contains(path) && with_diffs) one["diff"] = "";
+    listed.push_back(std::move(one));
+  }
+  return {{"runs", runs()},
+          {"changes", std::move(listed)},
+          {"folded", std::move(folded)},
+          {"gaps", encode_bytes(gaps)}};
 }
 
 }  // namespace sbx::ctl

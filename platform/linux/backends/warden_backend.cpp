@@ -7,6 +7,7 @@
 #include "platform/linux/backends/host_findings.hpp"
 #include "platform/linux/filter/filter.hpp"
 #include "platform/linux/kernel/claims.hpp"
+#include "platform/linux/kernel/file_marks.hpp"
 #include "platform/linux/kernel/landlock_ruleset.hpp"
 #include "platform/posix/linux/memory_file.hpp"
 #include "platform/posix/unix_socket.hpp"
@@ -19,6 +20,7 @@ struct Shared {
   SupervisorProgram program;
   Fd filter;
   Fd tree_lock;
+  Fd file_marks;
 };
 
 class WardenSandbox final : public SessionSandbox {
@@ -30,8 +32,9 @@ class WardenSandbox final : public SessionSandbox {
 
   Supervisor start(const std::array<int, 3>& streams) override {
     // In the order of warden_descriptors.hpp.
-    return shared_.program.start(streams, {shared_.filter.get(), shared_.tree_lock.get(), claims_.get(),
-                                           shelf_.first.get(), shelf_.second.get()});
+    return shared_.program.start(
+        streams, {shared_.filter.get(), shared_.tree_lock.get(), claims_.get(), shelf_.first.get(),
+                  shelf_.second.get(), shared_.file_marks.get()});
   }
 
  private:
@@ -43,7 +46,7 @@ class WardenSandbox final : public SessionSandbox {
 class WardenBackend final : public Backend {
  public:
   explicit WardenBackend(const std::string& programs)
-      : shared_{SupervisorProgram(programs + "/sbx-warden", true), {}, {}} {}
+      : shared_{SupervisorProgram(programs + "/sbx-warden", true), {}, {}, {}} {}
 
   [[nodiscard]] std::string name() const override { return "warden"; }
   [[nodiscard]] Abilities abilities() const override {
@@ -72,6 +75,8 @@ class WardenBackend final : public Backend {
       throw std::runtime_error("it needs Linux 5.19 or later, with landlock in /sys/kernel/security/lsm");
     }
     shared_.tree_lock = memory_file("sbx-tree-lock");
+    shared_.file_marks = memory_file("sbx-file-marks");
+    FileMarks::prepare(shared_.file_marks.get());
     shared_.filter = memory_file("sbx-filter", compile_filter());
   }
 

@@ -41,7 +41,7 @@ GateState::GateState(const Confinement& confinement, LandlockRuleset built, cons
                      Dialler dialler, Staging::Judge judge)
     : ruleset(std::move(built)),
       claims(warden_fd::claims),
-      undo(confinement.undo_scope, launch),
+      undo(confinement.undo_scope, launch, warden_fd::file_marks),
       protection(*this, confinement.protection, launch.staging, std::move(judge)),
       first_umask(launch.umask),
       dial(std::move(dialler)),

@@ -114,7 +114,16 @@ Reply truncate(Call& call) {
     return Reply::error(EFBIG);
   }
   call.confirm();
-  return Reply::of(call.state().undo.write(file, [&] { return ::truncate(file.handle().c_str(), length); }));
+  return Reply::of(
+      call.state().undo.write(file, O_TRUNC, [&] { return ::truncate(file.handle().c_str(), length); }));
+}
+
+Reply reach_old_bytes(Call& call, int descriptor) {
+  // Another thread could swap the descriptor after this look. Undo would then find the file changed, and say
+  // so.
+  if (UndoRecorder& undo = call.state().undo; undo.relies_on_appending())
+    descriptor < 0 ? undo.end_appending(-1) : undo.end_appending(pin_descriptor(call, descriptor).fd.get());
+  return Reply::proceed();
 }
 
 Reply set_extended_attribute(Call& call, Subject subject) {

@@ -25,6 +25,9 @@ Reply change_mode(Call& call, Subject subject, mode_t mode);
 Reply change_owner(Call& call, Subject subject, unsigned first);
 Reply change_times(Call& call, Subject subject, const Times& times);
 Reply truncate(Call& call);
+/// For a call with which a descriptor that is open for appending, or with -1 any, can change what is in its
+/// file.
+Reply reach_old_bytes(Call& call, int descriptor);
 Reply set_extended_attribute(Call& call, Subject subject);
 Reply remove_extended_attribute(Call& call, Subject subject);
 /// An ioctl that sets a file's flags from a structure of `size` bytes.

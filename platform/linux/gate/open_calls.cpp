@@ -67,7 +67,7 @@ Fd reopen(Call& call, const Pinned& file, const Opening& opening) {
   if (named_pipe && !opening.has(O_NONBLOCK)) return Fd(call.block_on(open_handle));
   call.confirm();
   // The kernel finds the terminals' file system from the place of the device file, which a handle keeps.
-  Fd opened(opening.writes() ? call.state().undo.write(file, open_handle) : open_handle());
+  Fd opened(opening.writes() ? call.state().undo.write(file, opening.flags, open_handle) : open_handle());
   if (opened && is_terminal_factory(file)) call.state().terminals.add(opened.get());
   return opened;
 }

@@ -28,6 +28,7 @@ using namespace gated;  // NOLINT(google-build-using-namespace): the table names
 using Thing = Claims::Thing;
 
 constexpr std::uint64_t new_time_namespace = 0x80;
+constexpr std::uint64_t without_appending = 0x20;  // RWF_NOAPPEND, from Linux 6.9
 
 /// Only the lower half counts, since the kernel ignores the rest of these arguments.
 constexpr Condition is(unsigned argument, std::uint64_t value) { return {argument, UINT32_MAX, value}; }
@@ -182,6 +183,14 @@ const std::vector<CallGroup>& system_calls() {
       {CALL(prctl), stay_dumpable, is(0, PR_SET_DUMPABLE)},
       {CALL(ioctl), open_terminal_peer, is(1, TIOCGPTPEER)},
     }},
+    {Treatment::watched, "lets a descriptor that only appends reach the bytes that undo has not copied", {
+      {CALL(ftruncate), DO(reach_old_bytes(c, c.integer(0)))},
+      {CALL(fallocate), DO(reach_old_bytes(c, c.integer(0)))},
+      {CALL(fcntl), DO((c.integer(2) & O_APPEND) != 0 ? Reply::proceed() : reach_old_bytes(c, c.integer(0))),
+       is(1, F_SETFL)},
+      {CALL(pwritev2), DO(reach_old_bytes(c, c.integer(0))), with(5, without_appending)},
+      {CALL(io_submit), DO(reach_old_bytes(c, -1))},
+    }},
     {Treatment::refused, "starts a sandbox or container of its own", {
       {CALL(seccomp), refuse_listener, with(1, SECCOMP_FILTER_FLAG_NEW_LISTENER)},
       {CALL(clone), refuse_namespace, with(0, CLONE_NEWUSER)},
@@ -261,12 +270,12 @@ const std::vector<CallGroup>& system_calls() {
 
     {Treatment::passed, "works through a descriptor that was judged when it was opened", {
       {CALL(read)}, {CALL(write)}, {CALL(readv)}, {CALL(writev)}, {CALL(pread64)}, {CALL(pwrite64)},
-      {CALL(preadv)}, {CALL(pwritev)}, {CALL(preadv2)}, {CALL(pwritev2)}, {CALL(lseek)}, {CALL(close)},
+      {CALL(preadv)}, {CALL(pwritev)}, {CALL(preadv2)}, {CALL(lseek)}, {CALL(close)},
       {436, "close_range"}, {CALL(dup)}, {CALL(dup2)}, {CALL(dup3)}, {CALL(flock)}, {CALL(fsync)},
-      {CALL(fdatasync)}, {CALL(sync)}, {CALL(syncfs)}, {CALL(sync_file_range)}, {CALL(ftruncate)},
-      {CALL(fallocate)}, {CALL(fadvise64)}, {CALL(readahead)}, {CALL(sendfile)}, {CALL(splice)}, {CALL(tee)},
+      {CALL(fdatasync)}, {CALL(sync)}, {CALL(syncfs)}, {CALL(sync_file_range)},
+      {CALL(fadvise64)}, {CALL(readahead)}, {CALL(sendfile)}, {CALL(splice)}, {CALL(tee)},
       {CALL(vmsplice)}, {CALL(copy_file_range)}, {CALL(getdents)}, {CALL(getdents64)}, {CALL(io_setup)},
-      {CALL(io_destroy)}, {CALL(io_submit)}, {CALL(io_cancel)}, {CALL(io_getevents)}, {CALL(io_pgetevents)},
+      {CALL(io_destroy)}, {CALL(io_cancel)}, {CALL(io_getevents)}, {CALL(io_pgetevents)},
       {CALL(accept)}, {CALL(accept4)}, {CALL(recvfrom)}, {CALL(recvmsg)}, {CALL(recvmmsg)}, {CALL(shutdown)},
       {CALL(getsockname)}, {CALL(getpeername)}, {CALL(getsockopt)}, {451, "cachestat"},
     }},

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "platform/linux/undo/sighting.hpp"
+#include "platform/posix/fd.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/supervision/supervision.hpp"
+#include "platform/undo/undo_content.hpp"
 
 namespace sbx {
 
@@ -9,33 +12,34 @@ namespace sbx {
 /// Only `append` and `copy` throw, a SystemError; the others say what they could not do.
 class UndoFolder {
  public:
-  /// A larger file is kept only if it can be moved here, or its blocks shared.
-  static constexpr std::int64_t largest_copy = std::int64_t{256} << 20;
-
   explicit UndoFolder(UndoOrder order) : order_(std::move(order)) {}
 
   void append(std::string_view lines);
-  /// Moves the file here, if no one can tell that from its removal. Returns whether it did.
-  bool take(int directory, const std::string& name, const FileStatus& status, std::int64_t object);
-  void copy(int file, std::int64_t object);
+  /// Keeps the file itself. Returns whether it did.
+  bool take(int directory, const std::string& name, const FileStatus& status, std::int64_t object,
+            Adding how);
+  /// Keeps so many bytes from the start. Without `may_be_slow`, no more than 256 MiB are copied.
+  void copy(int file, std::int64_t length, std::int64_t object, bool may_be_slow);
+  /// Throws a SystemError unless it has that content.
+  [[nodiscard]] Fd content(std::int64_t object) const {
+    return open_to_keep(files_.folder.get(), content_name(object));
+  }
+  void drop(std::int64_t object) const;
   /// Lets an undo begin.
   void unlock() const;
-
-  [[nodiscard]] bool is_open() const { return static_cast<bool>(journal_); }
+  /// For a run that has changed nothing.
+  void discard();
+  [[nodiscard]] bool is_open() const { return static_cast<bool>(files_.journal); }
 
  private:
-  void open();
-  /// Null if so many more bytes fit, and else why they do not.
-  const char* lack_of_room(std::int64_t bytes);
+  /// Throws unless so many more bytes fit on the disk.
+  void require_room(std::int64_t bytes);
 
   UndoOrder order_;
-  Fd folder_;
-  Fd journal_;
+  NewJournal files_;
   std::int64_t used_ = 0;
+  std::int64_t copied_ = 0;
   std::int64_t known_room_ = 0;  ///< Until the disk is asked again.
 };
-
-/// Whether some process may have the file open for writing.
-bool may_be_written(const std::string& path);
 
 }  // namespace sbx

@@ -1,16 +1,11 @@
 #include "platform/linux/undo/undo_recorder.hpp"
 
-#include <fcntl.h>
-#include <algorithm>
 #include <csignal>
-#include <ctime>
 #include <thread>
-#include <tuple>
-#include <utility>
-#include "platform/linux/kernel/pinned.hpp"
+
 #include "platform/posix/signal_pipe.hpp"
 #include "platform/posix/system_error.hpp"
-#include "policy/files/undoable.hpp"
+#include "policy/lists.hpp"
 #include "policy/path.hpp"
 
 namespace sbx {
@@ -18,72 +13,109 @@ namespace sbx {
 namespace {
 
 /// What stands at a path is written down once it has not been touched for so long.
-constexpr std::chrono::milliseconds quiet{500};
+constexpr std::chrono::milliseconds quiet{50};
 
 }  // namespace
 
-UndoRecorder::UndoRecorder(FileRules scope, const order::Launch& launch)
-    : scope_(std::move(scope)), temporary_directory_(variable(launch.environment, "TMPDIR")) {
-  if (launch.undo) tracker_.emplace(*launch.undo);
+UndoRecorder::UndoRecorder(FileRules scope, const order::Launch& launch, int file_marks)
+    : scope_(std::move(scope)),
+      temporary_directory_(variable(launch.environment, "TMPDIR")),
+      is_on_(launch.undo),
+      session_(launch.undo ? "made in " + launch.undo->header.session : ""),
+      marks_(file_marks),
+      journal_(launch.undo.value_or(UndoOrder())),
+      tracker_(journal_, marks_, [this](const std::string& path) { return is_in_cache(path); }) {
   // The clock that files' times come from.
   ::clock_gettime(CLOCK_REALTIME_COARSE, &started_);
   // It comes when someone opens a file in the moment in which a lease is held on it.
   set_signal_action(SIGIO, SIG_IGN);
 }
 
-bool UndoRecorder::covers(const std::string& path) const {
-  return tracker_ && !path.empty() && scope_.decide(path, Access::write).allowed;
+UndoRecorder::Coverage UndoRecorder::coverage(const std::string& path) const {
+  if (!is_on_ || path.empty()) return Coverage::none;
+  const Decision decision = scope_.decide(path, Access::write);
+  if (!decision.allowed) return Coverage::none;
+  return decision.rule->origin.empty() ? Coverage::all : Coverage::users_files;
+}
+
+bool UndoRecorder::is_in_cache(const std::string& path) const {
+  const Decision decision = scope_.decide(path, Access::write);
+  return decision.allowed && decision.rule->origin == caches_origin;
+}
+
+bool UndoRecorder::covers(const std::string& path, const std::optional<Sighting>& seen) {
+  tracker_.approach(path);
+  const Coverage wanted = coverage(path);
+  if (wanted != Coverage::users_files) return wanted == Coverage::all;
+  return tracker_.has_noted(path) || (seen && marks_.get(mark_key(seen->identity, session_)) == 0);
 }
 
 void UndoRecorder::guarded(const std::function<void()>& step) {
-  if (!tracker_ || tracker_->has_stopped()) return;
+  if (!is_on_ || has_stopped_) return;
   const int error = errno;
   try {
     step();
-    tracker_->commit();
-    if (tracker_->has_unsettled() && !std::exchange(has_settler_, true))
+    journal_.commit();
+    if (tracker_.is_full()) throw SystemError(E2BIG, "the run changed more than 250,000 paths");
+    if (journal_.is_full()) throw SystemError(E2BIG, "the run's journal has reached 256 MiB");
+    if (tracker_.has_unsettled() && !std::exchange(has_settler_, true))
       std::thread([this] { settle_for_ever(); }).detach();
-    if (tracker_->has_unsettled() && std::exchange(settler_waits_, false)) changed_.notify_one();
+    if (tracker_.has_unsettled() && std::exchange(settler_waits_, false)) changed_.notify_one();
   } catch (const std::exception& failure) {
-    tracker_->stop(failure.what());
+    has_stopped_ = true;
+    journal_.last_gap(failure.what());
+    try {
+      tracker_.settle(ChangeTracker::Clock::time_point::max(), false);
+      if (journal_.folder.is_open()) journal_.commit();
+    } catch (const SystemError&) {
+      // The run's result still tells of the gap.
+      errno = error;
+    }
   }
   errno = error;
 }
 
 /// A run may last for hours. What the user does to a file meanwhile must not pass for the run's work.
 void UndoRecorder::settle_for_ever() {
-  constexpr std::chrono::milliseconds longest_pause{8000};
+  constexpr std::chrono::milliseconds longest_pause{2000};
   const auto has_news = [this] { return !settler_waits_; };
   for (auto pause = quiet;;) {
     std::this_thread::sleep_for(quiet);
     std::unique_lock lock(mutex_);
-    guarded([&] { tracker_->settle(ChangeTracker::Clock::now() - quiet, true); });
-    settler_waits_ = tracker_->has_stopped() || !tracker_->has_unsettled();
-    if (tracker_->has_stopped() || !tracker_->has_open_files()) changed_.wait(lock, has_news);
+    guarded([&] { tracker_.settle(ChangeTracker::Clock::now() - quiet, true); });
+    settler_waits_ = has_stopped_ || !tracker_.has_unsettled();
+    if (has_stopped_ || !tracker_.has_open_files()) changed_.wait(lock, has_news);
     // Nothing tells of a file's closing. An idle job that holds its log open is looked at ever more seldom.
     pause = changed_.wait_for(lock, pause, has_news) ? quiet : std::min(2 * pause, longest_pause);
   }
 }
 
-/// Null if there is nothing to keep of it.
-ChangeTracker::Object* UndoRecorder::note(const Pinned& file) {
-  const bool is_covered = covers(file.path);
-  if (file.path.empty() || (!is_covered && file.status.st_nlink < 2)) return nullptr;
-  const auto seen = sight(AT_FDCWD, file.path);
+UndoRecorder::Object* UndoRecorder::note(const Pinned& file, std::optional<Sighting>& seen) {
+  if (file.path.empty() || (coverage(file.path) == Coverage::none && file.status.st_nlink < 2))
+    return nullptr;
+  seen = sight(AT_FDCWD, file.path);
   // Reached through a descriptor, it may have lost that name.
   if (!seen || !same_file(seen->status, file.status)) return nullptr;
-  ChangeTracker::Object* object =
-      is_covered ? &tracker_->note(file.path, *seen, AT_FDCWD, file.path) : tracker_->known(*seen);
-  if (object != nullptr) tracker_->touch_names(*object);
+  Object* object =
+      covers(file.path, seen) ? &tracker_.note(file.path, *seen, AT_FDCWD, file.path) : tracker_.known(*seen);
+  if (object != nullptr) tracker_.touch_names(*object, true);
   return object;
 }
 
-long UndoRecorder::write(const Pinned& file, const Act& act) {
-  if (!tracker_ || !S_ISREG(file.status.st_mode)) return act();
+long UndoRecorder::write(const Pinned& file, int flags, const Act& act) {
+  if (!is_on_ || !S_ISREG(file.status.st_mode)) return act();
   std::unique_lock lock(mutex_);
+  std::optional<Sighting> seen;
   guarded([&] {
+    Object* object = note(file, seen);
+    if (object == nullptr || !seen) return;
+    tracker_.note_writing(*object, *seen, file.path);
     // Not by its path, which another run may have led to a denied file by now.
-    if (ChangeTracker::Object* object = note(file)) tracker_->keep(*object, file.fd.get(), "");
+    const KeptContents::File kept{object->original, file.path, file.fd.get(), ""};
+    if ((flags & (O_ACCMODE | O_APPEND | O_TRUNC)) != (O_WRONLY | O_APPEND))
+      return contents_.copy(kept, (flags & O_TRUNC) != 0);
+    contents_.keep_length(kept);
+    if (contents_.is_length(object->original.object)) relies_on_appending_ = true;
   });
   // An open may wait long for a lease, which must hold up no other call.
   lock.unlock();
@@ -91,37 +123,75 @@ long UndoRecorder::write(const Pinned& file, const Act& act) {
   const long result = act();
   if (ChangeTracker::Clock::now() - before < quiet / 2) return result;
   lock.lock();
-  guarded([&] { note(file); });
+  guarded([&] { note(file, seen); });
   return result;
+}
+
+void UndoRecorder::end_appending(int file) {
+  const std::scoped_lock lock(mutex_);
+  guarded([&] {
+    for (const auto& [original, last_known] : contents_.lengths()) {
+      if (file < 0) {
+        contents_.copy({original, last_known, AT_FDCWD, tracker_.path_of(original, last_known)}, false);
+      } else if (status_of(file).st_ino == original.inode) {
+        contents_.copy({original, last_known, file, ""}, false);
+      }
+    }
+    relies_on_appending_ = !contents_.lengths().empty();
+  });
 }
 
 long UndoRecorder::alter(const Pinned& file, const Act& act) {
   const std::scoped_lock lock(mutex_);
-  guarded([&] { note(file); });
+  std::optional<Sighting> seen;
+  // Tools touch the entries of their caches to mark them as used.
+  guarded([&] {
+    if (!is_in_cache(file.path) || tracker_.has_noted(file.path)) note(file, seen);
+  });
   return act();
+}
+
+/// The path has been approached.
+void UndoRecorder::note_new(const Entry& entry) {
+  const Coverage wanted = coverage(entry.path);
+  const auto seen = wanted == Coverage::none ? std::nullopt : sight(entry.directory.get(), entry.name);
+  if (seen && wanted == Coverage::users_files) marks_.set(mark_key(seen->identity, session_), 1);
+  if (wanted != Coverage::all && !tracker_.has_noted(entry.path)) return;
+  tracker_.note_arrival(entry.path);
+  seen ? tracker_.add_new(*seen) : tracker_.note_departure(entry.path);
 }
 
 long UndoRecorder::create(const Entry& entry, const Act& act) {
   const std::scoped_lock lock(mutex_);
+  guarded([&] { tracker_.approach(entry.path); });
   const long result = act();
-  if (result < 0 || !covers(entry.path)) return result;
-  guarded([&] {
-    tracker_->note_arrival(entry.path);
-    if (const auto seen = sight(entry.directory.get(), entry.name)) tracker_->add_new(*seen);
-  });
+  if (result >= 0) guarded([&] { note_new(entry); });
   return result;
+}
+
+/// Notes what stands at a name that it is about to lose. Nothing if that is not kept.
+std::optional<Sighting> UndoRecorder::note_doomed(const Entry& entry) {
+  const auto seen =
+      coverage(entry.path) == Coverage::none ? std::nullopt : sight(entry.directory.get(), entry.name);
+  if (!covers(entry.path, seen) || !seen) return std::nullopt;
+  tracker_.note(entry.path, *seen, entry.directory.get(), entry.name);
+  return seen;
 }
 
 long UndoRecorder::replace(const Entry& entry, const Act& act) {
   const std::scoped_lock lock(mutex_);
   std::optional<Sighting> replaced;
-  guarded([&] { replaced = note_replaced(entry); });
-  const long result = act();
-  if (result < 0 || !covers(entry.path)) return result;
   guarded([&] {
-    if (replaced) tracker_->note_unlinked(*replaced);
-    tracker_->note_arrival(entry.path);
-    if (const auto seen = sight(entry.directory.get(), entry.name)) tracker_->add_new(*seen);
+    replaced = note_doomed(entry);
+    if (replaced)
+      contents_.copy({tracker_.known(*replaced)->original, entry.path, entry.directory.get(), entry.name},
+                     true);
+  });
+  const long result = act();
+  if (result < 0) return result;
+  guarded([&] {
+    if (replaced) tracker_.note_unlinked(*replaced);
+    note_new(entry);
   });
   return result;
 }
@@ -129,49 +199,47 @@ long UndoRecorder::replace(const Entry& entry, const Act& act) {
 long UndoRecorder::link(const Pinned& file, const Entry& entry, const Act& act) {
   if (file.status.st_nlink == 0) return create(entry, act);
   const std::scoped_lock lock(mutex_);
+  std::optional<Sighting> seen;
+  guarded([&] {
+    tracker_.approach(entry.path);
+    // A write through the new name will change what the old one shows.
+    if (!is_in_cache(file.path)) note(file, seen);
+  });
   const long result = act();
   if (result < 0) return result;
   guarded([&] {
-    // A write through the new name will change what the old one shows.
-    note(file);
-    const auto seen = covers(entry.path) ? sight(entry.directory.get(), entry.name) : std::nullopt;
+    if (Object* object = seen ? tracker_.known(*seen) : nullptr;
+        object != nullptr && !contains(object->names, file.path))
+      object->names.push_back(file.path);
+    seen = covers(entry.path, std::nullopt) ? sight(entry.directory.get(), entry.name) : std::nullopt;
     if (!seen) return;
-    if (tracker_->known(*seen) == nullptr) tracker_->add_new(*seen);
-    tracker_->note_arrival(entry.path);
-    tracker_->note(entry.path, *seen, entry.directory.get(), entry.name);
+    if (tracker_.known(*seen) == nullptr) tracker_.add_new(*seen);
+    tracker_.note_arrival(entry.path);
+    tracker_.note(entry.path, *seen, entry.directory.get(), entry.name);
   });
   return result;
 }
 
 long UndoRecorder::remove(const Entry& entry, bool is_plain, const Act& act) {
-  if (entry.is_fixed() || !covers(entry.path)) return act();
+  if (entry.is_fixed() || coverage(entry.path) == Coverage::none) return act();
   const std::scoped_lock lock(mutex_);
   std::optional<Sighting> seen;
   bool taken = false;
   guarded([&] {
-    const int directory = entry.directory.get();
-    seen = sight(directory, entry.name);
-    if (!seen) return;
-    ChangeTracker::Object& object = tracker_->note(entry.path, *seen, directory, entry.name);
-    if (!is_plain) return;
-    taken = tracker_->take(object, directory, entry.name, *seen);
-    tracker_->keep(object, directory, entry.name);
+    seen = note_doomed(entry);
+    if (!seen || !is_plain) return;
+    const KeptContents::File file{tracker_.known(*seen)->original, entry.path, entry.directory.get(),
+                                  entry.name};
+    taken = contents_.take(file, seen->status, Adding::move);
+    contents_.copy(file, true);
   });
   const long result = taken ? 0 : act();
   if (result < 0 || !seen) return result;
   guarded([&] {
-    tracker_->note_departure(entry.path);
-    tracker_->note_unlinked(*seen);
+    tracker_.note_departure(entry.path);
+    tracker_.note_unlinked(*seen);
   });
   return result;
-}
-
-std::optional<Sighting> UndoRecorder::note_replaced(const Entry& entry) {
-  const auto seen = covers(entry.path) ? sight(entry.directory.get(), entry.name) : std::nullopt;
-  if (seen)
-    tracker_->keep(tracker_->note(entry.path, *seen, entry.directory.get(), entry.name),
-                   entry.directory.get(), entry.name);
-  return seen;
 }
 
 /// Undo must move such a file back. To remove it, as one that the run has made, would lose it.
@@ -181,31 +249,61 @@ bool UndoRecorder::is_brought_in(const std::string& path, const Sighting& seen) 
          (temporary_directory_.empty() || !is_within(path, temporary_directory_));
 }
 
-void UndoRecorder::note_tree(const std::string& path, const std::string& destination,
+void UndoRecorder::note_tree(const std::string& path, const std::string& destination, bool may_carry,
                              std::vector<Carried>& carried) {
   std::vector<std::pair<std::string, std::string>> pending{{path, destination}};
   while (!pending.empty()) {
     const auto [from, to] = std::move(pending.back());
     pending.pop_back();
-    bool is_noted = covers(from);
-    if (!is_noted && !covers(to) && !scope_.at(from).may_hold(Effect::allow, Access::write)) continue;
+    const Coverage there = coverage(to);
+    if (there == Coverage::none && coverage(from) == Coverage::none &&
+        !scope_.at(from).may_hold(Effect::allow, Access::write))
+      continue;
     const auto seen = sight(AT_FDCWD, from);
     if (!seen) continue;
     if (carried.size() >= ChangeTracker::max_paths)
       throw SystemError(E2BIG, "the run moved more than 250,000 paths");
-    is_noted = is_noted || (covers(to) && is_brought_in(from, *seen));
-    carried.push_back({from, to, *seen, is_noted});
-    ChangeTracker::Object* object = is_noted ? &tracker_->note(from, *seen, AT_FDCWD, from) : nullptr;
+    const bool is_covered = covers(from, seen);
+    const bool is_followed =
+        covers(to, std::nullopt) || (is_covered && there == Coverage::users_files && coverage(from) == there);
+    const bool is_noted = is_covered || (is_followed && is_brought_in(from, *seen));
+    carried.push_back({from, to, *seen, is_noted, is_followed});
+    Object* object = is_noted ? &tracker_.note(from, *seen, AT_FDCWD, from) : nullptr;
     // What leaves for a temporary directory is as good as removed.
-    if (object != nullptr && !covers(to)) tracker_->keep(*object, AT_FDCWD, from);
+    if (object != nullptr && !is_followed) contents_.copy({object->original, from, AT_FDCWD, from}, true);
     if (!S_ISDIR(seen->status.st_mode)) continue;
+    if (object != nullptr && may_carry && is_covered && is_followed &&
+        tracker_.may_carry(*object, from, to)) {
+      carried.back().is_tree = true;
+      continue;
+    }
+    // If either is a tree, it is one no longer.
+    for (const std::string& end : {from, to}) tracker_.approach(end + "/");
     const auto entries = try_list_directory(AT_FDCWD, from);
     if (!entries || ::faccessat(AT_FDCWD, from.c_str(), X_OK, AT_EACCESS) != 0) {
-      tracker_->gap("a directory that cannot be listed was moved: " + from);
+      if (is_noted || is_followed) journal_.gap("a directory that cannot be listed was moved: " + from);
       continue;
     }
     for (const DirectoryEntry& entry : *entries)
       pending.emplace_back(child_path(from, entry.name), child_path(to, entry.name));
+  }
+}
+
+void UndoRecorder::note_moved(const std::vector<Carried>& carried) {
+  // A link may take a directory's place, and what lies behind it is not at these paths.
+  for (const Carried& one : carried) {
+    if (one.is_noted) tracker_.note_departure(one.source);
+  }
+  for (const Carried& one : carried) {
+    if (!one.is_followed) {
+      marks_.set(mark_key(one.seen.identity, session_), 1);
+      continue;
+    }
+    if (!one.is_noted && tracker_.known(one.seen) == nullptr) tracker_.add_new(one.seen);
+    tracker_.note_arrival(one.destination);
+    Object& object = tracker_.note(one.destination, one.seen, AT_FDCWD, one.destination);
+    tracker_.touch_names(object, false);
+    if (one.is_tree) tracker_.carry(object, one.destination);
   }
 }
 
@@ -214,43 +312,52 @@ long UndoRecorder::move(const Entry& from, const Entry& to, bool exchange, const
   const std::scoped_lock lock(mutex_);
   std::vector<Carried> carried;
   std::optional<Sighting> replaced;
+  bool taken = false;
   guarded([&] {
     // From one name of a file to another, a rename does nothing.
     const auto source = from.status();
     if (const auto target = to.status(); source && target && same_file(*source, *target)) return;
-    note_tree(from.path, to.path, carried);
-    if (exchange) return note_tree(to.path, from.path, carried);
-    replaced = note_replaced(to);
+    if (!exchange) replaced = note_doomed(to);
+    note_tree(from.path, to.path, !exchange, carried);
+    if (exchange) note_tree(to.path, from.path, false, carried);
+    if (!replaced) return;
+    const KeptContents::File file{tracker_.known(*replaced)->original, to.path, to.directory.get(), to.name};
+    taken = contents_.take(file, replaced->status, Adding::link);
+    contents_.copy(file, true);
   });
   const long result = act();
-  if (result < 0) return result;
   guarded([&] {
-    if (replaced) tracker_->note_unlinked(*replaced);
-    // A link may take a directory's place, and what lies behind it is not at these paths.
-    for (const Carried& one : carried) {
-      if (one.is_noted) tracker_->note_departure(one.source);
-    }
-    for (const Carried& one : carried) {
-      if (!covers(one.destination)) continue;
-      if (!one.is_noted && tracker_->known(one.seen) == nullptr) tracker_->add_new(one.seen);
-      tracker_->note_arrival(one.destination);
-      tracker_->note(one.destination, one.seen, AT_FDCWD, one.destination);
-    }
+    if (result < 0 && taken) contents_.give_back(tracker_.known(*replaced)->original.object);
+    if (result < 0) return;
+    if (replaced) tracker_.note_unlinked(*replaced);
+    note_moved(carried);
   });
   return result;
 }
 
 void UndoRecorder::look_around() {
   const std::scoped_lock lock(mutex_);
-  guarded([&] { tracker_->settle(ChangeTracker::Clock::time_point::max(), true); });
+  guarded([&] { tracker_.settle(ChangeTracker::Clock::time_point::max(), true); });
 }
 
-Undoable UndoRecorder::seal(bool processes_left) {
-  if (!tracker_) return Undoable::off;
+void UndoRecorder::seal(report::Exited& exited) {
+  if (!is_on_) return;
+  const bool is_over = exited.left_running == 0;
   const std::scoped_lock lock(mutex_);
-  guarded([&] { tracker_->settle(ChangeTracker::Clock::time_point::max(), processes_left); });
-  if (!processes_left) tracker_->unlock();
-  return tracker_->reach();
+  guarded([&] {
+    tracker_.settle(ChangeTracker::Clock::time_point::max(), !is_over);
+    if (is_over) contents_.drop_needless();
+  });
+  exited.unkept = contents_.losses();
+  if (journal_.has_gaps() || !exited.unkept.empty()) {
+    exited.undo = Undoable::partly;
+  } else if (tracker_.has_changes([&](std::int64_t object) { return contents_.has(object); })) {
+    exited.undo = Undoable::whole;
+  } else {
+    exited.undo = Undoable::unchanged;
+    if (is_over) journal_.folder.discard();
+  }
+  if (is_over) journal_.folder.unlock();
 }
 
 }  // namespace sbx

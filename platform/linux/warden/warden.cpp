@@ -40,7 +40,7 @@ class Warden final : public Enforcer {
   }
 
   void settle(report::Exited& exited) override {
-    exited.undo = state_.undo.seal(exited.left_running != 0);
+    state_.undo.seal(exited);
     if (exited.wait_status == 0 || !state_.ruleset.stands_alone()) return;
     if (const std::string changed = state_.ruleset.outdated_by(); !changed.empty()) {
       exited.remarks.push_back(changed +

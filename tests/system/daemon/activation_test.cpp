@@ -119,14 +119,14 @@ TEST_CASE("replacing the programs harms no run, and the old daemon goes once it 
   CHECK(box.run("true").status == 0);
 }
 
-TEST_CASE("a daemon whose programs were removed says what to do", "[service][promise-1]") {
+TEST_CASE("a daemon whose programs were removed still confines", "[service][promise-1]") {
   Sandbox box;
   use_own_programs(box);
   REQUIRE(box.run("true").status == 0);
   box.prepare("rm -r ~/programs");
-  const Finished ran = box.run("touch ran", {"--session", "new"});
-  CHECK(ran.status == 125);
-  CHECK_THAT(ran.err, mentions("sbxctl shutdown"));
+  const Finished ran = box.run("touch ran; touch $OUTSIDE/f", {"--session", "new"});
+  CHECK(ran.verdict() == "denied");
+  CHECK(exists(box.workspace + "/ran"));
   CHECK(box.ctl({"shutdown"}).status == 0);
   CHECK(box.run("touch ran").status == 0);
 }

@@ -40,7 +40,7 @@ TEST_CASE("a subscriber gets the open sessions, and then each event after them")
   box.prepare("sbxctl session open app");
   Wire wire = box.connect();
   const Json snapshot = wire.call("events.subscribe")["result"];
-  CHECK(snapshot["sessions"][0]["session"].text() == "app");
+  CHECK(snapshot["sessions"][0]["name"].text() == "app");
   box.run("true", {"--session", "app"});
   const std::int64_t first = snapshot["sequence"].integer();
   CHECK(wire.await("event")["sequence"].integer() == first + 1);

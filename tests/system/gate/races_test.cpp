@@ -85,7 +85,7 @@ enough = time.monotonic() + 6
 for name in range(1, 2001):
     if time.monotonic() > enough: break
     while (fd := libc.open(b'own/%d' % name, O_WRONLY)) < 0: pass
-    os.close(fd)
+    os.write(fd, b'x'); os.close(fd)
 )"));
   CHECK(ran.out == "ok\n");
   sibling.finish();

@@ -22,6 +22,20 @@ struct Undoing {
     CAPTURE(words, undone.out, undone.err);
     REQUIRE(undone.status == 0);
   }
+  void redo(const Words& words) {
+    const Finished redone = box.ctl(Words{"redo"} + words);
+    CAPTURE(words, redone.out, redone.err);
+    REQUIRE(redone.status == 0);
+  }
+  /// The undo must be refused for this reason, and change nothing.
+  void check_refusal(const std::string& id, const std::string& reason) {
+    const std::string before = tree();
+    const Finished undone = box.ctl({"undo", id});
+    CHECK(undone.status == 1);
+    CHECK_THAT(undone.out + undone.err, mentions(reason) && mentions("Nothing was changed"));
+    CHECK(tree() == before);
+  }
+  [[nodiscard]] int kilobytes_stored() { return std::stoi(box.bare("du -sk " + store).out); }
   /// Each as "change path", from the workspace on.
   Words changes(const Words& words) {
     Words found;

@@ -1,3 +1,4 @@
+#include "policy/text.hpp"
 #include "tests/system/undo/undo_fixture.hpp"
 
 namespace sbx::test {
@@ -50,11 +51,78 @@ TEST_CASE("undo brings back more files than one folder of the store holds") {
       "for set in removed written moved; do mkdir $set; for n in $(seq 300); do echo $set$n > $set/$n; done; "
       "done");
   const std::string before = work.tree();
-  const std::string run =
-      work.run("umask 777; rm -r removed; for f in written/*; do echo > $f; done; mv moved elsewhere");
+  const std::string run = work.run(
+      "umask 777; rm -r removed; for f in written/*; do echo > $f; done; mv moved elsewhere; touch "
+      "elsewhere/1");
   CHECK(exists(work.store + "/" + run + "/d3/100"));
   work.undo({run});
   CHECK(work.tree() == before);
+}
+
+TEST_CASE("undo does not remove the only copy, and a forced one keeps it", "[promise-9]") {
+  Undoing work;
+  work.box.prepare("seq 400000 > data");
+  const Finished ran = work.box.run("gzip data", work.box.policy(R"({"undo": {"maxMegabytes": 1}})"));
+  CHECK_THAT(ran.err, mentions("Undo could not keep what " + work.box.workspace + "/data held"));
+  const std::string id = ran.result["run"].text();
+  work.check_refusal(id, "data: its content was not kept");
+  work.box.ctl({"undo", id, "--force"});
+  CHECK(!work.has("data.gz"));
+  work.redo({id});
+  CHECK(work.box.bare("zcat data.gz | wc -l").out == "400000\n");
+}
+
+TEST_CASE("an undo that cannot keep what it would overwrite changes nothing", "[promise-9]") {
+  Undoing work;
+  work.box.prepare("echo old > f");
+  const std::string id = work.run("touch a; seq 100000 > f");
+  const std::string after = work.tree();
+  CHECK_THAT(work.box.bare("trap '' XFSZ; ulimit -f 100; sbxctl undo " + id).err, mentions("for a redo"));
+  CHECK(work.tree() == after);
+  work.undo({id});
+}
+
+TEST_CASE("undo knows whose change it is", "[promise-4]") {
+  Undoing work;
+  work.box.prepare("echo old > f");
+  SECTION("another session writes while the run has the file open") {
+    Child first = work.box.start_run("exec 3>> f; echo first >&3; echo; read");
+    first.read_line();
+    const std::string second = work.run("echo second >> f", open_session(work.box, "other"));
+    work.check_refusal(first.finish("\n").result["run"].text(), "another program changed it during the run");
+    work.check_refusal(second, "another program changed it during the run");
+  }
+  SECTION("an edit keeps size and time") {
+    const std::string size = GENERATE("4", "5000000");
+    const std::string id = work.run("yes run | head -c " + size + " > f");
+    await_later_time(work.box);
+    work.box.prepare("touch -r f $OUTSIDE/time; yes you | head -c " + size +
+                     " > f; touch -r $OUTSIDE/time f");
+    work.check_refusal(id, "f: it has changed since the run");
+  }
+  SECTION("a file is only saved again") {
+    const std::string id = work.run("echo run > f");
+    work.box.prepare("echo run > new; mv new f");
+    work.undo({id});
+  }
+  SECTION("a later run was undone") {
+    const std::string first = work.run("seq 1000000 > f");
+    work.undo({work.run("rm f")});
+    work.undo({first});
+    CHECK(work.text_of("f") == "old\n");
+  }
+}
+
+TEST_CASE("undo covers the user's files in /tmp and in caches, and not the session's") {
+  Undoing work;
+  const std::string root = GENERATE("/tmp", "~/.npm/_cacache");
+  work.box.environment["D"] =
+      std::string(trim(work.box.bare("mkdir -p " + root + "; mktemp -dp " + root).out));
+  work.box.prepare("echo mine | tee $D/{gone,edited,moved}");
+  CHECK(work.box.run("echo made > $D/made").result["undo"].text() == "unchanged");
+  CHECK(work.box.run("echo again > $D/made; rm $D/made").result["undo"].text() == "unchanged");
+  work.undo({work.run("cd $D; rm gone; echo run > edited; mv moved there")});
+  CHECK(work.box.bare("cd $D; ls; cat *; rm -r $D").out == "edited\ngone\nmoved\nmine\nmine\nmine\n");
 }
 
 }  // namespace

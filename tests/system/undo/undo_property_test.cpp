@@ -46,6 +46,7 @@ TEST_CASE_METHOD(RandomTrees, "undo of random changes finds the tree as it was, 
     plant(seed);
     const std::string before = tree();
     const std::string id = change(seed, 0);
+    const std::string after = tree();
     const Json foretold = box.ctl({"undo", id, "--dry-run", "--json"}).json();
     // A dry run cannot compare the files in a closed directory.
     const bool sees_all = box.bare("find -type d -perm 0 -prune").out.empty();
@@ -55,6 +56,10 @@ TEST_CASE_METHOD(RandomTrees, "undo of random changes finds the tree as it was, 
     CHECK(done["left"].dump() + done["gaps"].dump() == "[][]");
     check_tree(before);
     CHECK(box.ctl({"undo", id}).out == "There is nothing to undo.\n");
+    redo({id});
+    check_tree(after);
+    undo({id});
+    check_tree(before);
   }
 }
 
@@ -65,9 +70,12 @@ TEST_CASE_METHOD(RandomTrees, "undo of several random runs at once finds the tre
     const std::string before = tree();
     const std::string first = change(seed, 0);
     for (const int round : {1, 2}) change(seed, round);
+    const std::string after = tree();
     const Json done = box.ctl(Words{"undo", "--json", "--since", first} + session).json();
     CHECK(done["left"].dump() + done["gaps"].dump() == "[][]");
     check_tree(before);
+    redo(Words{"--since", first} + session);
+    check_tree(after);
   }
 }
 
@@ -86,6 +94,20 @@ TEST_CASE_METHOD(RandomTrees, "undo of one random run after another finds each e
       check_tree(before);
     }
   }
+}
+
+TEST_CASE("no mix of runs, edits, undos, redos and kills loses a content, even on a small disk",
+          "[promise-9]") {
+  Sandbox box;
+  if (box.bare("unshare -Ucm true").status != 0) return skip("no user namespace for a small disk");
+  int removed_by_undo = 0;
+  for (int seed = 1; seed <= seeds() / 2; ++seed) {
+    const Finished trial = box.bare("unshare -Ucm --keep-caps undo-trial " + std::to_string(seed) + " 50");
+    CAPTURE(seed, trial.err);
+    REQUIRE(trial.status == 0);
+    removed_by_undo += std::stoi(trial.out);
+  }
+  CHECK(removed_by_undo > 0);
 }
 
 }  // namespace

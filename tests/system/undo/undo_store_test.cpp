@@ -38,9 +38,10 @@ TEST_CASE_METHOD(Undoing, "undo gives a file back under all its names") {
 
 TEST_CASE_METHOD(Undoing, "a run that hides its changes in a closed directory is partly undoable") {
   box.prepare("mkdir d; echo old > d/f");
-  const Finished ran = box.run(GENERATE("ln d/f g; chmod 0 d; chmod 600 g", "chmod 100 d; mv d e"));
+  const Finished ran =
+      box.run(GENERATE("ln d/f g; chmod 0 d; chmod 600 g", "chmod 100 d; mv d e; chmod 400 e/f"));
   CHECK(ran.result["undo"].text() == "partly");
-  CHECK(box.ctl({"undo", ran.result["run"].text()}).status == 1);
+  CHECK(box.ctl({"undo", ran.result["run"].text(), "--force"}).status == 1);
   CHECK(box.bare("cat d/f e/f").out == "old\n");
 }
 
@@ -74,6 +75,70 @@ TEST_CASE_METHOD(Undoing, "a run past undo's size goes on, and is partly undoabl
   CHECK(undone.status == 1);
   CHECK_THAT(undone.err, mentions("undo.maxMegabytes"));
   CHECK(text_of("edited") + text_of("small") == "run\nold\n");
+}
+
+TEST_CASE_METHOD(Undoing, "a file that is opened for writing and not changed costs nothing") {
+  box.prepare("seq 100000 > db");
+  const Finished ran = box.run("exec 3<> db; touch db-journal; rm db-journal");
+  CHECK(ran.result["undo"].text() == "unchanged");
+  CHECK(box.bare("ls " + store).out.empty());
+}
+
+TEST_CASE_METHOD(Undoing, "equal content is stored once") {
+  for (const char* name : {"a", "b", "c"}) {
+    box.prepare(std::string("yes | head -c 1000000 > ") + name);
+    run(std::string("rm ") + name);
+  }
+  CHECK(eventually([&] { return kilobytes_stored() < 1500; }));
+  undo({"--since", "r1"});
+  CHECK(box.bare("cat a b c | wc -c").out == "3000000\n");
+}
+
+TEST_CASE_METHOD(Undoing, "an append is kept as a length, until the old bytes come within reach") {
+  box.prepare("seq 200000 > log");
+  const std::string before = tree();
+  const std::string then = GENERATE(
+      "", "os.ftruncate(fd, 5)", "import fcntl; fcntl.fcntl(fd, fcntl.F_SETFL, 0); os.pwrite(fd, b'x', 0)",
+      "import ctypes; assert ctypes.CDLL(None).fallocate(fd, 3, ctypes.c_long(0), ctypes.c_long(4096)) == 0",
+      "open('log', 'r+').write('x')", "os.unlink('log')", "os.rename('log', 'old')");
+  CAPTURE(then);
+  const std::string id =
+      run(act("fd = os.open('log', O_WRONLY | os.O_APPEND); os.write(fd, b'more')\n" + then));
+  CHECK((kilobytes_stored() < 100) == (then.empty() || then.starts_with("os.rename")));
+  const std::string after = tree();
+  undo({id});
+  CHECK(tree() == before);
+  redo({id});
+  CHECK(tree() == after);
+}
+
+TEST_CASE_METHOD(
+    Undoing, "a removed file that is open elsewhere is moved to the store, and lost if it changes there") {
+  box.prepare("seq 200000 > pack");
+  const std::string inode = box.bare("stat -c %i pack").out;
+  Child editor = box.start_bare("exec 3<> pack; echo; read line; printf \"$line\" >&3");
+  editor.read_line();
+  const std::string id = run("rm pack");
+  CHECK(box.bare("stat -c %i " + store + "/" + id + "/1").out == inode);
+  const bool is_changed = GENERATE(false, true);
+  editor.finish(is_changed ? "x\n" : "\n");
+  is_changed ? check_refusal(id, "a program that had it open has changed it") : undo({id});
+  CHECK(has("pack") == !is_changed);
+}
+
+TEST_CASE_METHOD(Undoing, "the session that uses most gives way, and what redo needs stays", "[promise-9]") {
+  undo({run("echo made > f", open_session(box, "big"))});
+  const std::string small = run("touch g", open_session(box, "small"));
+  const Words big{run("touch h", {"--session", "big"}), run("touch i", {"--session", "big"})};
+  box.ctl({"shutdown"});
+  // The journals are holes, and take no room.
+  box.prepare("truncate -s 5G " + journal_of(big[0]) + " " + journal_of(big[1]));
+  box.daemon();
+  CHECK(eventually([&] { return !exists(journal_of(big[0])); }));
+  CHECK(exists(journal_of(big[1])));
+  undo({small});
+  redo({"r1"});
+  CHECK(text_of("f") == "made\n");
 }
 
 TEST_CASE_METHOD(Undoing, "what is kept for undo expires") {
@@ -130,12 +195,12 @@ sed "s|/WORKSPACE|$PWD|" "$FIXTURE-journal" > "$KEPT/journal"
 echo after > edited; touch -d @1100000000 edited made undone)");
   CHECK(changes({"r41"}) == Words{"modified edited", "removed folder", "removed folder/link", "removed huge",
                                   "created made", "created undone"});
-  const Finished undone = box.ctl({"undo", "r41"});
+  const Finished undone = box.ctl({"undo", "r41", "."});
   CHECK(undone.status == 1);
   CHECK_THAT(undone.out, mentions("huge: its content was not kept"));
   CHECK(box.bare("ls; cat folder/link; stat -c '%a %Y' edited; stat -c %a folder").out ==
         "edited\nfolder\nundone\nbefore\n600 1000000000\n750\n");
-  box.prepare("sed -i '1s/:1,/:2,/' " + journal_of("r41"));
+  box.prepare("sed -i '1s/:1,/:3,/' " + journal_of("r41"));
   CHECK_THAT(box.ctl({"undo", "r41"}).err, mentions("from a newer sbx"));
 }
 

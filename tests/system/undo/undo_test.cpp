@@ -71,10 +71,15 @@ TEST_CASE_METHOD(Undoing, "undo leaves and names what has changed since, unless 
     CHECK_THAT(undone.out, mentions(name + ": it has changed since the run"));
     CHECK(text_of(name) == "mine\n");
   }
+  CHECK(text_of("plain") == "run\n");
+  const std::string mine = tree();
+  undo({id, "plain"});
   CHECK(text_of("plain") == "old\n");
   undo({id, "--force"});
   CHECK(text_of("edited") + text_of("gone") == "old\nold\n");
   CHECK(!has("made"));
+  redo({id});
+  CHECK(tree() == mine);
 }
 
 TEST_CASE_METHOD(Undoing, "a dry run of undo changes nothing, and foresees what will be left") {
@@ -82,9 +87,9 @@ TEST_CASE_METHOD(Undoing, "a dry run of undo changes nothing, and foresees what 
   const std::string id = run("mkdir new; touch new/f; mv home/f moved; rm g");
   box.prepare("touch new/mine; rmdir home");
   const Words before = box.snapshot();
-  const Finished dry = box.ctl({"undo", id, "--dry-run", "--json"});
+  const Finished dry = box.ctl({"undo", id, ".", "--dry-run", "--json"});
   CHECK(box.snapshot() == before);
-  const Finished real = box.ctl({"undo", id, "--json"});
+  const Finished real = box.ctl({"undo", id, ".", "--json"});
   CHECK(dry.status == 1);
   CHECK(real.status == 1);
   for (const char* key : {"restored", "removed", "left"})
@@ -134,8 +139,9 @@ TEST_CASE_METHOD(Undoing, "an undo that is killed again and again loses nothing"
       "done; chmod 555 gone");
   const std::string before = tree();
   const std::string id =
-      run("chmod 755 gone; rm -r gone; mv moved there; for f in edited/*; do echo > $f; done");
-  for (const char* sign : {"edited/1", "edited/250", "gone/1", "moved/1"}) {
+      run("chmod 755 gone; rm -r gone; mkdir there; mv moved/* there; for f in edited/*; do echo > $f; done");
+  const std::string after = tree();
+  for (const char* sign : {"there/1", "edited/1", "edited/250", "gone/1", "moved/1"}) {
     Child undoing = box.start_ctl({"undo", id, "--json"});
     const std::string line = R"({"undo":")" + box.workspace + "/" + sign + '"';
     REQUIRE(eventually([&] { return read_file(journal_of(id)).find(line) != std::string::npos; }));
@@ -144,6 +150,8 @@ TEST_CASE_METHOD(Undoing, "an undo that is killed again and again loses nothing"
   }
   undo({id});
   CHECK(tree() == before);
+  redo({id, "--force"});
+  CHECK(tree() == after);
 }
 
 TEST_CASE_METHOD(Undoing, "undo takes back what git did") {
@@ -192,11 +200,65 @@ TEST_CASE_METHOD(Undoing, "undo waits for a run's end, and leaves what the user 
   running.write_line("");
   await_told("held", R"("type":"file","mode":420,"size":4)");
   CHECK(running.finish("\n").status == 0);
-  CHECK(box.ctl({"undo", id}).status == 1);
+  CHECK(box.ctl({"undo", id, "."}).status == 1);
   CHECK(text_of("edited") == "mine\n");
   CHECK(text_of("again") == "mine\nrun\n");
   CHECK(text_of("brief") == "mine\n");
   CHECK(text_of("plain") + text_of("held") == "old\nold\n");
+}
+
+TEST_CASE_METHOD(Undoing, "last is the latest run here that changed something and is not yet undone") {
+  box.prepare(
+      "echo a > a; echo b > b; git add a; git -c user.name=n -c user.email=n@example.test commit -qm a");
+  run("rm a");
+  run("rm b");
+  run("true");
+  box.prepare("git update-index --really-refresh -q || true; cd $OUTSIDE; sbxctl run -c 'touch elsewhere'");
+  CHECK(changes({"last"}) == Words{"removed b"});
+  undo({"last"});
+  CHECK((has("b") && !has("a")));
+  undo({"last"});
+  CHECK(has("a"));
+  CHECK_THAT(box.ctl({"undo", "last"}).err, mentions("no run in this workspace has changes"));
+  redo({"last"});
+  CHECK((has("b") && !has("a")));
+  CHECK_THAT(box.ctl({"log"}).out,
+             Catch::Matchers::Matches(
+                 "[^]*changed files, [0-9]+ ms: set -e.{1,2}rm b[^]*clean, [0-9]+ ms: set -e.{1,2}true[^]*"));
+}
+
+TEST_CASE_METHOD(Undoing, "a look with git is no change, and hinders no undo") {
+  box.prepare(
+      "git config user.name n; git config user.email n@example.test; echo 1 > f; git add f; git commit -qm "
+      "one");
+  const std::string id = run("echo 2 > f; git commit -qam two");
+  box.prepare("touch -d @1000 f");
+  CHECK(box.run("git status").result["undo"].text() == "unchanged");
+  undo({id});
+  CHECK(box.bare("git log --format=%s; git status --short").out == "one\n");
+}
+
+TEST_CASE_METHOD(Undoing, "changes folds git's internals and dependency folders") {
+  box.prepare("git config user.name n; git config user.email n@example.test; git checkout -qb main");
+  const std::string id =
+      run("touch f; git add f; git commit -qm one; mkdir -p node_modules/x; touch node_modules/x/{a,b}");
+  const std::string shown = box.ctl({"changes", id}).out;
+  CHECK_THAT(shown, mentions(".git/ (1 commit on main)") && mentions("node_modules/ (4 paths: 4 created)"));
+  CHECK(std::ranges::count(shown, '\n') == 3);
+  CHECK_THAT(box.ctl({"changes", id, "node_modules"}).out, mentions("node_modules/x/a"));
+}
+
+TEST_CASE_METHOD(Undoing, "a rename is undone by a rename") {
+  box.prepare("mkdir -p d/deep; for n in $(seq 100); do echo $n > d/deep/$n; done; echo f > f");
+  const std::string inodes = "stat -c %i d/deep d/deep/1 f";
+  const std::string before = box.bare(inodes).out;
+  const std::string id =
+      run(std::string("mv f g; mv d e; ") + GENERATE("", "mkdir d; touch d/new", "touch e/new"));
+  CHECK(read_file(journal_of(id)).find("deep/1") == std::string::npos);
+  box.prepare("touch e/deep/mine");
+  undo({id});
+  CHECK(box.bare(inodes).out == before);
+  CHECK(box.bare("ls -A . d; ls d/deep/mine").out == ".:\n.git\nd\nf\n\nd:\ndeep\nd/deep/mine\n");
 }
 
 TEST_CASE_METHOD(Undoing, "changes and undo tell of a run that is not known") {

@@ -6,10 +6,11 @@
 namespace sbx {
 
 // A failure here means that what a release has kept could no longer be undone.
-TEST_CASE("each line of a journal of version 1 is read and written back", "[undo]") {
+TEST_CASE("each line of a journal is read and written back", "[undo]") {
   const std::string line = GENERATE(
-      R"({"sbxUndo":1,"run":"r4","session":"app","expires":1800000000000})",
-      R"({"before":"/a","type":"absent"})",
+      R"({"sbxUndo":2,"run":"r4","session":"app","expires":1800000000000,"lifetime":5,"workspace":"/a","by":"undo"})",
+      R"({"appended":3,"tail":-7})", R"({"held":3})", R"({"intact":3})", R"({"shared":"/a"})",
+      R"({"restored":1,"changed":2,"was":3,"wasChanged":4})", R"({"before":"/a","type":"absent"})",
       R"({"before":"/a","type":"file","mode":420,"size":3,"modified":5,"owner":1,"group":2,"inode":7,"object":1})",
       R"({"after":"/a","type":"link","mode":511,"size":0,"modified":0,"owner":1,"group":2,"inode":7,"object":0,"target":"b"})",
       R"({"lost":3})", R"({"gap":"the disk is full"})", R"({"undo":"/a","step":"writing"})");
@@ -29,7 +30,7 @@ TEST_CASE("a journal's line keeps any name and the widest numbers", "[undo]") {
 }
 
 TEST_CASE("a journal of a later version or with a relative path is not read", "[undo]") {
-  CHECK(rpc_error_of([] { journal::parse(R"({"sbxUndo":2})"); }) == Holding{"unsupported-protocol"});
+  CHECK(rpc_error_of([] { journal::parse(R"({"sbxUndo":3})"); }) == Holding{"unsupported-protocol"});
   CHECK_THROWS_AS(journal::parse(R"({"before":"a","type":"absent"})"), RpcError);
 }
 

@@ -7,16 +7,17 @@ namespace sbx {
 namespace {
 
 bool keeps(const Policy& policy, std::string_view path) {
-  return policy.undo_scope.decide(path, Access::write).allowed;
+  const Decision decision = policy.undo_scope.decide(path, Access::write);
+  return decision.allowed && decision.rule->origin.empty();
 }
 
 }  // namespace
 
-TEST_CASE_METHOD(FakeAccount, "undo keeps all but temporary directories and caches", "[undo]") {
+TEST_CASE_METHOD(FakeAccount, "undo keeps every change but in temporary directories and caches", "[undo]") {
   const Policy policy = resolve();
   for (const char* path : {"/home/u/app/a", "/home/u/app/.git/index", "/home/u/notes", "/srv/a"})
     CHECK(keeps(policy, path));
-  for (const char* path : {"/tmp/a", "/var/tmp/a", "/tmp/sbx-1-mine/a", "/dev/null", "/home/u/.cache/a",
+  for (const char* path : {"/tmp/a", "/var/tmp/a", "/tmp/sbx-1-mine/a", "/dev/null", "/home/u/.cache/sbx/a",
                            "/home/u/.npm/_cacache/a"})
     CHECK_FALSE(keeps(policy, path));
   CHECK_FALSE(keeps(resolve(R"({"undo": {"enabled": false}})"), "/home/u/app/a"));
