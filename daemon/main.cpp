@@ -16,6 +16,7 @@
 #include "platform/posix/process.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "platform/posix/system_error.hpp"
+#include "platform/tree/process_tree.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/message.hpp"
@@ -52,7 +53,7 @@ void prepare_process() {
   fill_standard_descriptors();
   check(::chdir("/"), "chdir");
   ::umask(077);
-  for (const int signal : {SIGPIPE, SIGXFSZ, SIGHUP}) set_signal_action(signal, SIG_IGN);
+  for (const int signal : {SIGPIPE, SIGXFSZ, SIGHUP, SIGUSR1}) set_signal_action(signal, SIG_IGN);
   // A run takes six descriptors, and a connection two. Commands inherit this limit, so it is no higher than
   // that needs.
   raise_descriptor_limit(16384);
@@ -62,6 +63,9 @@ void prepare_process() {
 void handle_signals(Broker& broker) {
   for (const int signal : {SIGTERM, SIGINT})
     broker.loop.on_signal(signal, [&broker] { broker.shut_down([] {}); });
+  broker.loop.on_signal(SIGUSR1, [&broker] {
+    if (!broker.server.is_reachable()) broker.shut_down([] {});
+  });
   broker.loop.on_signal(SIGHUP, [&broker] {
     const json::object all_sessions;
     handle::reload_policy(broker, Fields(all_sessions), Responder({}, nullptr));
@@ -87,8 +91,9 @@ int serve(const Options& options, const Activation& activation, const ActivatedS
   ::chmod(paths.places.state.c_str(), 0700);
   make_private_directory(paths.places.state);
   open_log(paths.places.state + "/sbxd.log", !options.detach);
-  const LivenessLock life(child_path(paths.places.state, base_name(paths.temporary_prefix)) + "alive");
-  paths.has_living_predecessor = life.is_shared;
+  const Fd life =
+      take_liveness_lock(child_path(paths.places.state, base_name(paths.temporary_prefix)) + "alive");
+  succeed_other_daemons(paths.places.home);
 
   Broker broker(paths, std::move(lock), std::chrono::seconds(options.idle_seconds));
   handle_signals(broker);

@@ -78,7 +78,8 @@ SessionRequest session_of(const Arguments& arguments, const Fields& event) {
         default_workspace(host_disk(), real_path(project), real_path(find_places(session.environment).home));
   }
   session.directory = tidy_path(event.absolute_path("cwd"));
-  return project.starts_with('/') ? guard_project(std::move(session), real_path(project)) : session;
+  if (project.starts_with('/')) guard_project(session, real_path(project));
+  return session;
 }
 
 std::vector<std::string> runner_for(const SessionRequest& session) {

@@ -63,13 +63,11 @@ void deny_writing(const SessionRequest& session, const std::string& path) {
 
 }  // namespace
 
-SessionRequest guard_project(SessionRequest session, const std::string& project) {
+void guard_project(const SessionRequest& session, const std::string& project) {
   const std::vector<std::string> paths = settings_paths(session, project);
-  if (paths.empty()) return session;
+  if (paths.empty()) return;
   Client client = connect();
-  // Claude Code's shell has another environment than its hooks, which could pick another session.
   const json::object opened = client.call("session.open", to_json(session));
-  session.name = Fields(opened).text("name");
   const bool judges_names = Fields(opened).text("backend") != "bubblewrap";
   FileRules rules = file_rules_of(client, session);
   for (const std::string& path : paths) {
@@ -78,7 +76,6 @@ SessionRequest guard_project(SessionRequest session, const std::string& project)
     rules = file_rules_of(client, session);
     if (can_be_planted(rules, path)) block(session, path, "a rule outranks the denial");
   }
-  return session;
 }
 
 }  // namespace sbx::ctl

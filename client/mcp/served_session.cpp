@@ -11,8 +11,17 @@ namespace sbx::mcp {
 
 Client ServedSession::open() {
   Client client = ctl::connect(Socket::broker);
-  const json::object opened =
-      request_.name ? named_.open(client, request_) : client.call("session.open", to_json(request_));
+  if (request_.name && was_joined_ != false) {
+    try {
+      client.call("session.show", to_json(request_));
+      was_joined_ = true;
+    } catch (const RpcError& error) {
+      // Once the user has closed it, this server's own options would open a different one.
+      if (error.fault() != Fault::unknown_session || was_joined_) throw;
+      was_joined_ = false;
+    }
+  }
+  const json::object opened = client.call("session.open", to_json(request_));
   const Fields session(opened);
   settle_in(session.text("workspace"));
   follow(client, session.text("name"));
@@ -60,23 +69,13 @@ void ServedSession::take_events() {
 
 void ServedSession::take_event(const Fields& event) {
   const std::string kind = event.text("event");
-  if (kind == "policy-changed") {
-    note_policy(event.text("policy"));
-    note_terms();
-  }
+  if (kind == "policy-changed") note_policy(event.text("policy"));
   if (kind == "job-ended" || (kind == "run-finished" && event.object("result").integer("leftRunning") == 0))
     own_runs_.erase(event.text("run"));
   if (kind != "violation") return;
   const auto run = own_runs_.find(event.text("run"));
   if (run != own_runs_.end() && run->second.size() < max_violations)
     run->second.push_back(event.object("violation").raw());
-}
-
-/// At once, since the daemon may be gone by the next call.
-void ServedSession::note_terms() {
-  if (!request_.name) return;
-  if (auto client = Client::connect_if_running(Socket::broker, request_.environment))
-    named_.note(Fields(client->call("session.show", {{"session", name_}})));
 }
 
 void ServedSession::note_policy(const std::string& identity) {

@@ -6,7 +6,6 @@
 
 #include "client/client.hpp"
 #include "client/mcp/mcp_tools.hpp"
-#include "client/mcp/named_session.hpp"
 #include "protocol/messages/session_request.hpp"
 
 namespace sbx::mcp {
@@ -48,11 +47,10 @@ class ServedSession {
   void settle_in(const std::string& workspace);
   void follow(const Client& client, const std::string& name);
   void take_event(const Fields& event);
-  void note_terms();
   void note_policy(const std::string& identity);
 
   SessionRequest request_;
-  NamedSession named_;
+  std::optional<bool> was_joined_;  ///< Whether another opened the session.
   std::string name_;
   std::optional<Client> events_;
   McpTools offer_;

@@ -72,13 +72,7 @@ function granting(effect: "allow" | "deny"): Verb {
 }
 
 async function revoke(sandbox: Sandbox, [id = ""]: (string | undefined)[]): Promise<string[]> {
-  const change = await sandbox.use(() => {
-    if (!sandbox.isFixed(id)) return sandbox.admin.revoke(id);
-    throw new Error(
-      `${id} became part of the session's policy when the daemon started again, and holds until this ` +
-        "conversation ends. For a path, /sandbox allow sets it aside",
-    );
-  });
+  const change = await sandbox.use(() => sandbox.admin.revoke(id));
   return [`${id} is revoked.`, ...describeEnded(change)];
 }
 

@@ -12,8 +12,7 @@ import {
   type SessionOptions,
   printable,
 } from "../typescript/src/index.ts";
-import { type Choices, choicesOf, fitsInPolicy, openingPolicy, secondsLeft } from "./choices.ts";
-import { withoutFileCommands } from "./file-commands.ts";
+import { declaredFileCommands, withoutFileCommands } from "./file-commands.ts";
 import { explain } from "./own-words.ts";
 import { guardProjectCode } from "./project-code.ts";
 import { askUser } from "./questions.ts";
@@ -30,7 +29,7 @@ export class Sandbox {
   readonly parent = process.env[parentVariable];
   readonly admin = new Admin();
   readonly #client = new Client();
-  /** Only `#openWith` opens it: a run that did would know nothing of the user's choices. */
+  /** Only `#openWith` opens it: a run that did would lack its policy. */
   readonly #session: Session;
   readonly #firstProfile: string | undefined;
   readonly #context: ExtensionContext;
@@ -58,7 +57,7 @@ export class Sandbox {
     return this.#context.hasUI && this.parent === undefined;
   }
 
-  /** Every use goes through here, since the daemon may be a new one that knows nothing of us. */
+  /** Every use goes through here, since the session may not be open. */
   async use<Result>(act: (session: Session, info: SessionInfo) => Result | Promise<Result>): Promise<Result> {
     try {
       const opening = this.#lastOpening.then(() => this.#open());
@@ -77,11 +76,6 @@ export class Sandbox {
     return this.use(async (session) => withoutFileCommands((await session.describe()).description));
   }
 
-  /** Whether the session's own policy repeats that denial, so that revoking it would change nothing. */
-  isFixed(grant: string): boolean {
-    return choicesOf.get(this.name)?.fixed.includes(grant) ?? false;
-  }
-
   /** For where nothing depends on it: whatever does will fail with the same error. */
   async prepare(): Promise<string | undefined> {
     return this.use(() => undefined).catch((error: unknown) => (error as Error).message);
@@ -95,10 +89,8 @@ export class Sandbox {
     this.admin.close();
     this.#client.close();
     if (keepSession) return;
-    choicesOf.delete(this.name);
     if (!this.#everOpened) return;
-    // If the daemon has gone then so has the session, and none is started just to hear that.
-    const closer = new Client({ daemon: false });
+    const closer = new Client();
     await closer
       .session({ name: this.name })
       .close()
@@ -135,45 +127,15 @@ export class Sandbox {
   }
 
   async #openOwn(): Promise<SessionInfo> {
-    const choices = choicesOf.get(this.name);
-    const found = await this.#session.open().catch((error: unknown) => {
-      if (!(error instanceof SbxError && error.code === "unknown-session")) throw error;
-      if (choices) choices.denials = choices.denials.filter((denial) => secondsLeft(denial) !== 0);
-    });
-    if (found && choices?.opening === String(found.temporaryDirectory)) {
+    try {
+      const found = await this.#session.open();
       this.#everOpened = true;
-      return found.policy === choices.policy ? found : this.#remember(found, choices.fixed);
+      return found;
+    } catch (error) {
+      if (!(error instanceof SbxError && error.code === "unknown-session")) throw error;
     }
-    const fixed = choices ? await this.#restore(choices) : await this.#begin();
-    return this.#remember(await this.#session.open(), fixed);
-  }
-
-  async #begin(): Promise<string[]> {
-    const info = await this.#openWith({ policyText: openingPolicy([]) });
-    await guardProjectCode(this.admin, info, this.#context.cwd);
-    return [];
-  }
-
-  /** A sub-agent can run from the moment that the session opens, so the request itself is as narrow. */
-  async #restore({ workspace, profile, denials }: Choices): Promise<string[]> {
-    await this.#openWith({ workspace, profile, policyText: openingPolicy(denials) });
-    const fixed = [];
-    // Only as grants do they beat an equal grant for always, and only so can a socket be denied.
-    for (const denial of denials) {
-      const seconds = secondsLeft(denial);
-      if (seconds === 0) continue;
-      const { id } = await this.admin.deny(this.name, denial.operation, denial.target, { seconds });
-      if (fitsInPolicy(denial)) fixed.push(id);
-    }
-    return fixed;
-  }
-
-  async #remember(info: SessionInfo, fixed: string[]): Promise<SessionInfo> {
-    const { temporaryDirectory, policy, workspace, profile } = info;
-    const { grants } = await this.admin.grants(this.name);
-    const denials = grants.filter((grant) => grant.effect === "deny" && grant.scope === "session");
-    const opening = String(temporaryDirectory);
-    choicesOf.set(this.name, { opening, policy, workspace, profile, denials, fixed });
-    return info;
+    const policyText = JSON.stringify({ version: 1, commands: { declared: declaredFileCommands } });
+    await guardProjectCode(this.admin, await this.#openWith({ policyText }), this.#context.cwd);
+    return this.#session.open();
   }
 }

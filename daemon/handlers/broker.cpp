@@ -8,7 +8,8 @@ namespace sbx {
 
 Broker::Broker(DaemonPaths where, Fd lock, Clock::duration idle_limit)
     : paths(std::move(where)),
-      sessions(loop, paths, backends, events, open_sessions, grants, policy_changes, idle_limit),
+      sessions(loop, paths, backends, events, open_sessions, grants, policy_changes, session_records,
+               idle_limit),
       runs({loop, paths, children, ledger, events, open_sessions, approvals, undo, snapshots, spares,
             [this](Run& run) { return std::make_unique<InsideServer>(loop, actions, run); }},
            jobs),

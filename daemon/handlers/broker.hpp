@@ -6,6 +6,7 @@
 #include "daemon/rpc/server.hpp"
 #include "daemon/runs/runs.hpp"
 #include "daemon/runs/spare_attempts.hpp"
+#include "daemon/sessions/session_records.hpp"
 #include "daemon/sessions/sessions.hpp"
 #include "daemon/startup/backends.hpp"
 #include "daemon/undo/snapshots.hpp"
@@ -32,7 +33,8 @@ struct Broker {
   Ledger ledger{loop, paths, undo.last_run()};
   Events events{ledger};
   SessionTable open_sessions;
-  PolicyChanges policy_changes{loop, events, open_sessions, grants};
+  SessionRecords session_records{paths};
+  PolicyChanges policy_changes{loop, events, open_sessions, grants, session_records};
   Grants grants{loop, paths, ledger, events, open_sessions, policy_changes};
   Sessions sessions;
   Approvals approvals{loop, children, ledger, events, open_sessions, grants, policy_changes};

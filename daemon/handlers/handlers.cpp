@@ -6,6 +6,7 @@
 
 #include "policy/lists.hpp"
 #include "policy/text.hpp"
+#include "protocol/messages/session_request.hpp"
 #include "protocol/rpc/message.hpp"
 #include "protocol/rpc/methods.hpp"
 
@@ -81,6 +82,27 @@ json::object hello(const Fields& params, Socket socket) {
           {"capabilities", json::array(capabilities.begin(), capabilities.end())}};
 }
 
+/// Whichever method names a session that an earlier daemon had, it finds that session as it was.
+void call_with_session(Broker& broker, Handler* handler, const Fields& params, const Responder& responder) {
+  const bool may_name = params.has("session") && handler != handle::close_session &&
+                        handler != handle::read_ledger && handler != handle::list_runs &&
+                        handler != handle::subscribe;
+  const json::value* named = may_name ? &params.raw().at("session") : nullptr;
+  if (const json::object* options = named != nullptr ? named->if_object() : nullptr) {
+    named = options->if_contains("name");
+    if (named != nullptr && named->is_string() &&
+        !broker.session_records.has(std::string(named->get_string())))
+      named = options->if_contains("parent");
+  }
+  const std::string name = named != nullptr && named->is_string() ? std::string(named->get_string()) : "";
+  if (name.empty() || name.starts_with('.') || name.find('/') != std::string::npos ||
+      broker.open_sessions.named(name))
+    return handler(broker, params, responder);
+  broker.sessions.restore(
+      name, read_environment(params, "env"), responder.then(),
+      [&broker, handler, copy = params.raw(), responder] { handler(broker, Fields(copy), responder); });
+}
+
 }  // namespace
 
 Connection::Service serve_methods(Broker& broker, Socket socket) {
@@ -94,7 +116,7 @@ Connection::Service serve_methods(Broker& broker, Socket socket) {
       if (!greeted && handler != nullptr)
         throw RpcError(Fault::hello_required, R"(first call hello with {"protocol": 1})");
       message.fields().only(method.fields.empty() ? std::vector<std::string>() : split(method.fields, ' '));
-      if (handler != nullptr) return handler(broker, message.fields(), responder);
+      if (handler != nullptr) return call_with_session(broker, handler, message.fields(), responder);
       responder.reply(hello(message.fields(), socket));
       greeted = true;
     });

@@ -28,9 +28,9 @@ void answer_from_files(Broker& broker, PolicySource source, const Responder& res
       [result, source = std::move(source), answer = std::move(answer),
        grants = broker.grants.all()]() mutable {
         const LoadedPolicy loaded = source.load();
-        std::erase_if(
-            grants, [&](const Grant& grant) { return !is_saved_for(grant, source.workspace(), loaded.git); });
-        *result = answer(source, loaded, with_grants(loaded.policy, grants, host_disk()));
+        std::erase_if(grants, [&](const Grant& grant) { return !loaded.project.is_under(grant); });
+        *result = answer(source, loaded,
+                         with_grants(loaded.policy, loaded.project.in_all_work_trees(grants), host_disk()));
       },
       responder.then([result, responder] { responder.reply(std::move(*result)); }));
 }

@@ -39,7 +39,10 @@ void list_sessions(Broker& broker, const Fields&, const Responder& responder) {
   json::array sessions;
   for (const auto& session : broker.open_sessions.list())
     sessions.push_back(describe_session(broker, *session));
-  responder.reply({{"sessions", std::move(sessions)}});
+  std::vector<std::string> remembered = broker.session_records.names();
+  std::erase_if(remembered,
+                [&](const std::string& name) { return broker.open_sessions.named(name) != nullptr; });
+  responder.reply({{"sessions", std::move(sessions)}, {"remembered", encode_bytes(remembered)}});
 }
 
 void show_session(Broker& broker, const Fields& params, const Responder& responder) {
@@ -56,8 +59,9 @@ void describe(Broker& broker, const Fields& params, const Responder& responder) 
 }
 
 void close_session(Broker& broker, const Fields& params, const Responder& responder) {
-  const auto session = broker.sessions.require(read_session_request(params));
-  broker.sessions.close(session, [responder, name = session->name()] { responder.reply({{"name", name}}); });
+  broker.sessions.close(read_session_request(params), [&broker, responder](const std::string& name) {
+    broker.ledger.when_written([responder, name] { responder.reply({{"name", name}}); });
+  });
 }
 
 }  // namespace handle

@@ -44,40 +44,70 @@ bool is_full(const std::string& directory) {
 Ledger::Ledger(EventLoop& loop, const DaemonPaths& paths, std::int64_t last_id)
     : loop_(loop),
       file_(paths.places.state + "/ledger.db"),
-      denials_marker_(paths.places.state + "/has-saved-denials"),
+      denials_marker_(child_path(paths.places.state, denials_marker)),
+      daemon_(paths.runtime_directory),
       ids_{last_id, last_id} {
   try {
-    open(paths);
+    open();
   } catch (const std::exception& error) {
     store_.reset();
-    saved_grants_.clear();
-    problem_ =
-        describe(error.what()) + " It is left as it is: mend that or move it away, then run: sbxctl shutdown";
-    log_error(problem_);
+    saved_.clear();
     if (host_disk().exists(denials_marker_)) {
       throw std::runtime_error(describe(error.what()) +
                                " Your saved denials are in it, so nothing can run. Mend it, or move it " +
                                "away and make them again.");
     }
+    if (dynamic_cast<const NewerLedger*>(&error) != nullptr) throw std::runtime_error(describe(error.what()));
+    note_failure(error);
+    if (store_) ids_.limit = store_->reserve_ids(ids_.last + ids_at_a_time) + ids_.last + ids_at_a_time;
   }
+  first_grants_ = saved_;
   last_earlier_id_ = ids_.last;
   thread_ = std::thread([this] { work(); });
 }
 
-void Ledger::open(const DaemonPaths& paths) {
+void Ledger::open() {
   if (FileStatus status{};
       host_disk().exists(denials_marker_) && ::stat(file_.c_str(), &status) == 0 && status.st_size == 0) {
     throw std::runtime_error("it has been emptied");
   }
-  store_.emplace(file_, paths.runtime_directory);
-  if (!paths.has_living_predecessor) lost_runs_ = store_->begun_runs();
-  saved_grants_ = store_->grants();
-  if (std::ranges::find(saved_grants_, Effect::deny, &Grant::effect) == saved_grants_.end())
-    ::unlink(denials_marker_.c_str());
+  store_.emplace(file_, daemon_);
+  lost_runs_ = store_->begun_runs();
+  saved_ = store_->grants();
+  unmark_denials();
   if (const std::int64_t behind = ids_.last - store_->reserve_ids(0); behind > 0) store_->reserve_ids(behind);
   ids_.last = store_->reserve_ids(ids_at_a_time);
   ids_.limit = ids_.last + ids_at_a_time;
   since_pruning_ = entries_between_prunings;
+}
+
+void Ledger::unmark_denials() const {
+  if (std::ranges::find(saved_, Effect::deny, &Grant::effect) == saved_.end())
+    ::unlink(denials_marker_.c_str());
+}
+
+/// A damaged file is put aside for the user, and a new one takes its place.
+void Ledger::note_failure(const std::exception& error) {
+  std::string problem = describe(error.what()) + " Runs are not being recorded.";
+  if (dynamic_cast<const sqlite::Damage*>(&error) != nullptr) {
+    const std::string aside = file_ + ".damaged-" + std::to_string(wall_time_now());
+    for (const char* suffix : {"", "-wal", "-shm"})
+      ::rename((file_ + suffix).c_str(), (aside + suffix).c_str());
+    try {
+      store_.emplace(file_, daemon_);
+      for (const Grant& grant : saved_) store_->save_grant(grant);
+      store_->reserve_ids(highest_id_ == 0 ? 0 : highest_id_ + (2 * ids_at_a_time));
+      problem = "The ledger was damaged (" + std::string(error.what()) + "). It is now " + aside +
+                ", and a new one was begun.";
+      const std::scoped_lock lock(mutex_);
+      replacement_ = problem;
+    } catch (const std::exception& next) {
+      problem = describe(next.what()) + " Runs are not being recorded.";
+    }
+  }
+  const std::scoped_lock lock(mutex_);
+  if (problem != problem_) log_error(problem);
+  problem_ = problem;
 }
 
 std::string Ledger::describe(const std::string& cause) const {
@@ -96,7 +126,7 @@ std::string Ledger::new_id(char prefix) {
     ids_ = {std::max(ids_.last, next_ids_->last), next_ids_->limit};
     next_ids_.reset();
   }
-  ++ids_.last;
+  highest_id_ = ++ids_.last;
   if (ids_.last % (ids_at_a_time / 4) == 0 && (!next_ids_ || next_ids_->limit <= ids_.last))
     reserve_more_ids();
   return prefix + std::to_string(ids_.last);
@@ -122,15 +152,22 @@ void Ledger::when_written(Callback then) {
 
 void Ledger::save_grant(const Grant& grant, Done done) {
   use(
-      [grant, marker = denials_marker_](Store& store) {
-        if (grant.effect == Effect::deny) ::fsync(open_file(marker, O_WRONLY | O_CREAT, 0600).get());
+      [this, grant](Store& store) {
+        if (grant.effect == Effect::deny) ::fsync(open_file(denials_marker_, O_WRONLY | O_CREAT, 0600).get());
         store.save_grant(grant);
+        saved_.push_back(grant);
       },
       std::move(done));
 }
 
 void Ledger::erase_grant(const std::string& id, Done done) {
-  use([id](Store& store) { store.erase_grant(id); }, std::move(done));
+  use(
+      [this, id](Store& store) {
+        store.erase_grant(id);
+        std::erase_if(saved_, [&](const Grant& grant) { return grant.id == id; });
+        unmark_denials();
+      },
+      std::move(done));
 }
 
 void Ledger::use(std::function<void(Store&)> work, Done done) {
@@ -188,21 +225,24 @@ void Ledger::work() {
 
 void Ledger::flush(std::vector<LedgerEntry>& entries) {
   const std::vector<LedgerEntry> batch = std::exchange(entries, {});
-  if (!store_ || batch.empty()) return;
-  std::string problem;
-  try {
-    store_->append(batch);
-    since_pruning_ += batch.size();
-    if (since_pruning_ >= entries_between_prunings) {
-      since_pruning_ = 0;
-      store_->prune(wall_time_now());
+  // The second attempt is for a ledger that was begun anew.
+  for (int attempt = 0; attempt < 2 && !batch.empty(); ++attempt) {
+    try {
+      // The disk may have been full.
+      if (!store_) store_.emplace(file_, daemon_);
+      store_->append(batch);
+      since_pruning_ += batch.size();
+      attempt = 2;
+      if (since_pruning_ >= entries_between_prunings) {
+        since_pruning_ = 0;
+        store_->prune(wall_time_now());
+      }
+      const std::scoped_lock lock(mutex_);
+      problem_ = replacement_;
+    } catch (const std::exception& error) {
+      note_failure(error);
     }
-  } catch (const std::exception& error) {
-    problem = describe(error.what()) + " Runs are not being recorded.";
   }
-  const std::scoped_lock lock(mutex_);
-  if (!problem.empty() && problem != problem_) log_error(problem);
-  problem_ = problem;
 }
 
 void Ledger::close() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -12,13 +13,15 @@
 
 namespace sbx {
 
+/// A file in the state folder, while the ledger there holds a denial.
+constexpr const char* denials_marker = "has-saved-denials";
+
 /// The record of runs, refusals, questions and grants. A thread of its own does all work on the store, in
 /// the order in which it was asked for.
 class Ledger {
  public:
-  /// If the store cannot be opened, the daemon goes on without it and says so. But if the user's saved
-  /// denials are in there, that would confine less than was asked, and this throws.
-  /// Its ids begin above `last_id`.
+  /// If the store cannot be opened, the daemon says so and tries again later. But this throws if the user's
+  /// saved denials are in there, or if it is a newer release's. Its ids begin above `last_id`.
   Ledger(EventLoop& loop, const DaemonPaths& paths, std::int64_t last_id = 0);
   Ledger(const Ledger&) = delete;
   Ledger& operator=(const Ledger&) = delete;
@@ -36,7 +39,7 @@ class Ledger {
   /// The runs that an earlier life of this daemon had begun.
   std::vector<LedgerEntry> take_lost_runs() { return std::move(lost_runs_); }
   /// Those that were saved when the daemon started.
-  std::vector<Grant> take_saved_grants() { return std::move(saved_grants_); }
+  std::vector<Grant> take_saved_grants() { return std::move(first_grants_); }
   // These call back on the loop, with `ledger-unavailable` if they failed.
   void save_grant(const Grant& grant, Done done);
   void erase_grant(const std::string& id, Done done);
@@ -50,7 +53,9 @@ class Ledger {
  private:
   using Job = std::variant<LedgerEntry, std::function<void()>>;
 
-  void open(const DaemonPaths& paths);
+  void open();
+  void unmark_denials() const;
+  void note_failure(const std::exception& error);
   void enqueue(Job job, bool urgent);
   void work();
   void flush(std::vector<LedgerEntry>& entries);
@@ -60,8 +65,11 @@ class Ledger {
   EventLoop& loop_;
   std::string file_;
   std::string denials_marker_;
+  std::string daemon_;
   std::optional<Store> store_;
-  std::vector<Grant> saved_grants_;
+  std::vector<Grant> first_grants_;
+  std::vector<Grant> saved_;  ///< For the store's thread, which may have to save them again.
+  std::atomic<std::int64_t> highest_id_ = 0;
   std::vector<LedgerEntry> lost_runs_;
   std::size_t since_pruning_ = 0;
 
@@ -79,6 +87,7 @@ class Ledger {
   bool urgent_ = false;
   bool closing_ = false;
   std::string problem_;
+  std::string replacement_;  ///< Tells of a damaged file that was put aside.
   std::thread thread_;
 };
 

@@ -34,8 +34,6 @@ void promise_result(json::object& entry, const ResultFile& file, const std::stri
 }
 
 void recover(const DaemonPaths& paths, Ledger& ledger) {
-  if (paths.has_living_predecessor)
-    return log_info("an earlier daemon, which no client can find any more, has yet to end");
   remove_old_session_directories(paths);
   for (const LedgerEntry& run : ledger.take_lost_runs()) {
     json::object details;

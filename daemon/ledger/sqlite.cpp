@@ -6,8 +6,10 @@ namespace sbx::sqlite {
 namespace {
 
 void expect(sqlite3* database, int status) {
-  if (status != SQLITE_OK)
-    throw Error(database != nullptr ? ::sqlite3_errmsg(database) : ::sqlite3_errstr(status));
+  if (status == SQLITE_OK) return;
+  const char* const message = database != nullptr ? ::sqlite3_errmsg(database) : ::sqlite3_errstr(status);
+  if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB) throw Damage(message);
+  throw Error(message);
 }
 
 }  // namespace

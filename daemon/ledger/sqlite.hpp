@@ -18,6 +18,12 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The file is no database, or no sound one.
+class Damage : public Error {
+ public:
+  using Error::Error;
+};
+
 using Value = std::variant<std::nullptr_t, std::int64_t, std::string>;
 
 class Statement {

@@ -38,7 +38,7 @@ sqlite::Database open_database(const std::string& file) {
   const Fd created = open_file(file, O_RDONLY | O_CREAT, 0600);
   const FileStatus status = status_of(created.get());
   // SQLite takes a file of one byte for an empty one, and would write over it.
-  if (status.st_size == 1) throw sqlite::Error("file is not a database");
+  if (status.st_size == 1) throw sqlite::Damage("file is not a database");
   if ((status.st_mode & 0777U) != 0600) ::fchmod(created.get(), 0600);
   return sqlite::Database(file);
 }
@@ -46,9 +46,9 @@ sqlite::Database open_database(const std::string& file) {
 sqlite::Database open_ledger(const std::string& file) {
   sqlite::Database database = open_database(file);
   if (!is_new(database) && database.number("PRAGMA application_id") != application_id)
-    throw sqlite::Error("it is no ledger of sbx");
+    throw sqlite::Damage("it is no ledger of sbx");
   if (const std::int64_t version = database.number("PRAGMA user_version"); version > Store::schema_version) {
-    throw sqlite::Error("it has version " + std::to_string(version) + ", from a newer sbx; upgrade sbx");
+    throw NewerLedger("it has version " + std::to_string(version) + ", from a newer sbx; upgrade sbx");
   }
   database.execute(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608");
@@ -195,8 +195,12 @@ std::vector<Grant> Store::grants() const {
   std::vector<Grant> grants;
   for (sqlite::Statement rows = database_.prepare("SELECT details FROM grants ORDER BY rowid");
        rows.step();) {
-    const json::object details = parse_object(rows.text(0));
-    grants.push_back(read_grant(Fields(details)));
+    try {
+      const json::object details = parse_object(rows.text(0));
+      grants.push_back(read_grant(Fields(details)));
+    } catch (const RpcError& error) {
+      throw sqlite::Damage(error.what());
+    }
   }
   return grants;
 }
@@ -208,7 +212,10 @@ void Store::durably(const std::string& sql, const std::vector<sqlite::Value>& va
 }
 
 void Store::save_grant(const Grant& grant) {
-  durably("INSERT INTO grants VALUES (?, ?)", {grant.id, json_line(to_json(grant))});
+  json::object details = to_json(grant);
+  if (grant.identity != 0) details["identity"] = static_cast<std::int64_t>(grant.identity);
+  durably("INSERT INTO grants VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET details = excluded.details",
+          {grant.id, json_line(std::move(details))});
 }
 void Store::erase_grant(const std::string& id) { durably("DELETE FROM grants WHERE id = ?", {id}); }
 

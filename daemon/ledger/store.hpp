@@ -49,6 +49,11 @@ struct LedgerPage {
   bool more = false;
 };
 
+class NewerLedger : public sqlite::Error {
+ public:
+  using Error::Error;
+};
+
 /// The ledger's database, for one thread. Every call blocks, and throws if it fails.
 class Store {
  public:

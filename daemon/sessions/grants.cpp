@@ -1,12 +1,16 @@
 #include "daemon/sessions/grants.hpp"
 
+#include <fcntl.h>
 #include <algorithm>
 #include <boost/json/value.hpp>
 
 #include "daemon/sessions/proposal.hpp"
+#include "daemon/sessions/state_folders.hpp"
 #include "daemon/startup/backends.hpp"
+#include "platform/posix/native.hpp"
 #include "policy/lists.hpp"
 #include "policy/load/amendment.hpp"
+#include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 #include "protocol/messages/grant_json.hpp"
@@ -17,8 +21,8 @@ namespace {
 constexpr std::size_t max_grants = 10'000;
 
 bool applies_to(const Grant& grant, const Session& session) {
-  return grant.span == Span::always ? is_saved_for(grant, session.source().workspace(), session.loaded().git)
-                                    : contains(session.lineage(), grant.owner);
+  return session.loaded().project.is_under(grant) ||
+         (grant.span != Span::always && contains(session.lineage(), grant.owner));
 }
 
 /// On a tie the denial wins, so a later yes to the very same thing sets the session's no aside while it
@@ -26,7 +30,7 @@ bool applies_to(const Grant& grant, const Session& session) {
 bool overrules(const Grant& grant, const Grant& earlier) {
   const Right right = grant.permission.right;
   return grant.effect == Effect::allow && earlier.effect == Effect::deny && earlier.span == Span::session &&
-         (grant.span == Span::always || grant.owner == earlier.owner) &&
+         (grant.span == Span::always || grant.owner == earlier.owner || !earlier.workspace.empty()) &&
          parse_number<std::uint64_t>(grant.id.substr(1)) >
              parse_number<std::uint64_t>(earlier.id.substr(1)) &&
          unescape_wildcards(earlier.permission.target) == grant.permission.target &&
@@ -54,23 +58,36 @@ Grants::Grants(EventLoop& loop, const DaemonPaths& paths, Ledger& ledger, Events
       changes_(changes),
       grants_(ledger.take_saved_grants()),
       expiry_(loop) {
+  for (Grant& grant : grants_) {
+    // Ledger 1 began without these two.
+    if (grant.span != Span::always || grant.effect == Effect::allow || grant.identity != 0) continue;
+    const auto identity = identity_of(AT_FDCWD, grant.owner);
+    if (!identity) continue;
+    grant.identity = identity->key;
+    grant.workspace = base_name(grant.owner) == ".git" ? parent_path(grant.owner) : grant.owner;
+    ledger.save_grant(grant, [](const std::exception_ptr&) {});
+  }
   loop.post([this] { expire(); });
 }
 
 bool Grants::is_using(const Session& session) const {
-  return std::ranges::any_of(of(session), [](const Grant& grant) {
-    return grant.span == Span::session && (grant.effect == Effect::deny || grant.expires);
-  });
+  return std::ranges::any_of(of(session),
+                             [](const Grant& grant) { return !grant.is_saved() && grant.expires; });
 }
 
 Grant Grants::draft(const Session& session, Effect effect, Permission permission, Span span) {
-  return {ledger_.new_id('g'),
-          effect,
-          std::move(permission),
-          span,
-          span == Span::always ? session.repository() : session.name(),
-          wall_time_now(),
-          std::nullopt};
+  const Project& project = session.loaded().project;
+  const bool is_always = span == Span::always;
+  Grant grant{ledger_.new_id('g'),
+              effect,
+              std::move(permission),
+              span,
+              is_always ? project.repository() : session.name(),
+              wall_time_now(),
+              std::nullopt};
+  if (effect == Effect::deny && (is_always || session.is_implicit())) grant.workspace = project.workspace;
+  if (effect == Effect::deny && is_always) grant.identity = project.identity;
+  return grant;
 }
 
 std::vector<Grant> Grants::of(const Session& session) const {
@@ -101,7 +118,8 @@ void Grants::add(const std::shared_ptr<Session>& session, const Grant& grant, co
   if (grants_.size() >= max_grants)
     throw RpcError(Fault::limit_exceeded, "there are 10,000 grants; revoke some, or write a policy");
   require_effect(*session, grant);
-  if (grant.span != Span::always) return enact(session, grant, then);
+  if (!grant.is_saved()) return enact(session, grant, then);
+  if (grant.effect == Effect::deny) register_state_folder(paths_);
   ledger_.save_grant(grant, [this, session, grant, then](const std::exception_ptr& failure) {
     failure ? then({failure}) : enact(session, grant, then);
   });
@@ -121,7 +139,7 @@ void Grants::revoke(const std::string& id, const Changed& then) {
   if (found == grants_.end())
     throw RpcError(Fault::unknown_grant, "no grant " + id.substr(0, 80) + " is in force; see: sbxctl grants");
   const Grant& grant = *found;
-  if (grant.span != Span::always) return drop(Grant(grant), "revoked", "person", then);
+  if (!grant.is_saved()) return drop(Grant(grant), "revoked", "person", then);
   ledger_.erase_grant(id, [this, grant, then](const std::exception_ptr& failure) {
     failure ? then({failure}) : drop(grant, "revoked", "person", then);
   });
@@ -136,11 +154,21 @@ void Grants::drop(const Grant& grant, std::string_view change, std::string_view 
 
 void Grants::closing(const Session& session, const Countdown& /*done*/) {
   std::erase_if(grants_, [&](const Grant& grant) {
-    const bool ends = grant.span == Span::session && grant.owner == session.name();
+    const bool ends = !grant.is_saved() && grant.owner == session.name();
     if (ends) record(grant, "expired", "rule");
     if (ends) deadlines_.erase(grant.id);
     return ends;
   });
+}
+
+void Grants::end_denials(const std::string& session, const std::string& workspace) {
+  for (const Grant& grant : std::vector(grants_)) {
+    if (grant.span != Span::session || !grant.is_saved() ||
+        (grant.workspace.empty() ? grant.owner != session : grant.workspace != workspace))
+      continue;
+    ledger_.erase_grant(grant.id, [](const std::exception_ptr&) {});
+    drop(grant, "expired", "rule", [](const ChangeOutcome&) {});
+  }
 }
 
 std::vector<std::shared_ptr<Session>> Grants::sessions_under(const Grant& grant) const {
@@ -169,7 +197,7 @@ void Grants::expire() {
       wait = std::min(wait.value_or(longest_wait), left);
       continue;
     }
-    if (grant.span == Span::always) ledger_.erase_grant(grant.id, [](const std::exception_ptr&) {});
+    if (grant.is_saved()) ledger_.erase_grant(grant.id, [](const std::exception_ptr&) {});
     drop(grant, "expired", "time-out", [](const ChangeOutcome&) {});
   }
   if (wait) expiry_.start(std::chrono::milliseconds(*wait), [this] { expire(); });

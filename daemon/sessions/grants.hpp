@@ -21,12 +21,15 @@ class Grants final : public SessionObserver {
 
   /// One that is not in force yet.
   Grant draft(const Session& session, Effect effect, Permission permission, Span span);
-  /// Throws `not-grantable` if it would have no effect. One for always is stored before it takes effect.
+  /// Throws `not-grantable` if it would have no effect. A denial, or one for always, is stored before it
+  /// takes effect.
   void add(const std::shared_ptr<Session>& session, const Grant& grant, const Changed& then);
   /// Throws `unknown-grant`.
   void revoke(const std::string& id, const Changed& then);
+  /// The user has closed that session. `workspace` is for one without a name, and else empty.
+  void end_denials(const std::string& session, const std::string& workspace);
   void closing(const Session& session, const Countdown& done) override;
-  /// The next run would open it again without its denials and its grants for a time.
+  /// The next run would open it again without its grants for a time.
   [[nodiscard]] bool is_using(const Session& session) const override;
 
   /// Those that apply to the session, its ancestors' among them.

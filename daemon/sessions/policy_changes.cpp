@@ -33,9 +33,13 @@ void PolicyChanges::relink(const std::shared_ptr<Session>& session, const Change
 }
 
 void PolicyChanges::follow_files(const std::shared_ptr<Session>& session, const Changed& then) {
+  if (session->parent()) return follow_files(session->parent(), then);
   take_turn(*session, [=, this] {
     if (!session->is_outdated()) return skip(*session, then);
-    replace(session, session->source(), [source = session->source()] { return source.load(); }, then);
+    const auto earlier = session->is_implicit() ? nullptr : std::make_shared<LoadedPolicy>(session->loaded());
+    replace(
+        session, session->source(),
+        [source = session->source(), earlier] { return source.load(earlier.get()); }, then);
   });
 }
 
@@ -66,6 +70,8 @@ void PolicyChanges::replace(const std::shared_ptr<Session>& session, const Polic
             [&] {
               if (failure) std::rethrow_exception(failure);
               sessions_.require_open(*session);
+              if (!session->is_implicit() && source.profile() != session->source().profile())
+                records_.save(*session, source.profile());
               session->replace_base(source, std::move(*loaded));
               events_.publish(Event::policy_loaded, session->name(),
                               {{"profile", session->loaded().policy.profile}});

@@ -8,6 +8,7 @@
 
 #include "daemon/events/events.hpp"
 #include "daemon/sessions/session.hpp"
+#include "daemon/sessions/session_records.hpp"
 #include "daemon/sessions/session_table.hpp"
 
 namespace sbx {
@@ -18,13 +19,14 @@ class Grants;
 /// every running command.
 class PolicyChanges {
  public:
-  PolicyChanges(EventLoop& loop, Events& events, const SessionTable& sessions, const Grants& grants)
-      : loop_(loop), events_(events), sessions_(sessions), grants_(grants) {}
+  PolicyChanges(EventLoop& loop, Events& events, const SessionTable& sessions, const Grants& grants,
+                const SessionRecords& records)
+      : loop_(loop), events_(events), sessions_(sessions), grants_(grants), records_(records) {}
 
   /// Reads the policy files again, under another profile if one is given. A broken file keeps the old policy.
   void reload(const std::shared_ptr<Session>& session, const std::optional<std::string>& profile,
               const Changed& then);
-  /// Reloads if a policy file has changed.
+  /// Reloads if a policy file has changed. A session with a name takes only what narrows.
   void follow_files(const std::shared_ptr<Session>& session, const Changed& then);
   /// Resolves the same rules again if a link on the way to one of them has changed, or the project's policy.
   void relink(const std::shared_ptr<Session>& session, const Changed& then);
@@ -43,6 +45,7 @@ class PolicyChanges {
   Events& events_;
   const SessionTable& sessions_;
   const Grants& grants_;
+  const SessionRecords& records_;
   std::map<const Session*, std::deque<Callback>> turns_;
 };
 

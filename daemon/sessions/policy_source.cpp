@@ -4,11 +4,15 @@
 #include <algorithm>
 
 #include "daemon/sessions/proxy_variables.hpp"
+#include "daemon/sessions/state_folders.hpp"
+#include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/posix/process.hpp"
 #include "policy/json/json_node.hpp"
 #include "policy/lists.hpp"
 #include "policy/load/amendment.hpp"
+#include "policy/load/narrowing.hpp"
 #include "policy/load/profiles.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
@@ -24,8 +28,35 @@ void add_once(std::vector<std::string>& list, const std::string& item) {
 }
 
 std::optional<Document> read_document(const std::string& file, Layer layer) {
-  const auto text = host_disk().read(file, max_policy_bytes + 1);
+  const auto text = read_policy_file(file);
   return text ? std::optional(parse_document(*text, file, layer)) : std::nullopt;
+}
+
+constexpr const char* system_policy = "/etc/sbx/policy.json";
+
+void add_system_policy(LoadedPolicy& loaded) {
+  if (FileStatus status{}; ::stat(system_policy, &status) == 0 && status.st_uid != 0)
+    return loaded.warnings.push_back(std::string(system_policy) + " is left out, since root does not own it");
+  if (auto document = read_document(system_policy, Layer::locked))
+    loaded.documents.push_back(std::move(*document));
+}
+
+/// A file that has appeared or gone counts as one that was or is empty.
+std::vector<Document> without_widening(std::vector<Document> edited, const std::vector<Document>& earlier) {
+  const auto twin_in = [](const std::vector<Document>& list, const Document& one) {
+    const auto found = std::ranges::find_if(
+        list, [&](const Document& other) { return other.file == one.file && other.layer == one.layer; });
+    return found == list.end() ? std::nullopt : std::optional(*found);
+  };
+  for (const Document& old : earlier) {
+    if (twin_in(edited, old)) continue;
+    edited.emplace_back().file = old.file;
+    edited.back().layer = old.layer;
+  }
+  for (Document& document : edited)
+    document = without_widening(document, twin_in(earlier, document).value_or(Document()));
+  std::ranges::stable_sort(edited, {}, &Document::layer);
+  return edited;
 }
 
 std::optional<Document> given_document(const SessionOptions& options, Layer layer) {
@@ -53,6 +84,7 @@ PolicySource::PolicySource(const DaemonPaths& paths, const SessionRequest& reque
   const Places callers = find_places(setting_.environment);
   add_places(callers);
   add_places(paths.places);
+  add_once(setting_.broker_secrets, usual_state_folder(paths.places.home));
   if (!paths.account_home.empty() && paths.account_home != "/" &&
       host_disk().is_directory(paths.account_home)) {
     add_once(setting_.homes, real_path(paths.account_home));
@@ -78,6 +110,7 @@ PolicySource::PolicySource(const DaemonPaths& paths, const SessionRequest& reque
   if (!paths.delegation.group.empty()) setting_.broker_files.emplace_back(control_group_mount);
   // Commands could otherwise write the rules of their own next session.
   for (const std::string& file : user_policies_) setting_.broker_files.push_back(file);
+  setting_.broker_files.emplace_back(system_policy);
   if (options_.policy_file) setting_.broker_files.push_back(*options_.policy_file);
 }
 
@@ -102,13 +135,13 @@ void PolicySource::require_profile(const std::string& name) const {
 }
 
 std::string PolicySource::stamp(const Policy& policy) const {
-  std::string stamp = options_.policy_file ? stamp_of(*options_.policy_file) : "";
+  std::string stamp = stamp_of(system_policy) + (options_.policy_file ? stamp_of(*options_.policy_file) : "");
   for (const std::string& file : user_policies_) stamp += stamp_of(file);
   for (const std::string& file : policy.profile_files) stamp += stamp_of(file);
   return stamp;
 }
 
-LoadedPolicy PolicySource::load() const {
+LoadedPolicy PolicySource::load(const LoadedPolicy* earlier) const {
   LoadedPolicy loaded;
   // Taken before the files are read, so that an edit meanwhile is seen the next time.
   const std::string stamp_before = stamp({});
@@ -118,7 +151,15 @@ LoadedPolicy PolicySource::load() const {
   std::for_each(user_policies_.rbegin(), user_policies_.rend(),
                 [&](const std::string& file) { add(read_document(file, Layer::user)); });
   add(given_document(options_, Layer::option));
-  loaded.git = find_git_layout(host_disk(), workspace());
+  add_system_policy(loaded);
+  if (earlier != nullptr) {
+    loaded.documents = without_widening(std::move(loaded.documents), earlier->documents);
+    loaded.policy.own_profiles = earlier->policy.own_profiles;
+    loaded.warnings.emplace_back("a policy file was edited; what it now allows needs: sbxctl policy reload");
+  }
+  loaded.project = {workspace(), find_git_layout(host_disk(), workspace())};
+  if (const auto identity = identity_of(AT_FDCWD, loaded.project.repository()))
+    loaded.project.identity = identity->key;
   loaded.survey = survey_project(host_disk(), workspace(), home());
   loaded = resolve(std::move(loaded));
   loaded.stamp = stamp_before;
@@ -128,7 +169,8 @@ LoadedPolicy PolicySource::load() const {
 
 LoadedPolicy PolicySource::resolve(LoadedPolicy loaded) const {
   Setting setting = setting_;
-  setting.git = loaded.git;
+  setting.git = loaded.project.git;
+  setting.earlier_profiles = loaded.policy.own_profiles;
   setting.survey = loaded.survey;
   loaded.links = {};
   loaded.project_stamp = project_.stamp();
@@ -140,12 +182,16 @@ LoadedPolicy PolicySource::resolve(LoadedPolicy loaded) const {
     documents.insert(std::ranges::find(documents, Layer::option, &Document::layer),
                      std::move(project->document));
   loaded.policy = resolve_policy(profile_, documents, setting, WatchedDisk(loaded.links));
+  append(loaded.policy.warnings, loaded.warnings);
   return loaded;
 }
 
-LoadedPolicy PolicySource::load_narrowing(const SessionOptions& child) const {
+LoadedPolicy PolicySource::load_narrowing(const SessionOptions& child, const LoadedPolicy* earlier) const {
   LoadedPolicy loaded;
+  if (child.policy_file) loaded.stamp = stamp_of(*child.policy_file);
   require_narrowing(loaded.documents.emplace_back(given_document(child, Layer::child).value_or(Document())));
+  if (earlier != nullptr)
+    loaded.documents = without_widening(std::move(loaded.documents), earlier->documents);
   return resolve_narrowing(std::move(loaded));
 }
 

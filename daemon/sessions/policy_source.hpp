@@ -7,6 +7,7 @@
 #include "daemon/sessions/link_watch.hpp"
 #include "daemon/sessions/project_policy.hpp"
 #include "daemon/startup/daemon_paths.hpp"
+#include "policy/load/amendment.hpp"
 #include "policy/load/policy.hpp"
 #include "protocol/messages/session_request.hpp"
 
@@ -15,9 +16,10 @@ namespace sbx {
 struct LoadedPolicy {
   Policy policy;
   std::vector<Document> documents;
-  GitLayout git;
+  Project project;
   ProjectSurvey survey;
   std::string stamp;
+  std::vector<std::string> warnings;
   std::string project_stamp;
   std::string project_file;            ///< Empty if the project has no policy.
   std::vector<std::string> untrusted;  ///< What was left out of it.
@@ -59,17 +61,20 @@ class PolicySource {
   /// Overrules the profile of the options, which stay as the session was opened.
   void set_profile(std::string profile) { profile_ = std::move(profile); }
 
+  [[nodiscard]] const std::optional<std::string>& profile() const { return profile_; }
   /// Whether the other would give the same policy as this one gave.
   [[nodiscard]] bool agrees_with(const PolicySource& other, const Policy& policy) const;
   /// Changes whenever one of the policy files does.
   [[nodiscard]] std::string stamp(const Policy& policy) const;
 
   /// Reads the disk at length, so it belongs on a worker thread. Throws a PolicyError.
-  [[nodiscard]] LoadedPolicy load() const;
+  /// With `earlier`, edits to the files since then count only as far as they narrow.
+  [[nodiscard]] LoadedPolicy load(const LoadedPolicy* earlier = nullptr) const;
   /// The same, from documents that were read before.
   [[nodiscard]] LoadedPolicy resolve(LoadedPolicy loaded) const;
   /// A child session's own policy, from its options.
-  [[nodiscard]] LoadedPolicy load_narrowing(const SessionOptions& child) const;
+  [[nodiscard]] LoadedPolicy load_narrowing(const SessionOptions& child,
+                                            const LoadedPolicy* earlier = nullptr) const;
   [[nodiscard]] LoadedPolicy resolve_narrowing(LoadedPolicy loaded) const;
 
  private:

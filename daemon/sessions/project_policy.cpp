@@ -11,6 +11,7 @@
 #include "policy/json/json_node.hpp"
 #include "policy/load/narrowing.hpp"
 #include "policy/path.hpp"
+#include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/rpc_error.hpp"
 
@@ -22,6 +23,17 @@ std::string stamp_of(const std::string& file) {
   const timespec changed = changed_at(status);
   return std::to_string(status.st_ino) + " " + std::to_string(status.st_size) + " " +
          std::to_string(changed.tv_sec) + "." + std::to_string(changed.tv_nsec) + ";";
+}
+
+std::optional<std::string> read_policy_file(const std::string& file) {
+  if (auto text = host_disk().read(file, max_policy_bytes + 1)) return text;
+  std::string above = parent_path(file);
+  while (!host_disk().exists(above)) above = parent_path(above);
+  // Its rules may be on a disk that is not mounted, or in a folder of dotfiles that was moved.
+  if (FileStatus status{}; ::stat(above.c_str(), &status) != 0)
+    throw PolicyError(printable(above) + " is a broken link, so " + printable(file) +
+                      " cannot be read; mend the link or remove it");
+  return std::nullopt;
 }
 
 ProjectPolicy::ProjectPolicy(const std::string& state_directory, std::string workspace)
@@ -37,7 +49,7 @@ std::string ProjectPolicy::record_of(const std::string& content) const {
 std::string ProjectPolicy::stamp() const { return stamp_of(file_) + stamp_of(trust_file_); }
 
 std::optional<ProjectPolicy::Reading> ProjectPolicy::read() const {
-  const auto content = host_disk().read(file_, max_policy_bytes + 1);
+  const auto content = read_policy_file(file_);
   if (!content) return std::nullopt;
   Document whole = parse_document(*content, file_, Layer::project);
   Narrowing part = narrowing_part(whole);

@@ -48,13 +48,9 @@ Session::Session(std::string name, std::shared_ptr<Session> parent, SessionOptio
   append(lineage_, parent_->lineage_);
 }
 
-const std::string& Session::repository() const {
-  return loaded().git.common_directory.empty() ? source().workspace() : loaded().git.common_directory;
-}
-
 Policy Session::policy_with(const std::vector<Grant>& grants) const {
   if (parent_) return narrowed(parent_->policy_with(grants), narrowing_.policy);
-  Policy policy = with_grants(loaded().policy, grants, host_disk());
+  Policy policy = with_grants(loaded().policy, loaded().project.in_all_work_trees(grants), host_disk());
   if (backend_.abilities().judges_writes) return policy;
   std::vector<FileRule> rules = policy.files.list();
   append(rules, rules_without_gate(host_disk(), policy.protection, loaded().survey));
@@ -63,8 +59,10 @@ Policy Session::policy_with(const std::vector<Grant>& grants) const {
 }
 
 bool Session::relink_narrowing() {
-  if (!narrowing_.links.has_changed()) return false;
-  narrowing_ = source().resolve_narrowing(narrowing_);
+  const bool is_edited = options_.policy_file && stamp_of(*options_.policy_file) != narrowing_.stamp;
+  if (!is_edited && !narrowing_.links.has_changed()) return false;
+  narrowing_ =
+      is_edited ? source().load_narrowing(options_, &narrowing_) : source().resolve_narrowing(narrowing_);
   return true;
 }
 

@@ -47,8 +47,6 @@ class Session {
   [[nodiscard]] SessionSandbox& sandbox() const { return *sandbox_; }
   /// Whether a policy file has changed since it was read.
   [[nodiscard]] bool is_outdated() const { return source().stamp(loaded().policy) != loaded().stamp; }
-  /// What its `always` grants are saved under.
-  [[nodiscard]] const std::string& repository() const;
   /// The policy that these grants would give it.
   [[nodiscard]] Policy policy_with(const std::vector<Grant>& grants) const;
 
@@ -56,7 +54,8 @@ class Session {
     base_->source = std::move(source);
     base_->loaded = std::move(loaded);
   }
-  /// Resolves its own denials again if a link on the way to one has changed, and returns whether so.
+  /// Resolves its own denials again if their file or a link on the way to one has changed, and returns
+  /// whether so.
   bool relink_narrowing();
   /// Puts the base and these grants in force, under a new identity.
   void rebuild(const std::vector<Grant>& grants);
@@ -106,6 +105,7 @@ class SessionObserver {
 
   virtual void policy_changed(const Session&, const std::shared_ptr<ChangeOutcome>&,
                               const Countdown& /*done*/) {}
+  /// A session is closing, also when it only ends with the daemon.
   virtual void closing(const Session&, const Countdown& /*done*/) {}
   /// Whether it must not be closed as idle.
   [[nodiscard]] virtual bool is_using(const Session&) const { return false; }

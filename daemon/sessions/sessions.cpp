@@ -7,9 +7,11 @@
 #include "daemon/loop/log.hpp"
 #include "daemon/sessions/own_cache.hpp"
 #include "daemon/sessions/private_home.hpp"
+#include "daemon/sessions/state_folders.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/path.hpp"
+#include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/bytes.hpp"
 #include "protocol/rpc/rpc_error.hpp"
@@ -45,7 +47,7 @@ void require_same_options(const Session& session, const SessionOptions& given) {
 }  // namespace
 
 Sessions::Sessions(EventLoop& loop, const DaemonPaths& paths, Backends& backends, Events& events,
-                   SessionTable& table, const Grants& grants, PolicyChanges& changes,
+                   SessionTable& table, Grants& grants, PolicyChanges& changes, const SessionRecords& records,
                    Clock::duration idle_limit)
     : loop_(loop),
       paths_(paths),
@@ -54,6 +56,7 @@ Sessions::Sessions(EventLoop& loop, const DaemonPaths& paths, Backends& backends
       table_(table),
       grants_(grants),
       changes_(changes),
+      records_(records),
       idle_limit_(idle_limit),
       collector_(loop) {
   collect_idle();
@@ -86,9 +89,11 @@ std::shared_ptr<Session> Sessions::require(const SessionRequest& request) const 
 
 void Sessions::open(const SessionRequest& request, const Done& failed, const Use& then) {
   require_running();
+  require_no_other_restrictions(paths_, request);
   const auto session = find(request);
   if (!session)
-    return request.options.parent ? load_child(request, failed, then) : load_new(request, failed, then);
+    return request.options.parent ? load_child(request, failed, then)
+                                  : load_new(request, request.options.profile, failed, then);
   session->touch();
   for (auto child = session; child->parent(); child = child->parent()) {
     if (child->relink_narrowing()) changes_.spread({child}, [](const ChangeOutcome&) {});
@@ -100,9 +105,35 @@ void Sessions::open(const SessionRequest& request, const Done& failed, const Use
       then(session);
     });
   };
-  if (session->is_implicit() && session->is_outdated()) return changes_.follow_files(session, go_on);
+  if (session->is_outdated()) return changes_.follow_files(session, go_on);
   if (session->source().has_drifted(session->loaded())) return changes_.relink(session, go_on);
   then(session);
+}
+
+void Sessions::restore(const std::string& name, const Environment& callers, const Done& failed,
+                       const Callback& then) {
+  if (table_.named(name) || !records_.has(name)) return then();
+  const auto is_open = std::make_shared<bool>(false);
+  const Done not_restored = [=](const std::exception_ptr& failure) {
+    failed(*is_open ? failure
+                    : std::make_exception_ptr(PolicyError(
+                          "the session " + name + " cannot be opened as it was: " + message_of(failure) +
+                          ". To start afresh, run: sbxctl session close " + name)));
+  };
+  const Use opened = [is_open, then](const auto&) {
+    *is_open = true;
+    then();
+  };
+  guarded(not_restored, [&] {
+    require_running();
+    SessionRecords::Record record = records_.find(name).value();
+    SessionRequest& request = record.request;
+    request.environment.merge(Environment(callers.empty() ? paths_.environment : callers));
+    std::erase_if(request.environment, [](const auto& entry) { return entry.second.empty(); });
+    if (!request.options.parent) return load_new(request, record.profile, not_restored, opened);
+    restore(*request.options.parent, callers, not_restored,
+            [=, this] { load_child(request, not_restored, opened); });
+  });
 }
 
 void Sessions::load_child(const SessionRequest& request, const Done& failed, const Use& then) {
@@ -128,12 +159,14 @@ void Sessions::load_child(const SessionRequest& request, const Done& failed, con
                 });
 }
 
-void Sessions::load_new(const SessionRequest& request, const Done& failed, const Use& then) {
+void Sessions::load_new(const SessionRequest& request, const std::optional<std::string>& profile,
+                        const Done& failed, const Use& then) {
   struct Opening {
     PolicySource source;
     LoadedPolicy loaded;
   };
   const auto opening = std::make_shared<Opening>(Opening{{paths_, request}, {}});
+  if (profile) opening->source.set_profile(*profile);
   const std::string temporary = make_temporary_directory(paths_);
   opening->source.set_own_directories(
       temporary, private_home_path(paths_, request.name, opening->source.workspace(), temporary),
@@ -171,6 +204,8 @@ std::shared_ptr<Session> Sessions::admit(std::shared_ptr<Session> session) {
                    "1,024 sessions are open; end some with: sbxctl session close NAME");
   }
   session->rebuild(grants_.of(*session));
+  if (!session->is_implicit() && !records_.has(session->name()))
+    records_.save(*session, session->source().profile());
   table_.add(session);
   const std::string& workspace = session->source().workspace();
   log_info("opened the session " + session->name() + " in " + workspace);
@@ -184,11 +219,28 @@ std::string Sessions::invent_name(const PolicySource& source) const {
       stem, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
   if (stem.starts_with('-') || stem.empty()) stem.insert(0, "_");
   for (std::uint64_t tag = stable_hash(source.workspace());; ++tag) {
-    if (std::string name = stem + "-" + hexadecimal(tag, 4); !table_.named(name)) return name;
+    if (std::string name = stem + "-" + hexadecimal(tag, 4); !table_.named(name) && !records_.has(name))
+      return name;
   }
 }
 
-void Sessions::close(const std::shared_ptr<Session>& session, Callback then) {
+void Sessions::close(const SessionRequest& request, const std::function<void(const std::string&)>& then) {
+  const bool is_only_remembered = request.name && !table_.named(*request.name) && records_.has(*request.name);
+  const auto session = is_only_remembered ? nullptr : require(request);
+  const std::string name = session ? session->name() : request.name.value_or("");
+  const std::string workspace = session && session->is_implicit() ? session->source().workspace() : "";
+  // Its commands end first, since they must not outlive its denials.
+  const std::vector<std::string> family = records_.forget(name);
+  const Callback ended = [=, this] {
+    for (const std::string& member : family) {
+      if (!table_.named(member)) grants_.end_denials(member, member == name ? workspace : "");
+    }
+    then(name);
+  };
+  session ? end(session, ended) : ended();
+}
+
+void Sessions::end(const std::shared_ptr<Session>& session, Callback then) {
   if (!table_.is_open(*session)) return then();
   table_.remove(*session);
   ++unsettled_;
@@ -211,7 +263,7 @@ void Sessions::close(const std::shared_ptr<Session>& session, Callback then) {
         [closed](const std::exception_ptr&) { closed(); });
   });
   for (const auto& child : table_.list()) {
-    if (child->parent() == session) close(child, emptied.step());
+    if (child->parent() == session) end(child, emptied.step());
   }
   for (SessionObserver* observer : table_.observers) observer->closing(*session, emptied);
   emptied.start();
@@ -221,7 +273,7 @@ void Sessions::close_all(Callback then) {
   is_stopping_ = true;
   when_settled_.push_back(std::move(then));
   ++unsettled_;
-  for (const auto& session : table_.list()) close(session, [] {});
+  for (const auto& session : table_.list()) end(session, [] {});
   settle();
 }
 
@@ -237,7 +289,7 @@ void Sessions::collect_idle() {
       const auto uses_it = [&](const SessionObserver* observer) { return observer->is_using(*session); };
       if (session->is_implicit() && Clock::now() - session->last_used() >= idle_limit_ &&
           std::ranges::none_of(table_.observers, uses_it))
-        close(session, [] {});
+        end(session, [] {});
     }
   });
 }

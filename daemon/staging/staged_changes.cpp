@@ -84,7 +84,8 @@ void StagedChanges::decide(const report::Staged& staged, Release release) {
   for (const report::StagedFile& file : staged.files)
     operation->candidates.push_back({file, {Version::Type::other}, {Version::Type::other}});
   offload(
-      [operation, places = session_.policy().protection, own = session_.loaded().git.common_directory] {
+      [operation, places = session_.policy().protection,
+       own = session_.loaded().project.git.common_directory] {
         for (Candidate& one : operation->candidates) {
           one.before = version_at(AT_FDCWD, one.file.path);
           one.after = version_at(AT_FDCWD, one.file.content);

@@ -18,8 +18,6 @@ struct DaemonPaths {
   std::string temporary_prefix;
   bool is_activated = false;  ///< Whether a service manager holds its sockets.
   Delegation delegation{};
-  /// Whether an earlier life of this daemon still runs commands, as after its runtime directory was removed.
-  bool has_living_predecessor = false;
 };
 
 /// `activated_in` is the folder of the sockets that a service manager has passed; empty if none has.

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <chrono>
+#include <csignal>
 #include <thread>
 
 #include "platform/posix/files.hpp"
@@ -74,13 +75,24 @@ Fd take_daemon_lock(const std::string& runtime_directory, bool is_activated) {
   return try_to_take(lock, runtime_directory, std::chrono::seconds(7)) ? std::move(lock) : Fd();
 }
 
-LivenessLock::LivenessLock(const std::string& file)
-    : lock(::open(file.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)) {
-  // A full disk, or one without locks, keeps no daemon from starting.
-  if (!lock || ::flock(lock.get(), LOCK_SH) != 0) return;
-  // A dying process gives up its locks one by one.
-  is_shared = !try_to_take(lock, file, std::chrono::milliseconds(300));
-  ::flock(lock.get(), LOCK_SH);
+Fd take_liveness_lock(const std::string& file) {
+  Fd lock(::open(file.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+  // The kernel names the holder of this kind of lock.
+  const auto holder = [&] {
+    struct flock whole{};
+    whole.l_type = F_WRLCK;
+    // A full disk, or one without locks, keeps no daemon from starting.
+    if (::fcntl(lock.get(), F_SETLK, &whole) == 0 || ::fcntl(lock.get(), F_GETLK, &whole) != 0) return 0;
+    return whole.l_type == F_UNLCK ? -1 : whole.l_pid;
+  };
+  constexpr int rounds_of_patience = 500;
+  for (int round = 0; round < 2 * rounds_of_patience; ++round) {
+    const pid_t earlier = holder();
+    if (earlier == 0) break;
+    if (earlier > 0 && round % rounds_of_patience == 0) ::kill(earlier, round == 0 ? SIGTERM : SIGKILL);
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return lock;
 }
 
 }  // namespace sbx

@@ -30,12 +30,8 @@ void turn_away(const Fd& client, const RpcError& error);
 /// manager listens there and this process is not its.
 Fd take_daemon_lock(const std::string& runtime_directory, bool is_activated);
 
-/// A lock that each life of a daemon holds to its end, where it outlasts the runtime directory.
-struct LivenessLock {
-  explicit LivenessLock(const std::string& file);
-
-  Fd lock;
-  bool is_shared = false;  ///< Whether an earlier life holds it too.
-};
+/// Takes a lock that each life of a daemon holds to its end, where it outlasts the runtime directory. An
+/// earlier life that still has it is one that no client can find any more, and is ended.
+Fd take_liveness_lock(const std::string& file);
 
 }  // namespace sbx

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <string>
 #include <vector>
 #include "platform/posix/fd.hpp"
 
@@ -13,6 +14,10 @@ namespace sbx {
 void adopt_orphans();
 /// The live descendants of this process, without the children that `spared` picks and all below those.
 std::vector<pid_t> descendants(const std::function<bool(pid_t)>& spared = {});
+
+/// Marks this daemon and all that it will start. Then it kills what dead daemons of that home have left, and
+/// sends SIGUSR1 to the living, so that one which no client can find ends too.
+void succeed_other_daemons(const std::string& home);
 
 /// Tells when processes below this one end. A process has one, and makes it before any other thread.
 class TreeWatch {

@@ -8,7 +8,8 @@ std::string FileRule::key() const {
 }
 
 std::string FileRule::describe() const {
-  return key() + " " + pattern + " (" + (rank == Rank::locked ? "locked: " : "") + origin + ")";
+  return key() + " " + pattern + " (" + (rank == Rank::locked || layer == Layer::locked ? "locked: " : "") +
+         origin + ")";
 }
 
 }  // namespace sbx

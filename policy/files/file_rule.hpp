@@ -11,8 +11,8 @@ namespace sbx {
 /// The ladder, from its lowest rung.
 enum class Access : std::uint8_t { read, write, remove };
 enum class Effect : std::uint8_t { allow, deny };
-/// In order. A child session's denials come last, so that no grant undoes them.
-enum class Layer : std::uint8_t { profile, own_profile, user, project, option, grant, once, child };
+/// In order. A child session's denials and the locked ones come last, so that no grant undoes them.
+enum class Layer : std::uint8_t { profile, own_profile, user, project, option, grant, once, child, locked };
 
 enum class Rank : std::uint8_t {
   ordinary,
@@ -34,8 +34,8 @@ struct Names<Effect> {
 };
 template <>
 struct Names<Layer> {
-  static constexpr std::array list{"profile", "own-profile", "user", "project",
-                                   "option",  "grant",       "once", "child"};
+  static constexpr std::array list{"profile", "own-profile", "user",  "project", "option",
+                                   "grant",   "once",        "child", "locked"};
 };
 template <>
 struct Names<Rank> {

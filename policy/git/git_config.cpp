@@ -53,7 +53,7 @@ class Reader {
 
   /// The old form `[section.subsection]` stays one name, which is on no list of harmless keys.
   bool read_header(GitSetting& current) {
-    current.section = lower_case(skip(std::string(key_letters) + "."));
+    current.section = lower_case(skip(std::string(".").append(key_letters)));
     current.subsection.reset();
     if (take(']')) return !current.section.empty();
     if (skip(" \t").empty() || !take('"')) return false;

@@ -18,6 +18,8 @@ struct GitLayout {
   std::vector<std::string> own_directories;
   /// If the workspace is a linked work tree: its own part of the common directory.
   std::string work_tree_directory;
+  /// Where the repository says that its work trees are. Commands can write that, so it may only narrow.
+  std::vector<std::string> work_trees{};
 };
 
 GitLayout find_git_layout(const Disk& disk, const std::string& workspace);

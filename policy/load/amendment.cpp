@@ -7,6 +7,7 @@
 #include "policy/lists.hpp"
 #include "policy/load/narrowing.hpp"
 #include "policy/network/services.hpp"
+#include "policy/path.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
@@ -69,9 +70,27 @@ Policy with_grants(Policy policy, const std::vector<Grant>& grants, const Disk& 
   return policy;
 }
 
-bool is_saved_for(const Grant& grant, const std::string& workspace, const GitLayout& git) {
+bool Project::is_under(const Grant& grant) const {
+  if (grant.span != Span::always) return !grant.workspace.empty() && is_within(workspace, grant.workspace);
   // A folder may have become a repository since.
-  return grant.span == Span::always && (grant.owner == git.common_directory || grant.owner == workspace);
+  return grant.owner == git.common_directory || grant.owner == workspace ||
+         (grant.effect == Effect::deny && identity != 0 && grant.identity == identity);
+}
+
+std::vector<Grant> Project::in_all_work_trees(std::vector<Grant> grants) const {
+  std::set<std::string> trees(git.work_trees.begin(), git.work_trees.end());
+  trees.insert(workspace);
+  for (const Grant& grant : std::vector(grants)) {
+    const std::string root = escape_wildcards(grant.workspace);
+    if (grant.span != Span::always || root.empty() || grant.permission.right > Right::remove ||
+        !is_within(grant.permission.target, root))
+      continue;
+    for (const std::string& tree : trees) {
+      if (tree == grant.workspace) continue;
+      grants.emplace_back(grant).permission.target.replace(0, root.size(), escape_wildcards(tree));
+    }
+  }
+  return grants;
 }
 
 bool takes_away(const Policy& before, const Policy& after) {

@@ -7,9 +7,11 @@
 #include "policy/commands/command_keys.hpp"
 #include "policy/import/import.hpp"
 #include "policy/json/json_node.hpp"
+#include "policy/load/narrowing.hpp"
 #include "policy/network/services.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
+#include "policy/violation/violation.hpp"
 
 namespace sbx {
 namespace {
@@ -159,6 +161,24 @@ void read_guard_timeout(const JsonNode& node, Document& document) {
   if (document.commands.guard.timeout == 0) node.fail("must be above 0");
 }
 
+JsonNode without_prefix(JsonNode node, std::size_t size) {
+  node.path.erase(0, size);
+  for (JsonNode& child : node.children) child = without_prefix(std::move(child), size);
+  return node;
+}
+
+void read_locked(const JsonNode& node, Document& document) {
+  if (document.layer != Layer::user)
+    node.fail("only your own policy can lock rules; move it to ~/.config/sbx/policy.json");
+  Document& locked = document.locked.emplace_back();
+  locked.file = document.file;
+  locked.layer = Layer::locked;
+  static_cast<void>(node.as_object());
+  read_section(without_prefix(node, node.path.size() + 1), locked);
+  if (const auto widening = narrowing_part(locked).left_out; !widening.empty())
+    node.fail("holds only denials; move this out of it: " + widening.front());
+}
+
 constexpr auto keys = std::to_array<Key>({
     {"$schema", [](const JsonNode& node, Document&) { static_cast<void>(node.as_string()); }},
     {"version", read_version},
@@ -230,6 +250,7 @@ constexpr auto keys = std::to_array<Key>({
      [](const JsonNode& node, Document& into) { into.approvals.reviewer = node.as_strings(); }},
     {"observe", [](const JsonNode& node, Document& into) { into.observe = node.as_choice<Observe>(); }},
     {"fallbackBackend", read_fallback},
+    {"locked", read_locked},
     {"ignoreViolations", read_ignored},
     {"title", [](const JsonNode& node, Document& into) { into.title = node.as_string(); }, true},
     {"rank", [](const JsonNode& node, Document& into) { into.rank = node.as_choice<Rank>(); }, true},

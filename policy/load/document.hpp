@@ -81,6 +81,7 @@ struct Document {
   RunLimits limits;
   std::optional<Observe> observe;
   std::optional<std::string> fallback_backend;
+  std::vector<Document> locked;  ///< Its section `locked`, if it has one.
 
   // Only built-in documents set these.
   std::vector<std::string> includes;

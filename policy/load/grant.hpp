@@ -45,6 +45,13 @@ struct Grant {
   std::string owner;
   std::int64_t created = 0;  ///< Milliseconds since 1970, as is `expires`.
   std::optional<std::int64_t> expires;
+  /// Where a denial was made, if it holds beyond its session: for always, or in a session without a name.
+  std::string workspace{};
+  std::uint64_t identity =
+      0;  ///< For always: that of the owner's folder, by which a denial outlasts a rename.
+
+  /// Whether it outlasts the daemon.
+  [[nodiscard]] bool is_saved() const { return span == Span::always || effect == Effect::deny; }
 
   bool operator==(const Grant&) const = default;
 };

@@ -6,6 +6,8 @@
 
 #include "policy/files/rule_path.hpp"
 #include "policy/lists.hpp"
+#include "policy/load/amendment.hpp"
+#include "policy/load/narrowing.hpp"
 #include "policy/load/network_layers.hpp"
 #include "policy/load/outside_programs.hpp"
 #include "policy/load/profiles.hpp"
@@ -270,10 +272,17 @@ Policy::Roots Policy::writable_roots() const {
   return roots;
 }
 
-Policy resolve_policy(const std::optional<std::string>& profile, const std::vector<Document>& documents,
+namespace {
+
+Policy resolve_layers(const std::optional<std::string>& profile, const std::vector<Document>& documents,
                       const Setting& setting, const Disk& disk) {
   Policy policy;
-  const ProfileChain chain = choose_profile(policy, profile, documents, setting, disk);
+  ProfileChain chain = choose_profile(policy, profile, documents, setting, disk);
+  for (Document& own : chain.own) {
+    const auto earlier = std::ranges::find(setting.earlier_profiles, own.file, &Document::file);
+    if (earlier != setting.earlier_profiles.end()) own = without_widening(own, *earlier);
+  }
+  policy.own_profiles = chain.own;
   std::vector<const Document*> layers = profile_documents(chain.built_in);
   const Document& base = *layers.back();
   for (const Document& own : chain.own) {
@@ -319,10 +328,51 @@ Policy resolve_policy(const std::optional<std::string>& profile, const std::vect
   return policy;
 }
 
+/// No lock could hold a command that runs outside the sandbox. So only the user's own policy may let one out.
+bool close_ways_out(CommandSettings& commands) {
+  const bool leaves = commands.unsandboxed.value_or(Leaving::never) != Leaving::never;
+  if (leaves) commands.unsandboxed.reset();
+  const std::size_t declared = std::erase_if(
+      commands.declared, [](const auto& entry) { return entry.second.unsandboxed != Leaving::never; });
+  return !std::exchange(commands.actions, {}).empty() || declared != 0 || leaves;
+}
+
+}  // namespace
+
+Policy resolve_policy(const std::optional<std::string>& profile, const std::vector<Document>& documents,
+                      const Setting& setting, const Disk& disk) {
+  std::vector<Document> layers;
+  std::vector<Document> locks;
+  for (const Document& document : documents) {
+    (document.layer == Layer::locked ? locks : layers).push_back(document);
+    append(locks, document.locked);
+  }
+  std::vector<std::string> warnings;
+  for (Document& layer : layers) {
+    if (!locks.empty() && layer.layer > Layer::user && close_ways_out(layer.commands))
+      warnings.push_back(printable(layer.file) +
+                         ": what runs outside the sandbox is left out, since rules are locked");
+  }
+  Policy policy = resolve_layers(profile, layers, setting, disk);
+  append(policy.warnings, warnings);
+  for (const Document& lock : locks) {
+    const Narrowing part = narrowing_part(lock);
+    if (!part.left_out.empty())
+      policy.warnings.push_back(
+          printable(lock.file + " only narrows, so this is left out: " + join(part.left_out, "; ")));
+    Policy narrowing = resolve_narrowing(part.document, setting, disk);
+    policy.inputs.merge(narrowing.inputs);
+    policy = narrowed(std::move(policy), narrowing);
+  }
+  return policy;
+}
+
 Policy resolve_narrowing(const Document& document, const Setting& setting, const Disk& disk) {
   Policy policy;
   policy.network.mode = document.network_mode.value_or(NetworkMode::open);
   policy.network.hosts = document.hosts;
+  for (HostRule& rule : policy.network.hosts)
+    rule.origin.insert(0, document.layer == Layer::locked ? "locked: " : "");
   RuleResolver rules(setting, disk, policy);
   rules.add(document);
   Document settings = document;

@@ -25,6 +25,7 @@ struct Setting {
   std::string private_home;   ///< Where it would be, if the profile has one.
   std::string agents_folder;  ///< It holds a directory for each agent's profile.
   std::vector<std::string> profile_folders;
+  std::vector<Document> earlier_profiles;   ///< An edit to one of these counts only as far as it narrows.
   std::string output_directory;             ///< Where the whole output of its runs is saved.
   std::string client_program;               ///< sbxctl, with which commands call actions.
   std::string other_temporary_directories;  ///< A pattern.
@@ -37,8 +38,9 @@ struct Setting {
 struct Policy {
   std::string profile;
   std::vector<std::string> profile_files;  ///< Of the user's own profiles.
-  std::string private_home;                ///< Empty unless the profile has one.
-  std::string own_cache;                   ///< The sandbox's own. Empty unless the profile opens caches.
+  std::vector<Document> own_profiles;
+  std::string private_home;  ///< Empty unless the profile has one.
+  std::string own_cache;     ///< The sandbox's own. Empty unless the profile opens caches.
   AgentData agent;
   FileRules files;
   Protection protection;
@@ -65,7 +67,8 @@ struct Policy {
 };
 
 /// Lays `documents` over `profile`, else over the profile that the last of them extends, else over the
-/// default. Throws a PolicyError if a rule could not hold as written.
+/// default. Those of the layer `locked` only narrow the result. Throws a PolicyError if a rule could not hold
+/// as written.
 Policy resolve_policy(const std::optional<std::string>& profile, const std::vector<Document>& documents,
                       const Setting& setting, const Disk& disk);
 

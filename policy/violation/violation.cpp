@@ -5,7 +5,7 @@ namespace {
 
 Obstacle obstacle_of(const FileRule* rule) {
   if (rule == nullptr) return Obstacle::no_rule;
-  if (rule->rank == Rank::locked || rule->layer == Layer::child) return Obstacle::fixed;
+  if (rule->rank == Rank::locked || rule->layer >= Layer::child) return Obstacle::fixed;
   return is_guard(rule->rank) ? Obstacle::guard : Obstacle::rule;
 }
 

@@ -27,6 +27,7 @@ json::object to_json(const Grant& grant) {
                       {owner_key(grant.span), encode_bytes(grant.owner)},
                       {"created", format_time(grant.created)}};
   if (grant.expires) object["expires"] = format_time(*grant.expires);
+  if (!grant.workspace.empty()) object["workspace"] = encode_bytes(grant.workspace);
   return object;
 }
 
@@ -38,7 +39,10 @@ Grant read_grant(const Fields& fields) {
           .span = span,
           .owner = fields.text(owner_key(span)),
           .created = time_in(fields, "created"),
-          .expires = fields.has("expires") ? std::optional(time_in(fields, "expires")) : std::nullopt};
+          .expires = fields.has("expires") ? std::optional(time_in(fields, "expires")) : std::nullopt,
+          .workspace = fields.optional_text("workspace").value_or(""),
+          .identity =
+              static_cast<std::uint64_t>(fields.has("identity") ? fields.integer("identity", INT64_MIN) : 0)};
 }
 
 }  // namespace sbx

@@ -108,7 +108,7 @@ TEST_CASE("MCP: a subscription gets only what it asked for, until it is cancelle
   CHECK(host.server.finish().out.empty());
 }
 
-TEST_CASE("MCP: the server follows a new daemon while the old one still has a job") {
+TEST_CASE("MCP: the server follows a new daemon in place of a displaced one") {
   Sandbox box;
   Host host(box);
   start_job(box, "sleep 600");
@@ -118,8 +118,7 @@ TEST_CASE("MCP: the server follows a new daemon while the old one still has a jo
   const std::string run = host.call("start_job", R"({"command":"touch ~/a; sleep 600"})")["run"].text();
   const std::string reading = R"({"run":")" + run + R"("})";
   CHECK(eventually([&] { return host.call("read_job", reading)["violations"].size() == 1; }));
-  REQUIRE(is_alive(first));
-  kill_daemon(first);
+  CHECK(eventually([&] { return !is_alive(first); }));
 }
 
 TEST_CASE("MCP: a bad line gets an error, and the server goes on") {
@@ -237,23 +236,20 @@ TEST_CASE("MCP: the session's options come from the command line, and it needs n
 
 TEST_CASE("MCP: a named session comes back as confined as it was") {
   Sandbox box;
-  const bool by_profile = GENERATE(false, true);
-  const bool by_crash = GENERATE(false, true);
-  const Words options =
-      by_profile ? Words{"--profile", "read-only"} : box.policy(R"({"filesystem": {"denyWrite": ["a"]}})");
-  Host host(box, open_session(box, "app", options));
+  box.environment["POLICY"] = box.policy(R"({"filesystem": {"denyWrite": ["a"]}})").back();
+  box.prepare(GENERATE("sbxctl session open app --profile read-only",
+                       "sbxctl session open top; sbxctl session open app --parent top --policy $POLICY",
+                       "cat $POLICY | sbxctl session open app --policy /dev/stdin"));
+  Host host(box, {"--session", "app"});
   const std::string touch = R"({"command":"touch a"})";
-  for (int life = 0; life < 3; ++life) {
+  for (int life = 0; life < 2; ++life) {
     CHECK(host.call("run", touch)["verdict"].text() == "denied");
-    by_crash ? kill_daemon(box) : box.prepare("sbxctl session close app");
+    kill_daemon(box);
   }
-  // Another caller is first, and gives no options.
-  open_session(box, "app");
-  CHECK_THAT(host.complaint("run", touch), mentions("without") && mentions(options.back()));
+  box.prepare("sbxctl session close app");
+  CHECK_THAT(host.complaint("run", touch), mentions("no session app"));
   CHECK_FALSE(exists(box.workspace + "/a"));
   CHECK(Host(box, {"--session", "app"}).call("run", touch)["verdict"].text() == "clean");
-  box.prepare("sbxctl session close app");
-  CHECK(host.call("run", touch)["verdict"].text() == "denied");
 }
 
 TEST_CASE("MCP: a named session comes back with the profile that the user switched to") {
@@ -269,37 +265,13 @@ TEST_CASE("MCP: a named session comes back with the profile that the user switch
   CHECK(host.call("run", touch)["verdict"].text() == "denied");
 }
 
-TEST_CASE("MCP: a named session whose policy the server cannot know stays closed") {
-  Sandbox box;
-  const std::string policy = box.policy(R"({"filesystem": {"denyWrite": ["a"]}})").back();
-  const std::string opening =
-      GENERATE(false, true)
-          ? "sbxctl session open top; sbxctl session open app --parent top --policy " + policy
-          : "cat " + policy + " | sbxctl session open app --policy /dev/stdin";
-  box.prepare(opening);
-  Host host(box, {"--session", "app"});
-  const std::string touch = R"({"command":"touch a b"})";
-  CHECK(host.call("run", touch)["verdict"].text() == "denied");
-  kill_daemon(box);
-  box.prepare("rm b");
-  CHECK_THAT(host.complaint("run", touch), mentions("open it as it was"));
-  CHECK(administer(box, {"session", "list"})["sessions"].size() == 0);
-  box.prepare(opening);
-  CHECK(host.call("run", touch)["verdict"].text() == "denied");
-  CHECK(box.bare("ls").out == "b\n");
-}
-
-TEST_CASE("MCP: the server's own child session comes back once its parent has") {
+TEST_CASE("MCP: the server's own child session comes back with its parent") {
   Sandbox box;
   open_session(box, "top", {"--profile", "read-only"});
   Host host(box, {"--session", "app", "--parent", "top"});
   const std::string touch = R"({"command":"touch a"})";
   CHECK(host.call("run", touch)["verdict"].text() == "denied");
   kill_daemon(box);
-  CHECK_THAT(host.complaint("run", touch), mentions("no session top"));
-  open_session(box, "top");
-  CHECK_THAT(host.complaint("run", touch), mentions("another profile"));
-  box.prepare("sbxctl session profile read-only --session top");
   CHECK(host.call("run", touch)["verdict"].text() == "denied");
 }
 

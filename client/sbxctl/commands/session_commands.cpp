@@ -2,7 +2,12 @@
 #include "client/sbxctl/cli/requests.hpp"
 #include "client/sbxctl/cli/session_view.hpp"
 #include "client/sbxctl/commands/commands.hpp"
+#include "platform/posix/files.hpp"
+#include "platform/posix/places.hpp"
 #include "platform/posix/process.hpp"
+#include "policy/text.hpp"
+
+#include <fcntl.h>
 
 namespace sbx::ctl {
 
@@ -17,8 +22,14 @@ int open_session(const Arguments& arguments) {
 
 int list_sessions(const Arguments& arguments) {
   auto client = Client::connect_if_running(Socket::broker, current_environment());
+  if (!client && !list_directory(AT_FDCWD, find_places(current_environment()).state + "/sessions", 1).empty())
+    client = connect();
   present(arguments, client ? client->call("session.list") : json::object{{"sessions", json::array()}},
-          [](const Fields& result) { print_sessions(result.objects("sessions")); });
+          [](const Fields& result) {
+            print_sessions(result.objects("sessions"));
+            if (const auto names = result.texts("remembered"); !names.empty())
+              print_line("These open again as they were when they are used: " + printable(join(names, ", ")));
+          });
   return 0;
 }
 

@@ -128,7 +128,7 @@ export interface FileRule {
   access: "read" | "write" | "delete";
   path: Text;
   rank: "ordinary" | "firm" | "essential" | "credential" | "code" | "device" | "locked";
-  layer: "profile" | "own-profile" | "user" | "project" | "option" | "grant" | "once" | "child";
+  layer: "profile" | "own-profile" | "user" | "project" | "option" | "grant" | "once" | "child" | "locked";
   origin: Text;
 }
 
@@ -254,6 +254,8 @@ export interface Grant {
   scope: "once" | "session" | "always";
   session?: string;
   repository?: Text;
+  /** Where a denial was made that holds beyond its session. */
+  workspace?: Text;
   created: string;
   expires?: string;
 }

@@ -35,7 +35,7 @@ export interface SessionOptions extends CommonOptions {
   workspace?: Bytes | undefined;
   profile?: string | undefined;
   backend?: string | undefined;
-  /** The name of an open session. `Session.child` also opens the parent again when need be. */
+  /** The name of an open session. `Session.child` also opens the parent. */
   parent?: string | undefined;
   /** Never opens it. While no session of that `name` is open, calls fail with `unknown-session`. */
   existing?: boolean | undefined;
@@ -63,7 +63,7 @@ function entries(env: Environment): Bytes[] {
   });
 }
 
-/** Names a session by all of its options, so it opens on first use, and again under a new daemon. */
+/** Names a session by all of its options, so it opens on first use. */
 export class Session {
   readonly #pool: Pool;
   readonly #options: SessionOptions;

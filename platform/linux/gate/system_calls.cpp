@@ -12,6 +12,7 @@
 #include <sys/socket.h>
 
 #include <netinet/in.h>
+#include <sys/resource.h>
 #include <csignal>
 
 #include "platform/linux/gate/attribute_calls.hpp"
@@ -58,6 +59,18 @@ Reply refuse_unseen(Call&) { Call::refuse("the kernel", Reason::unseen_call, ENO
 Reply refuse_listener(Call&) {
   // Once the warden's listener had closed, a command's own could continue every trapped call.
   Call::refuse("a seccomp listener", Reason::own_sandbox, EBUSY);
+}
+
+/// By this limit, which has no effect, the next daemon finds the command.
+Reply keep_mark(Call& call, std::uint64_t wanted, std::uint64_t old) {
+  if (wanted == 0) return Reply::proceed();
+  if (rlimit mark{}; old != 0 && ::getrlimit(RLIMIT_LOCKS, &mark) == 0) call.write(old, &mark, sizeof mark);
+  return Reply::value(0);
+}
+
+Reply set_limit_of_process(Call& call) {
+  if (call.argument(2) != 0 && call.integer(1) != RLIMIT_LOCKS) return first_is_a_process(call);
+  return keep_mark(call, call.argument(2), call.argument(3));
 }
 
 /// A process that is not dumpable would hide its memory from the gate.
@@ -148,7 +161,7 @@ const std::vector<CallGroup>& system_calls() {
       {CALL(fcntl), set_owner_extended, is(1, F_SETOWN_EX)},
       {CALL(ioctl), set_socket_owner, is(1, FIOSETOWN)},
       {CALL(ioctl), set_socket_owner, is(1, SIOCSPGRP)},
-      {CALL(prlimit64), DO(c.argument(2) == 0 ? Reply::proceed() : first_is_a_process(c)), given(0)},
+      {CALL(prlimit64), set_limit_of_process, given(0)},
       {CALL(setpriority), DO(set_priority(c, 0))},
       {CALL(ioprio_set), DO(set_priority(c, 1))},
       {CALL(sched_setparam), first_is_a_process, given(0)},
@@ -178,6 +191,8 @@ const std::vector<CallGroup>& system_calls() {
     }},
     {Treatment::watched, "changes what the gate relies on, or would meet the ruleset", {
       {CALL(umask), note_umask},
+      {CALL(prlimit64), DO(keep_mark(c, c.argument(2), c.argument(3))), is(1, RLIMIT_LOCKS)},
+      {CALL(setrlimit), DO(keep_mark(c, c.argument(1), 0)), is(0, RLIMIT_LOCKS)},
       {CALL(socketpair), make_socket_pair},
       {CALL(rt_sigaction), restart_after_child_signal, is(0, SIGCHLD)},
       {CALL(prctl), stay_dumpable, is(0, PR_SET_DUMPABLE)},
@@ -307,7 +322,7 @@ const std::vector<CallGroup>& system_calls() {
       {CALL(getuid)}, {CALL(geteuid)}, {CALL(getgid)}, {CALL(getegid)}, {CALL(getresuid)}, {CALL(getresgid)},
       {CALL(getgroups)}, {CALL(setuid)}, {CALL(setgid)}, {CALL(setreuid)}, {CALL(setregid)},
       {CALL(setresuid)}, {CALL(setresgid)}, {CALL(setfsuid)}, {CALL(setfsgid)}, {CALL(setgroups)},
-      {CALL(capset)}, {CALL(getrlimit)}, {CALL(setrlimit)}, {CALL(getrusage)}, {CALL(times)},
+      {CALL(capset)}, {CALL(getrlimit)}, {CALL(getrusage)}, {CALL(times)},
       {CALL(personality)}, {CALL(arch_prctl)}, {CALL(modify_ldt)}, {CALL(set_thread_area)},
       {CALL(get_thread_area)}, {CALL(set_tid_address)}, {CALL(set_robust_list)}, {CALL(rseq)},
       {CALL(restart_syscall)}, {CALL(sched_yield)}, {471, "rseq_slice_yield"}, {x86_only(336), "uprobe"},

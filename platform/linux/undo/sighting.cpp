@@ -3,7 +3,6 @@
 #include <sys/sysmacros.h>
 #include <algorithm>
 
-#include "platform/linux/gate/open_calls.hpp"
 #include "platform/posix/linux/procfs.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/tree/process_tree.hpp"

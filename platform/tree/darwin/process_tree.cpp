@@ -140,4 +140,7 @@ bool TreeWatch::reap(const std::function<void(pid_t, int)>& ended) const {
   }
 }
 
+/// No mark is known here that outlasts both the daemon and the supervisor.
+void succeed_other_daemons(const std::string& /*home*/) {}
+
 }  // namespace sbx

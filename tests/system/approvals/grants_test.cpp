@@ -209,9 +209,8 @@ TEST_CASE("a reload applies the files, and a broken one keeps the old policy", "
   const std::string file = box.home + "/.config/sbx/policy.json";
   const Words session = open_session(box, "app");
   Prober write(box, "open('file', 'w')", session);
-  write_file(file, R"({"filesystem": {"denyWrite": ["file"]}})");
   CHECK(write.succeeds());
-  CHECK_THAT(box.run("true", session).err, mentions("sbxctl policy reload"));
+  write_file(file, R"({"filesystem": {"denyWrite": ["file"]}})");
   const Json reloaded = administer(box, {"policy", "reload"})["sessions"][0];
   CHECK_FALSE(write.succeeds());
 

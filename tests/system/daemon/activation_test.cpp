@@ -94,11 +94,11 @@ TEST_CASE("SIGHUP applies the policy files to open sessions", "[service]") {
   Sandbox box;
   const Words named{"--session", "s"};
   box.run("true", named);
-  write_file(box.home + "/.config/sbx/policy.json", R"({"filesystem": {"denyWrite": ["file"]}})");
-  const Words question{"check", "write", "file", "--session", "s"};
-  CHECK(box.ctl(question).status == 0);
+  write_file(box.home + "/.config/sbx/policy.json", R"({"filesystem": {"allowWrite": ["$OUTSIDE"]}})");
+  const Words question{"check", "write", box.outside, "--session", "s"};
+  CHECK(box.ctl(question).status == 1);
   ::kill(box.daemon(), SIGHUP);
-  CHECK(eventually([&] { return box.ctl(question).status == 1; }));
+  CHECK(eventually([&] { return box.ctl(question).status == 0; }));
 }
 
 TEST_CASE("replacing the programs harms no run, and the old daemon goes once it is unused",

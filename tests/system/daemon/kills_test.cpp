@@ -85,7 +85,7 @@ class Killing : public FaultScene {
       await_cue();
     }
     if (!client_) client_.emplace(box.start_ctl({"logs", run_, "--follow"}));
-    // CommandAnalysis the ledger waits until the run's start is stored.
+    // Reading the ledger waits until the run's start is stored.
     ledger(box);
     if (moment_.cue != Cue::interrupted) return;
     // Last, because the warden then waits only two seconds.

@@ -102,7 +102,7 @@ TEST_CASE("a run that the daemon's death cut short is logged as lost, and its id
   Sandbox box;
   Child run = box.start_run("echo ready; read");
   REQUIRE(run.read_line() == "ready");
-  // CommandAnalysis the log waits until all that came before is stored.
+  // Reading the log waits until all that came before is stored.
   CHECK(ledger(box, {"--type", "run"}).empty());
   kill_daemon(box);
   const std::string lost = run.finish().result["run"].text();
@@ -112,22 +112,16 @@ TEST_CASE("a run that the daemon's death cut short is logged as lost, and its id
   CHECK(column(entries, "verdict") == Words{"unknown"});
 }
 
-TEST_CASE("a damaged ledger is reported and kept, and no grant is saved in it", "[promise-5]") {
+TEST_CASE("a damaged ledger is reported and put aside, and runs are recorded in a new one", "[promise-4]") {
   Sandbox box;
   const std::string junk = damage_ledger(box);
   const Finished ran = box.run("true");
   CHECK(ran.status == 0);
-  CHECK_THAT(ran.err, mentions(ledger_file(box)));
-  CHECK(box.ctl({"log"}).status == 2);
-  CHECK(box.ctl({"allow", "write", box.outside, "--always"}).status == 2);
-  CHECK(box.run(write_note).verdict() == "denied");
-  administer(box, {"allow", "write", box.outside});
-  CHECK(box.run(write_note).status == 0);
-  stop_daemon(box);
-  CHECK(read_file(ledger_file(box)) == junk);
-
-  box.prepare("mv " + ledger_file(box) + " ~/kept");
+  CHECK_THAT(ran.err, mentions(ledger_file(box) + ".damaged-"));
+  CHECK(column(ledger(box, {"--type", "run"}), "run") == Words{ran.result["run"].text()});
+  CHECK((box.bare("cat " + ledger_file(box) + ".damaged-*[0-9]").out == junk));
   administer(box, {"allow", "write", box.outside, "--always"});
+  stop_daemon(box);
   CHECK(box.run(write_note).err.empty());
 }
 
@@ -142,8 +136,7 @@ TEST_CASE("a ledger from a newer version is refused, untouched") {
   const Finished log = box.ctl({"log"});
   CHECK(log.status == 2);
   CHECK_THAT(log.err, mentions("newer"));
-  CHECK(box.run(write_note).verdict() == "denied");
-  stop_daemon(box);
+  CHECK(box.run(write_note).status == 125);
   CHECK((read_file(ledger_file(box)) == bytes));
 }
 

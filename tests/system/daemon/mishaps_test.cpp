@@ -248,20 +248,19 @@ TEST_CASE_METHOD(FaultScene, "a directory is removed before a run or under it",
   check_shutdown_leaves_nothing();
 }
 
-TEST_CASE_METHOD(FaultScene, "a new daemon spares the runs of one that has lost its runtime directory",
+TEST_CASE_METHOD(FaultScene, "a new daemon ends the runs of one that has lost its runtime directory",
                  "[faults]") {
   settle_in();
-  Child run = box.start_run("echo kept > $TMPDIR/file; echo ready; read; cat $TMPDIR/file", session);
+  Child run = box.start_run("echo ready; sleep 600", session);
   REQUIRE(run.read_line() == "ready");
   const std::string id = listed_runs(box).at(0)["run"].text();
   ledger(box);
   const pid_t first = box.daemon();
   remove_tree(box.runtime);
   check_next_run_works();
-  CHECK(run.finish("\n").out == "kept\n");
-  ::kill(first, SIGTERM);
+  CHECK(run.finish().status != 0);
   REQUIRE(eventually([&] { return !is_alive(first); }));
-  CHECK(column(ledger(box, {"--run", id}), "outcome") == Words{"exited"});
+  CHECK(column(ledger(box, {"--run", id}), "outcome") == Words{"cancelled"});
   check_recovery();
 }
 
@@ -342,6 +341,7 @@ TEST_CASE_METHOD(MovedClock, "the ledger keeps 90 days by the wall clock, and sa
   if (!start()) return skip("libfaketime is not installed");
   settle_in();
   const std::string old = box.run("true", session).result["run"].text();
+  REQUIRE(eventually([&] { return !ledger(box, {"--run", old, "--type", "run"}).empty(); }));
   move(offset);
   REQUIRE(start());
   check_next_run_works();

@@ -79,12 +79,14 @@ test("a wrong option is an error that says what to send, and nothing runs", asyn
   assert.ok(existsSync("ran"));
 });
 
-test("a session that must exist is not opened by a call under a new daemon", async () => {
+test("a session that must exist outlasts the daemon, and is not opened by a call once it is closed", async () => {
   const opener = client.session({ name: "kept", profile: "read-only" });
   const session = client.session({ name: "kept", existing: true });
   await opener.open();
   assert.equal((await session.run({ shell: "true" })).profile, "read-only");
   killDaemon();
+  assert.equal((await session.run({ shell: "touch wider" })).verdict, "denied");
+  await client.session({ name: "kept" }).close();
   const calls = [
     () => session.run({ shell: "touch wider" }),
     () => session.startJob({ shell: "touch wider" }),

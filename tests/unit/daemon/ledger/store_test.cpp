@@ -182,7 +182,7 @@ TEST_CASE_METHOD(ScratchLedger, "saved grants stay as they were until they are e
   const Grant second{"g10", Effect::deny, {Right::read, "/srv/*"}, Span::always, "/app", 2000, std::nullopt};
   open().save_grant(first);
   open().save_grant(second);
-  CHECK_THROWS_AS(open().save_grant(first), sqlite::Error);
+  open().save_grant(first);
   open().prune(2 * Store::max_age);
   CHECK(open().grants() == std::vector{first, second});
   open().erase_grant("g9");

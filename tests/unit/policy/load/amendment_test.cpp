@@ -93,12 +93,12 @@ TEST_CASE("a saved grant belongs to a repository or a workspace", "[policy]") {
   git.common_directory = "/home/u/main/.git";
   Grant grant = allowing(Right::write, "/srv", Span::always);
   grant.owner = git.common_directory;
-  CHECK(is_saved_for(grant, "/home/u/tree", git));
-  CHECK_FALSE(is_saved_for(grant, "/home/u/tree", {}));
+  CHECK(Project{"/home/u/tree", git}.is_under(grant));
+  CHECK_FALSE(Project{"/home/u/tree", {}}.is_under(grant));
   grant.owner = "/home/u/tree";
-  CHECK(is_saved_for(grant, "/home/u/tree", git));
+  CHECK(Project{"/home/u/tree", git}.is_under(grant));
   grant.span = Span::session;
-  CHECK_FALSE(is_saved_for(grant, "/home/u/tree", git));
+  CHECK_FALSE(Project{"/home/u/tree", git}.is_under(grant));
 }
 
 TEST_CASE("a child that cannot turn a setting off is told what to write instead", "[policy]") {

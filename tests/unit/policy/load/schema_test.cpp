@@ -44,6 +44,7 @@ const JsonNode& root() {
 
 const JsonNode* resolved(const JsonNode& schema) {
   const JsonNode* reference = schema.find("$ref");
+  if (reference != nullptr && reference->string == "#") return &root();
   return reference == nullptr ? &schema
                               : root().find("definitions")->find(split(reference->string, '/').back());
 }
@@ -100,7 +101,7 @@ void add_slots(const Slot& slot, std::vector<Slot>& slots) {
   slots.push_back(slot);
   if (const JsonNode* items = slot.schema->find("items"))
     add_slots({resolved(*items), "", slot.before + "[", "]" + slot.after}, slots);
-  if (slot.type() != "object") return;
+  if (slot.type() != "object" || slot.key == "locked") return;
   const auto add_member = [&](const JsonNode& schema, const std::string& name, const std::string& key) {
     add_slots({resolved(schema), key, slot.before + opening(*slot.schema, name) + in_quotes(name) + ": ",
                "}" + slot.after},
