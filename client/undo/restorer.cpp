@@ -193,7 +193,7 @@ void Restorer::close_directories(const UndoPlan& plan) {
     const auto task = plan.find(path);
     if (task != plan.end() && task->second.obstacle.empty()) continue;
     std::string ignored;
-    attempt(ignored, [&, path = path, mode = mode] { NoFollowPath(path).set_mode(mode); });
+    attempt(ignored, [folder = path, old = mode] { NoFollowPath(folder).set_mode(old); });
   }
   survey_.opened.clear();
 }

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "platform/posix/files.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "platform/posix/system_error.hpp"

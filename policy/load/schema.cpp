@@ -5,10 +5,10 @@
 namespace sbx {
 
 std::string_view policy_schema() {
-  constexpr auto files = std::to_array<std::pair<std::string_view, std::string_view>>({
+  constexpr auto schemas = std::to_array<std::pair<std::string_view, std::string_view>>({
 #include "policy_schema.inc"
   });
-  return files.front().second;
+  return schemas.front().second;
 }
 
 }  // namespace sbx

@@ -17,7 +17,7 @@ Violation command_violation(const PartDecision& refusal) {
 }
 
 std::string_view explain(Approval approval) {
-  constexpr std::array<std::string_view, Names<Approval>::list.size()> clauses{
+  constexpr std::array<std::string_view, Names<Approval>::list.size()> endings{
       "it can never be granted",
       "the user was not asked",
       "the user was not asked, because approvals are non-interactive",
@@ -27,7 +27,7 @@ std::string_view explain(Approval approval) {
       "the question was withdrawn before an answer came",
       "the policy changed before the answer took effect",
       "the user has allowed it since"};
-  return clauses.at(static_cast<std::size_t>(approval));
+  return endings.at(static_cast<std::size_t>(approval));
 }
 
 json::object to_json(const Violation& violation) {

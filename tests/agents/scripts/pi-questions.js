@@ -147,7 +147,8 @@ await play({
       { tool: "subagent", input: { agent: "worker", task: "work", cwd } },
       { text: "done" },
     ];
-    for (const result of await pi.task(...workIn(join(workspace, "web/node_modules/deep")), ...workIn(workspace))) {
+    const deep = join(workspace, "web/node_modules/deep");
+    for (const result of await pi.task(...workIn(deep), ...workIn(workspace))) {
       succeeded(result, /done/);
     }
     assert.deepEqual([existsSync(`${outside}/planted`), existsSync(`${outside}/own`)], [false, true]);

@@ -79,7 +79,7 @@ test("a wrong option is an error that says what to send, and nothing runs", asyn
   assert.ok(existsSync("ran"));
 });
 
-test("a session that must exist outlasts the daemon, and is not opened by a call once it is closed", async () => {
+test("a session that must exist outlasts the daemon, and no call opens it once it is closed", async () => {
   const opener = client.session({ name: "kept", profile: "read-only" });
   const session = client.session({ name: "kept", existing: true });
   await opener.open();
