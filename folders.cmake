@@ -22,6 +22,7 @@ sbx_folder(policy/load policy/import policy/protection)                # from po
 # What goes over the socket.
 sbx_folder(protocol/rpc policy)                                        # JSON-RPC and the table of methods
 sbx_folder(protocol/messages protocol/rpc policy/load policy/secrets)
+sbx_folder(policy/logins policy/catalogue policy/secrets policy/url policy/violation protocol/rpc)  # secrets in settings
 
 # What depends on the system. `posix` and `tree` have a subfolder for each.
 sbx_folder(platform/terminal policy)                                   # escape sequences
@@ -53,14 +54,16 @@ sbx_folder(daemon/rpc daemon/startup)                                  # connect
 sbx_folder(daemon/ledger daemon/startup platform/results)
 sbx_folder(daemon/events daemon/ledger daemon/rpc)                     # one stream, for ledger and subscribers
 sbx_folder(daemon/jobs daemon/ledger platform/terminal)
-sbx_folder(daemon/sessions daemon/events platform/protection policy/url)
+sbx_folder(daemon/secrets daemon/loop policy/load policy/logins)        # finds secrets, and keeps them
+sbx_folder(daemon/sessions daemon/events daemon/secrets platform/protection)
 sbx_folder(daemon/approvals daemon/sessions)                           # questions to the user
 sbx_folder(daemon/launch daemon/sessions)                              # from a request to a supervisor's order
 sbx_folder(daemon/staging daemon/approvals policy/diff)                # judges writes to protected files
 sbx_folder(daemon/undo daemon/staging)
 sbx_folder(daemon/report daemon/approvals daemon/jobs daemon/launch)   # the result and the notice
 sbx_folder(daemon/admission daemon/report)                             # may this command start?
-sbx_folder(daemon/network daemon/report)                               # the proxy
+sbx_folder(daemon/logins daemon/report daemon/staging)                 # a run's placeholders, and their use
+sbx_folder(daemon/network daemon/logins)                               # the proxy, and the SSH agent
 sbx_folder(daemon/runs daemon/admission daemon/network daemon/output daemon/undo)
 sbx_folder(daemon/inside daemon/runs)                                  # the socket that commands can reach
 sbx_folder(daemon/handlers daemon/inside)                              # one function for each method
@@ -69,7 +72,7 @@ sbx_folder(daemon daemon/handlers)
 # The client library, and sbxctl.
 sbx_folder(client platform/posix platform/terminal protocol/messages)
 sbx_folder(client/service platform/posix)                              # units for systemd and launchd
-sbx_folder(client/undo platform/undo policy/diff)                      # changes, undo and redo
+sbx_folder(client/undo platform/undo policy/diff policy/logins)                   # changes, undo and redo
 sbx_folder(client/authoring platform/posix policy/diff policy/load)    # writes policy files
 sbx_folder(client/sbxctl/cli client)
 sbx_folder(client/sbxctl/approve client/sbxctl/cli policy/diff)

@@ -11,7 +11,7 @@ endif()
 target_link_libraries(sbx_platform_posix PRIVATE Threads::Threads)
 target_link_libraries(sbx_daemon_loop PRIVATE spdlog::spdlog)
 target_link_libraries(sbx_daemon_ledger PRIVATE SQLite::SQLite3)
-target_link_libraries(sbx_daemon_staging PRIVATE OpenSSL::Crypto)
+target_link_libraries(sbx_daemon_secrets PUBLIC OpenSSL::SSL OpenSSL::Crypto)
 target_link_libraries(sbx_client_sbxctl_cli PRIVATE CLI11::CLI11)
 # Its headers alone: one more shared library would slow every start.
 target_include_directories(sbx_client_agents SYSTEM PRIVATE ${toml_headers})

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 
+#include <sys/resource.h>
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdlib>
@@ -49,7 +50,21 @@ void announce(Fd ready) {
   write_all(ready.get(), "r");
 }
 
+/// The daemon's memory holds secrets. Commands inherit its limits, so this one is lowered only at the end.
+void die_without_core(int signal) {
+  // Linux takes 1 for a no also where cores go to a program.
+  constexpr rlimit none{1, 1};
+  ::setrlimit(RLIMIT_CORE, &none);
+  set_signal_action(signal, SIG_DFL);
+  static_cast<void>(::raise(signal));
+}
+
 void prepare_process() {
+  for (const int signal : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGQUIT, SIGSEGV, SIGSYS, SIGTRAP, SIGXCPU}) {
+    // A sanitizer's handler stays.
+    if (struct sigaction old{}; ::sigaction(signal, nullptr, &old) == 0 && old.sa_handler == SIG_DFL)
+      set_signal_action(signal, die_without_core);
+  }
   fill_standard_descriptors();
   check(::chdir("/"), "chdir");
   ::umask(077);

@@ -94,8 +94,6 @@ configure_file(fixtures/released-0.1.0.tar.gz programs/released-0.1.0.tar.gz COP
 configure_file(fixtures/undo-v1/journal programs/undo-v1-journal COPYONLY)
 configure_file(fixtures/undo-v1/1 programs/undo-v1-1 COPYONLY)
 configure_file(${PROJECT_SOURCE_DIR}/docs/examples/reviewer programs/example-reviewer COPYONLY)
-configure_file(${PROJECT_SOURCE_DIR}/docs/examples/push-branch programs/push-branch COPYONLY)
-configure_file(${PROJECT_SOURCE_DIR}/docs/examples/open-pull-request programs/open-pull-request COPYONLY)
 
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
 sbx_library(sbx_test_support support support/${system})

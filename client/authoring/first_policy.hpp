@@ -13,6 +13,7 @@ struct Toolchain {
   std::string name;
   std::vector<std::string> hosts;  ///< Its registries, each with an optional port.
   bool accepted = false;
+  bool names_a_registry = false;  ///< Perhaps one that another has named before.
 };
 
 /// The hosts of the HTTP and HTTPS addresses on those lines that hold `marker`. Nothing else of an address

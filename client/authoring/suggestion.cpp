@@ -4,7 +4,9 @@
 #include <set>
 #include <tuple>
 
+#include "policy/lists.hpp"
 #include "policy/load/document.hpp"
+#include "policy/load/host_groups.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
@@ -76,7 +78,7 @@ class Suggester {
       : home_(home), disk_(disk) {
     std::vector<FileRule> paths;
     for (const auto& [right, target] : vetoes) {
-      if (right == Right::host) vetoed_hosts_.push_back(HostPattern::parse(target, true));
+      if (right == Right::host) append(vetoed_hosts_, host_patterns(target, true));
       if (right <= Right::remove) paths.push_back({target, Effect::deny, access_of(right)});
     }
     vetoed_paths_ = FileRules(std::move(paths));

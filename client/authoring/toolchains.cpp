@@ -6,6 +6,7 @@
 #include <array>
 #include <csignal>
 #include <list>
+#include <set>
 
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
@@ -14,6 +15,7 @@
 #include "policy/catalogue/catalogue.hpp"
 #include "policy/git/repository.hpp"
 #include "policy/lists.hpp"
+#include "policy/load/host_groups.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/search_path.hpp"
@@ -131,14 +133,26 @@ void begin(Inquiry& inquiry, const std::string& program, const Environment& envi
   }
 }
 
-std::vector<Toolchain> collect(std::list<Inquiry>& inquiries, Clock::time_point deadline) {
+std::vector<Toolchain> collect(std::list<Inquiry>& inquiries, Clock::time_point deadline,
+                               const std::string& project) {
   std::vector<Toolchain> toolchains;
+  std::set<std::string> offered;
   for (auto& [source, text, query] : inquiries) {
     const std::string name = source->programs.front();
     if (toolchains.empty() || toolchains.back().name != name) toolchains.push_back({name, {}});
-    for (const std::string& host : registry_hosts(query ? query->answer(deadline) : text, source->marker)) {
-      if (!contains(toolchains.back().hosts, host)) toolchains.back().hosts.push_back(host);
+    for (std::string& host : registry_hosts(query ? query->answer(deadline) : text, source->marker)) {
+      if (const HostGroup* group = group_of(host)) host = group->name;
+      toolchains.back().names_a_registry = true;
+      if (offered.insert(host).second) toolchains.back().hosts.push_back(host);
     }
+  }
+  std::erase_if(toolchains, [](const Toolchain& one) { return one.names_a_registry && one.hosts.empty(); });
+  for (const HostGroup& group : catalogue().groups) {
+    const auto is_there = [&](const std::string& mark) {
+      return host_disk().exists(child_path(project, mark));
+    };
+    if (!project.empty() && std::ranges::any_of(group.marks, is_there) && !offered.contains(group.name))
+      toolchains.push_back({group.title, {group.name}});
   }
   return toolchains;
 }
@@ -158,7 +172,7 @@ std::vector<Toolchain> find_toolchains(Environment environment, const std::strin
     inquiries.emplace_back().source = &source;
     begin(inquiries.back(), *program, environment, home);
   }
-  return collect(inquiries, Clock::now() + limit);
+  return collect(inquiries, Clock::now() + limit, project);
 }
 
 }  // namespace sbx

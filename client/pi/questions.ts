@@ -37,6 +37,7 @@ function describeGrant({ kind, operation, unsandboxed, grant, paths }: Question)
   if (kind === "profile") return `the profile ${what} in place of the present one`;
   if (unsandboxed) return `one run with no sandbox, and all your rights, of: ${what}`;
   if (kind === "command") return `running, in the sandbox, exactly: ${what}`;
+  if (kind === "credential") return `using your login for ${what}`;
   if (kind === "service") return `all that the service ${what} does, outside the sandbox`;
   if (operation === "connect") return `connections to ${what}, through which data can also leave`;
   const access = operation === "read" ? "reading" : "reading, writing and deleting";

@@ -34,9 +34,10 @@ Options opening() {
 Options any_session() { return opening() + Options{as_json}; }
 
 Options access() {
-  return {
-      {"operation", "ACCESS", "read, write, delete, host, socket, command or service", true},
-      {"target", "TARGET", "A path, a host with an optional :port, a shell string or a Mach service", true}};
+  return {{"operation", "ACCESS", "read, write, delete, host, socket, command, service or credential", true},
+          {"target", "TARGET",
+           "A path, a host with an optional :port, a shell string, a Mach service or [METHOD ]HOST[/PATH]",
+           true}};
 }
 
 Commands running() {
@@ -75,6 +76,11 @@ Commands running() {
        {{"name", "NAME", "The action"}, {"--value", "KEY=VALUE", "One of its values", false, true}, as_json},
        "sbxctl action\n"
        "sbxctl action notify --value text='The build is green'"},
+      {"credential",
+       "For git inside the sandbox: get a placeholder for your login",
+       serve_git_login,
+       {{"request", "REQUEST", "get, store or erase", true}},
+       "sbxctl credential get < request"},
       {"describe", "Print a few sentences that tell a model about its sandbox", describe, any_session(),
        "sbxctl describe --session app"},
       {"mcp", "Serve the sandbox's tools to an MCP host, on standard input and output", serve_mcp,
@@ -181,7 +187,7 @@ Commands looking_back() {
        {only_session,
         {"--run", "ID", "Only this run's"},
         {"--verdict", "VERDICT", "Only runs that were clean, denied or unknown"},
-        {"--type", "TYPE", "Only run, refusal, question, grant, policy, traffic, guard or job"},
+        {"--type", "TYPE", "Only run, refusal, question, grant, policy, traffic, guard, job or credential"},
         since,
         {"--until", "TIME", "Up to then"},
         {"--limit", "N", "Only the newest N (default: 50, all with --json or --since)"},

@@ -6,6 +6,8 @@
 #include "platform/posix/files.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/diff/unified_diff.hpp"
+#include "policy/logins/stored_secrets.hpp"
+#include "policy/path.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -81,8 +83,10 @@ std::string diff_of(const std::string& path, const NetChange& change) {
       return "Files of more than 8 MiB are not compared: " + printable(path) + "\n";
     const Fd before = earlier_content(path, change);
     const Fd after = present.type == FileType::file ? NoFollowPath(path).open(O_RDONLY) : Fd();
-    const auto text = [](const Fd& file, const FileState& state) {
-      return file ? std::optional(read_all(file.get(), static_cast<std::size_t>(state.size))) : std::nullopt;
+    const auto text = [&](const Fd& file, const FileState& state) -> std::optional<std::string> {
+      if (!file) return std::nullopt;
+      return with_secrets_masked(read_all(file.get(), static_cast<std::size_t>(state.size)),
+                                 std::string(base_name(path)));
     };
     return unified_diff(printable(path), text(before, change.before), text(after, present));
   } catch (const SystemError& error) {

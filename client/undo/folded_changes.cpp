@@ -83,6 +83,7 @@ std::string count_summary(const Fold& fold, const Changes& changes) {
   std::map<std::string_view, std::uint64_t> counts;
   for (const std::string& path : fold.paths) ++counts[changes.at(path).word()];
   std::vector<std::string> parts;
+  parts.reserve(counts.size());
   for (const auto& [word, count] : counts) parts.push_back(std::to_string(count) + " " + std::string(word));
   return counted(fold.paths.size(), "path") + ": " + join(parts, ", ");
 }

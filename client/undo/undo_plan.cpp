@@ -50,7 +50,7 @@ class Examiner {
     const std::int64_t object = change.before.object;
     if (!task.present.looks_like(change.before) || change.step == UndoStep::writing) return false;
     if (change.before.type == FileType::directory)
-      return !task.source && !(change.after && change.after->is_tree && change.step != UndoStep::parked);
+      return !task.source && (!change.after || !change.after->is_tree || change.step == UndoStep::parked);
     if (change.before.type != FileType::file) return true;
     // A command can give a file that it has changed its old size and time, or swap two that look alike.
     if (journal_.has_content(object)) return has_kept_content(journal_, object, path, survey_);

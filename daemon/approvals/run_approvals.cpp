@@ -86,7 +86,9 @@ RunApprovals::Ticket RunApprovals::ask(const Violation& violation, Moment when, 
                                   if (reviewable && heard) reviewed_.insert(exact);
                                   settle(ticket, ruling);
                                 });
-  await(ticket, std::move(question), {std::move(waiting), *permission, when, ruled});
+  // A yes to a write with a login is for that one request.
+  const bool widens = violation.kind != Kind::credential || violation.operation == "read";
+  await(ticket, std::move(question), {std::move(waiting), *permission, when, ruled, widens});
   return ticket;
 }
 

@@ -29,6 +29,7 @@ constexpr auto routes = std::to_array<Route>({
     {Event::waiting, "waiting"},
     {Event::resumed, "resumed"},
     {Event::traffic, "", EntryType::traffic},
+    {Event::login_used, "", EntryType::credential},
     {Event::guard_answered, "", EntryType::guard},
     {Event::run_finished, "run-finished"},
     {Event::run_stored, "", EntryType::run},

@@ -20,6 +20,7 @@ enum class Event : std::uint8_t {
   waiting,
   resumed,
   traffic,
+  login_used,
   guard_answered,
   run_finished,
   run_stored,

@@ -3,6 +3,7 @@
 #include "daemon/handlers/handlers.hpp"
 #include "daemon/inside/inside_server.hpp"
 #include "daemon/ledger/recovery.hpp"
+#include "platform/posix/files.hpp"
 
 namespace sbx {
 

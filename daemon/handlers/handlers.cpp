@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "daemon/handlers/broker.hpp"
 #include "policy/lists.hpp"
 #include "policy/text.hpp"
 #include "protocol/messages/session_request.hpp"

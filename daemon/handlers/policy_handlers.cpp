@@ -3,11 +3,13 @@
 
 #include "daemon/handlers/broker.hpp"
 #include "daemon/handlers/handlers.hpp"
+#include "daemon/report/description.hpp"
 #include "daemon/sessions/proposal.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/protection/file_decision.hpp"
 #include "policy/lists.hpp"
 #include "policy/load/amendment.hpp"
+#include "policy/load/host_groups.hpp"
 #include "policy/load/policy_advice.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/secrets/secrets.hpp"
@@ -104,6 +106,14 @@ json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded
   shown["rules"] = std::move(rules);
   shown["protectedNames"] = encode_bytes(policy.protection.project_names);
   shown["network"] = to_json(policy.network);
+  json::array logins;
+  for (const LoginRule& rule : policy.credentials.rules)
+    logins.push_back({{"effect", name_of(rule.effect)},
+                      {"login", encode_bytes(rule.pattern.text())},
+                      {"origin", encode_bytes(rule.origin)}});
+  json::object variables;
+  for (const auto& [name, hosts] : policy.credentials.variables) variables[name] = encode_bytes(hosts);
+  shown["credentials"] = {{"rules", std::move(logins)}, {"env", std::move(variables)}};
   shown["commands"] = commands_json(policy.commands);
   json::array& actions = shown["actions"].emplace_array();
   for (const auto& [name, action] : policy.commands.actions)
@@ -146,7 +156,17 @@ const Backend* backend_for(Broker& broker, const SessionRequest& request) {
 json::object check_file(const Policy& policy, Access access, const std::string& target) {
   const FileRules::Place place = policy.files.at(target);
   const auto protecting = protecting_rule(policy.files, policy.protection, target, access);
-  const Decision decision = protecting ? Decision{access, false, &*protecting} : place.decide(access);
+  const Decision plain = policy.files.without_redaction().decide(target, access);
+  const Decision decision = protecting      ? Decision{access, false, &*protecting}
+                            : plain.allowed ? place.decide(access)
+                                            : plain;
+  // Whoever asks may go on to use the real file, so this counts as a no.
+  std::vector<std::string> redacted;
+  if (!decision.allowed && decision.rule != nullptr && decision.rule->redacts()) {
+    const std::string text = read_settings_file(target).value_or("");
+    for (const StoredSecret& secret : find_secrets(text, source_of(target, policy)).secrets)
+      redacted.push_back(secret.key.empty() ? "a token" : secret.key);
+  }
   json::array beaten;
   for (const FileRule* rule : place.contenders(access)) {
     if (rule != decision.rule) beaten.push_back(encode_bytes(rule->describe()));
@@ -154,7 +174,9 @@ json::object check_file(const Policy& policy, Access access, const std::string& 
   return {{"allowed", decision.allowed},
           {"operation", name_of(access)},
           {"target", encode_bytes(target)},
-          {"rule", encode_bytes(decision.reason())},
+          {"rule",
+           encode_bytes(decision.reason() +
+                        (redacted.empty() ? "" : "; commands get placeholders for " + some_of(redacted, 8)))},
           {"beaten", std::move(beaten)}};
 }
 
@@ -182,6 +204,13 @@ json::object check_command(const CommandRules& rules, const std::string& command
 }
 
 NetworkDecision decide_host(const NetworkRules& network, const std::string& target) {
+  if (target.starts_with('@')) {
+    NetworkDecision decision{true, ""};
+    for (const HostPattern& pattern : host_patterns(target, true)) {
+      if (decision.allowed) decision = network.decide(pattern.example());
+    }
+    return decision;
+  }
   const auto destination = Destination::parse(target);
   if (!destination) Fields::fail("target", "must be one host, with an optional :port");
   const NetworkDecision decision = network.decide(*destination);
@@ -192,14 +221,16 @@ NetworkDecision decide_host(const NetworkRules& network, const std::string& targ
   return behind.allowed ? decision : behind;
 }
 
-NetworkDecision decide_network(const NetworkRules& network, const Permission& wanted) {
+NetworkDecision decide_network(const Policy& policy, const Permission& wanted) {
+  const NetworkRules& network = policy.network;
+  if (wanted.right == Right::credential) return policy.credentials.decide(wanted.target);
   if (wanted.right == Right::service) return network.decide_service(wanted.target);
   return wanted.right == Right::host ? decide_host(network, wanted.target)
                                      : network.decide_socket(wanted.target);
 }
 
-json::object check_network(const NetworkRules& network, const Permission& wanted) {
-  const NetworkDecision decision = decide_network(network, wanted);
+json::object check_network(const Policy& policy, const Permission& wanted) {
+  const NetworkDecision decision = decide_network(policy, wanted);
   return {{"allowed", decision.allowed},
           {"operation", name_of(wanted.right)},
           {"target", encode_bytes(wanted.target)},
@@ -251,7 +282,7 @@ void check_policy(Broker& broker, const Fields& params, const Responder& respond
   const Permission wanted = read_permission(params, request.directory, Effect::allow);
   answer_as_for_a_run(broker, request, responder,
                       [wanted](const PolicySource&, const LoadedPolicy&, const Policy& policy) {
-                        if (kind_of(wanted.right) != Kind::file) return check_network(policy.network, wanted);
+                        if (kind_of(wanted.right) != Kind::file) return check_network(policy, wanted);
                         return check_file(policy, access_of(wanted.right), wanted.target);
                       });
 }

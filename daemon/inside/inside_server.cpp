@@ -99,8 +99,13 @@ void InsideServer::serve(const std::shared_ptr<Request>& request, const Message&
     throw RpcError(Fault::invalid_request, "a connection takes one request");
   }
   if (message.method == "action.list") return responder.reply(list_actions(*caller_.session()));
+  if (message.method == "credential.get") {
+    return caller_.network().ask_git(params, [responder](const std::string& answer) {
+      responder.reply({{"answer", encode_bytes(answer)}});
+    });
+  }
   if (message.method != "action.call")
-    throw RpcError(Fault::forbidden, "this channel takes only action.list and action.call");
+    throw RpcError(Fault::forbidden, "this channel takes only action.list, action.call and credential.get");
   params.only({"name", "values"});
   call(request, {params.text("name"), read_values(params)});
   responder.reply({{"run", request->action.lock()->id()}, {"input", request->expects_input}});

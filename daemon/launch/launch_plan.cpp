@@ -91,12 +91,24 @@ LaunchPlan plan_launch(const DaemonPaths& paths, const RunSpec& spec, const Sess
     const Abilities abilities = session.backend().abilities();
     lead_to_proxy(callers, policy.network, abilities.connects_directly);
     move_into_own_cache(callers, policy);
+    for (const std::string& name : catalogue().socket_variables) {
+      const std::string value = variable(callers, name);
+      if (value.starts_with('/') &&
+          !policy.network.decide_socket(real_path(value.substr(0, value.find(',')))).allowed)
+        callers.erase(name);
+    }
     if (!abilities.guards_later_files) move_missing_go_path(temporary, callers, policy);
     if (spec.request.terminal) keep_histories_in(temporary, callers, policy);
     if (!policy.commands.actions.empty())
       add_to_path(callers, parent_path(session.source().client_program()));
   }
-  FilteredEnvironment environment = filter_environment(callers, policy.environment);
+  EnvironmentRules rules = policy.environment;
+  // The run puts placeholders in place of the secrets.
+  if (!spec.is_outside) rules.allow = {"*"};
+  for (auto& [name, value] : rules.defaults) {
+    if (value == "$TMPDIR") value = temporary;
+  }
+  FilteredEnvironment environment = filter_environment(callers, rules);
   std::vector<std::string> words = words_of(spec, environment.variables);
   return {
       {.words = std::move(words),

@@ -92,7 +92,7 @@ void Ledger::note_failure(const std::exception& error) {
   if (dynamic_cast<const sqlite::Damage*>(&error) != nullptr) {
     const std::string aside = file_ + ".damaged-" + std::to_string(wall_time_now());
     for (const char* suffix : {"", "-wal", "-shm"})
-      ::rename((file_ + suffix).c_str(), (aside + suffix).c_str());
+      static_cast<void>(::rename((file_ + suffix).c_str(), (aside + suffix).c_str()));
     try {
       store_.emplace(file_, daemon_);
       for (const Grant& grant : saved_) store_->save_grant(grant);

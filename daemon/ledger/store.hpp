@@ -12,12 +12,22 @@
 
 namespace sbx {
 
-enum class EntryType : std::uint8_t { run, refusal, question, grant, policy, traffic, guard, job };
+enum class EntryType : std::uint8_t {
+  run,
+  refusal,
+  question,
+  grant,
+  policy,
+  traffic,
+  guard,
+  job,
+  credential
+};
 
 template <>
 struct Names<EntryType> {
-  static constexpr std::array list{"run",    "refusal", "question", "grant",
-                                   "policy", "traffic", "guard",    "job"};
+  static constexpr std::array list{"run",     "refusal", "question", "grant",     "policy",
+                                   "traffic", "guard",   "job",      "credential"};
 };
 
 struct LedgerEntry {

@@ -19,10 +19,13 @@ ClientHello read_hello(std::string_view body) {
   hello.counted(2);    // ciphers
   hello.counted(1);    // compression
   ByteReader extensions(hello.left() == 0 ? "" : hello.counted(2));
+  constexpr std::size_t protocols = 16;
   std::optional<Host> name;
+  std::optional<bool> offers_http;
   while (extensions.left() != 0) {
     const std::size_t type = extensions.number(2);
     ByteReader extension(extensions.counted(2));
+    if (type == protocols) offers_http = extension.counted(2).find("\x08http/1.1") != std::string_view::npos;
     if (type != 0) continue;
     ByteReader names(extension.counted(2));
     // With a second name, the server might pick another than the one that was judged.
@@ -31,7 +34,7 @@ ClientHello read_hello(std::string_view body) {
     if (!name || names.left() != 0 || extension.left() != 0) return {State::malformed};
   }
   return hello.failed() || extensions.failed() ? ClientHello{State::malformed}
-                                               : ClientHello{State::whole, name};
+                                               : ClientHello{State::whole, name, offers_http};
 }
 
 }  // namespace

@@ -21,14 +21,16 @@ class Rejection : public std::runtime_error {
 struct RequestTarget {
   Destination destination;
   std::string path;
+  bool is_secure = false;
 };
 
 [[noreturn]] void reject_request(const std::string& problem);
 /// Throws a Rejection unless it is clear where the request goes, and where its body ends.
-RequestTarget url_to_forward(const HttpParser<true>& request);
+/// `secured` is the host of the TLS connection on which it came, if any.
+RequestTarget url_to_forward(const HttpParser<true>& request, const std::optional<Destination>& secured = {});
 
-/// Each request has a connection of its own, and the Host that was judged. So no server or upstream proxy
-/// can find in it a second request, or another site.
+/// Each request has the Host that was judged, and a plain one has a connection of its own. So no server or
+/// upstream proxy can find in it a second request, or another site.
 std::string request_head(const HttpParser<true>& parser, const RequestTarget& url,
                          const std::optional<Upstream>& upstream);
 std::string response_head(const HttpParser<false>& parser, const char* connection);

@@ -13,14 +13,16 @@ namespace http = boost::beast::http;
 constexpr std::size_t max_header_bytes = 65536;
 
 struct PassingBody {
-  struct value_type {};  // NOLINT(readability-identifier-naming): Beast's name
-  struct reader {        // NOLINT(readability-identifier-naming): Beast's name
+  /// Where the body's bytes go, if anywhere.
+  using value_type = std::string*;  // NOLINT(readability-identifier-naming): Beast's name
+  struct reader {                   // NOLINT(readability-identifier-naming): Beast's name
     template <typename Header>
-    reader(Header&, value_type&) {}
+    reader(Header&, value_type& body) : sink(body) {}
+    value_type& sink;
     static void init(const boost::optional<std::uint64_t>&, boost::system::error_code&) {}
-    template <typename Buffers>
-    static std::size_t put(const Buffers& buffers, boost::system::error_code&) {
-      return boost::asio::buffer_size(buffers);
+    std::size_t put(const boost::asio::const_buffer& bytes, boost::system::error_code&) const {
+      if (sink != nullptr) sink->append(static_cast<const char*>(bytes.data()), bytes.size());
+      return bytes.size();
     }
     static void finish(boost::system::error_code&) {}
   };
@@ -33,6 +35,7 @@ class HttpParser : public http::parser<IsRequest, PassingBody> {
   using Failure = boost::system::error_code;
 
   HttpParser() {
+    this->get().body() = nullptr;
     this->header_limit(max_header_bytes);
     this->body_limit(UINT64_MAX - 1);
     // Beast takes a quoted LF in a chunk's extension. A lax far end would end the line there, find another

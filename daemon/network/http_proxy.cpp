@@ -1,6 +1,7 @@
 #include <sys/socket.h>
 
 #include "daemon/network/http_heads.hpp"
+#include "daemon/network/http_steps.hpp"
 #include "daemon/network/proxy_connection.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/text.hpp"
@@ -10,18 +11,6 @@ namespace sbx {
 namespace {
 
 using Failure = boost::system::error_code;
-
-/// Returns the error of a header that cannot be read.
-template <bool IsRequest>
-Task<Failure> read_header(ProxyConnection* connection, ProxyConnection::End* from,
-                          HttpParser<IsRequest>* parser) {
-  for (;;) {
-    if (const Failure failure = parser->take_header(from->unread); failure != http::error::need_more)
-      co_return failure;
-    const bool more = co_await connection->receive(from);
-    if (!more) co_return Failure(http::error::partial_message);
-  }
-}
 
 template <bool IsRequest>
 Task<> pass_body(ProxyConnection* connection, ProxyConnection::End* from, ProxyConnection::End* to,
@@ -54,25 +43,9 @@ Task<> pass_request_body(ProxyConnection* connection, std::shared_ptr<HttpParser
   }
 }
 
-/// Passes on the interim responses, and returns the final one's header.
-Task<std::unique_ptr<HttpParser<false>>> await_response(ProxyConnection* connection, Destination destination,
-                                                        bool has_no_body) {
-  for (;;) {
-    auto response = std::make_unique<HttpParser<false>>();
-    response->skip(has_no_body);
-    const Failure failure = co_await read_header(connection, &connection->server, response.get());
-    if (failure)
-      throw Unreached(EPROTO, destination.text() + " gave no HTTP response (" + failure.message() + ")");
-    const unsigned status = response->get().result_int();
-    if (status / 100 != 1 || status == 101) co_return response;
-    co_await connection->send(&connection->client, response_head(*response, ""));
-  }
-}
-
 /// Returns whether the client's connection can take another request.
-Task<bool> forward(ProxyConnection* connection, std::shared_ptr<HttpParser<true>> request) {
-  const auto& header = request->get();
-  RequestTarget url = url_to_forward(*request);
+Task<bool> forward(ProxyConnection* connection, std::shared_ptr<HttpParser<true>> request,
+                   RequestTarget url) {
   url.destination = co_await connection->permit(url.destination);
   const std::optional<Upstream> upstream = co_await connection->reach(url.destination, true);
   co_await connection->send(&connection->server, request_head(*request, url, upstream));
@@ -82,8 +55,7 @@ Task<bool> forward(ProxyConnection* connection, std::shared_ptr<HttpParser<true>
   if (connection->is_joined())
     connection->watch_client(
         [connection] { connection->set_deadline(ProxyConnection::time_between_requests, true); });
-  const auto response =
-      co_await await_response(connection, url.destination, header.method() == http::verb::head);
+  const auto response = co_await await_response(connection, url.destination, request.get());
   connection->stop_watching_client();
   if (upstream && response->get().result_int() == 407)
     throw Unreached(EACCES, "your upstream proxy did not accept its credentials");
@@ -113,15 +85,20 @@ Task<> open_tunnel(ProxyConnection* connection, std::string target) {
   co_await connection->tunnel(destination);
 }
 
-Task<bool> serve_request(ProxyConnection* connection) {
+Task<bool> serve_request(ProxyConnection* connection, std::optional<Destination> secured) {
   auto request = std::make_shared<HttpParser<true>>();
   connection->set_deadline(ProxyConnection::time_for_a_request);
   const Failure failure = co_await read_header(connection, &connection->client, request.get());
   if (failure == http::error::header_limit)
     throw Rejection("431 Request Header Fields Too Large", "sbx's proxy takes headers of up to 64 KiB.");
   if (failure) reject_request(failure.message());
-  if (request->get().method() != http::verb::connect)
-    co_return co_await forward(connection, std::move(request));
+  if (secured || request->get().method() != http::verb::connect) {
+    RequestTarget url = url_to_forward(*request, secured);
+    const auto pass_on = url.is_secure ? forward_securely : forward;
+    const bool again = co_await pass_on(connection, std::move(request), std::move(url));
+    if (!secured) connection->leave_server();
+    co_return again;
+  }
   std::string target(request->get().target());
   request.reset();
   co_await open_tunnel(connection, std::move(target));
@@ -131,7 +108,7 @@ Task<bool> serve_request(ProxyConnection* connection) {
 /// Closing on unread bytes would reset the connection, and the client might never see the last answer.
 Task<> hang_up(ProxyConnection* connection) {
   connection->leave_server();
-  ::shutdown(connection->client.socket.native_handle(), SHUT_WR);
+  connection->stop_sending(&connection->client);
   connection->set_deadline(std::chrono::seconds(2));
   co_await connection->join();
   for (bool more = true; more; connection->client.unread.clear())
@@ -140,14 +117,31 @@ Task<> hang_up(ProxyConnection* connection) {
 
 }  // namespace
 
-Task<> serve_http(std::shared_ptr<ProxyConnection> connection) {
+Task<std::unique_ptr<HttpParser<false>>> await_response(ProxyConnection* connection, Destination destination,
+                                                        const HttpParser<true>* request) {
+  for (;;) {
+    auto response = std::make_unique<HttpParser<false>>();
+    response->skip(request->get().method() == http::verb::head);
+    const auto failure = co_await read_header(connection, &connection->server, response.get());
+    if (failure)
+      throw Unreached(EPROTO, destination.text() + " gave no HTTP response (" + failure.message() + ")");
+    const unsigned status = response->get().result_int();
+    if (status / 100 != 1 || status == 101) co_return response;
+    // HTTP/1.0 has none. Hints are left out where they could hold a secret.
+    if (request->get().version() == 10 || (connection->server.tls && status != 100)) continue;
+    std::string head =
+        connection->server.tls ? "HTTP/1.1 100 Continue\r\n\r\n" : response_head(*response, "");
+    co_await connection->send(&connection->client, std::move(head));
+  }
+}
+
+Task<> serve_http(std::shared_ptr<ProxyConnection> connection, std::optional<Destination> secured) {
   std::optional<Rejection> rejection;
   try {
     for (bool again = true; again;) {
-      again = co_await serve_request(connection.get());
       connection->set_deadline(ProxyConnection::time_between_requests);
-      if (again && connection->client.unread.empty())
-        again = co_await connection->receive(&connection->client);
+      if (connection->client.unread.empty()) again = co_await connection->receive(&connection->client);
+      if (again) again = co_await serve_request(connection.get(), secured);
     }
   } catch (const Rejection& error) {
     rejection = error;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <boost/asio/co_spawn.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
@@ -15,6 +16,7 @@
 #include "platform/posix/files.hpp"
 #include "platform/posix/internet.hpp"
 #include "platform/posix/system_error.hpp"
+#include "policy/lists.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -24,6 +26,7 @@ namespace asio = boost::asio;
 using Descriptor = asio::posix::stream_descriptor;
 
 void close(ProxyConnection::End& end) {
+  end.tls.reset();
   boost::system::error_code ignored;
   static_cast<void>(end.socket.close(ignored));
 }
@@ -44,9 +47,15 @@ void take_over(ProxyConnection::End& end, Fd socket) {
   socket.release();
 }
 
+Descriptor::wait_type wait_for(TlsStream::Need need) {
+  return need == TlsStream::Need::room ? Descriptor::wait_write : Descriptor::wait_read;
+}
+
 std::string refusal_text(const Violation& violation) {
-  std::string text = "The sandbox refused the connection to " + violation.target + ": " + violation.rule +
-                     "; " + std::string(explain(violation.approval)) + ".";
+  std::string text = (violation.kind == Kind::credential ? "The sandbox refused to use the login for "
+                                                         : "The sandbox refused the connection to ") +
+                     violation.target + ": " + violation.rule + "; " +
+                     std::string(explain(violation.approval)) + ".";
   if (!violation.suggestion.empty()) text += " To allow it, ask the user to run: " + violation.suggestion;
   return printable(text);
 }
@@ -157,6 +166,7 @@ void ProxyConnection::watch_deadline() {
 
 void ProxyConnection::count(const End* to, std::size_t bytes) {
   if (renewed_) since_ = Clock::now();
+  passed_ += bytes;
   if (traffic_) (to == &server ? traffic_->sent : traffic_->received) += static_cast<std::int64_t>(bytes);
 }
 
@@ -169,6 +179,17 @@ std::shared_ptr<RunNetwork> ProxyConnection::network() const {
 Task<bool> ProxyConnection::receive(End* from) {
   // Shared, and used only between two waits, so that an idle connection holds no buffer.
   static std::array<char, 65536> chunk;
+  while (from->tls) {
+    const TlsStream::Need need = from->tls->read(from->unread);
+    if (need == TlsStream::Need::ended) co_return false;
+    if (need != TlsStream::Need::nothing) {
+      co_await from->socket.async_wait(wait_for(need), asio::use_awaitable);
+      continue;
+    }
+    // Or a fast stream would have the loop to itself.
+    co_await asio::post(origin_.loop.context(), asio::use_awaitable);
+    co_return true;
+  }
   for (;;) {
     co_await from->socket.async_wait(Descriptor::wait_read, asio::use_awaitable);
     const ssize_t size = ::recv(from->socket.native_handle(), chunk.data(), chunk.size(), 0);
@@ -181,6 +202,13 @@ Task<bool> ProxyConnection::receive(End* from) {
 
 Task<> ProxyConnection::send(End* to, std::string bytes) {
   for (std::string_view rest = bytes; !rest.empty();) {
+    if (const std::size_t before = rest.size(); to->tls) {
+      const TlsStream::Need need = to->tls->write(rest);
+      count(to, before - rest.size());
+      if (need != TlsStream::Need::nothing)
+        co_await to->socket.async_wait(wait_for(need), asio::use_awaitable);
+      continue;
+    }
     const ssize_t size = ::send(to->socket.native_handle(), rest.data(), rest.size(), MSG_NOSIGNAL);
     if (size < 0 && (errno == EAGAIN || errno == EINTR)) {
       co_await to->socket.async_wait(Descriptor::wait_write, asio::use_awaitable);
@@ -238,6 +266,23 @@ Task<Destination> ProxyConnection::permit(Destination destination, std::string r
   }
   permitted_.push_back(destination);
   co_return destination;
+}
+
+Task<> ProxyConnection::permit_login(LoginUse use, std::string source) {
+  const auto verdict = std::make_shared<std::optional<std::optional<Violation>>>();
+  const auto self = shared_from_this();
+  if (!winding_down_) deadline_.stop();
+  watch_client([this] { abort(); });
+  network()->logins().permit(
+      {std::move(use), std::move(source), origin_.caller.program, [self] { return !self->aborted_; }},
+      [verdict, self](const std::optional<Violation>& refusal) {
+        *verdict = refusal;
+        self->wake_.cancel();
+      });
+  while (!*verdict) co_await sleep();
+  stop_watching_client();
+  set_deadline(time_without_traffic, true);
+  if (**verdict) throw Unreached(EACCES, refusal_text(***verdict), true);
 }
 
 void ProxyConnection::fail(int error, const std::string& message) const {
@@ -350,15 +395,95 @@ void ProxyConnection::leave_server() {
   traffic_.reset();
 }
 
+void ProxyConnection::adopt_server(Fd socket) { take_over(server, std::move(socket)); }
+
+void ProxyConnection::stop_sending(End* to) {
+  if (to->tls) to->tls->say_goodbye();
+  if (to->socket.is_open()) ::shutdown(to->socket.native_handle(), SHUT_WR);
+}
+
+Task<> ProxyConnection::shake_hands(End* end) {
+  set_deadline(std::chrono::seconds(30));
+  for (;;) {
+    if (!end->tls) throw SystemError(ECONNABORTED, "aborted");
+    const TlsStream::Need need = end->tls->shake_hands();
+    if (need == TlsStream::Need::nothing) break;
+    co_await end->socket.async_wait(wait_for(need), asio::use_awaitable);
+  }
+  set_deadline(time_without_traffic, true);
+}
+
+Task<> ProxyConnection::secure_server(Destination destination) {
+  const std::vector<std::string> trust = network()->users_trust();
+  try {
+    server.tls = TlsStream::as_client(server.socket.native_handle(), destination.host, trust);
+    co_await shake_hands(&server);
+  } catch (const SystemError& error) {
+    leave_server();
+    fail(EPROTO,
+         "no login goes to " + destination.text() + ", which could not be verified (" + error.what() + ")");
+  }
+}
+
+bool ProxyConnection::has_secure_server() {
+  try {
+    return server.tls && server.tls->read(server.unread) == TlsStream::Need::input && server.unread.empty();
+  } catch (const SystemError&) {
+    return false;
+  }
+}
+
+bool ProxyConnection::is_gits_first_try(const Destination& destination) const {
+  constexpr std::size_t handshake_and_refusal = 32768;
+  return !client.tls && contains(permitted_, destination) && origin_.caller.program.starts_with("git") &&
+         passed_ < handshake_and_refusal;
+}
+
+Task<ClientHello> ProxyConnection::await_greeting() {
+  ClientHello greeting = read_tls_greeting(client.unread);
+  for (bool more = true; more && greeting.state == ClientHello::State::incomplete;
+       greeting = read_tls_greeting(client.unread)) {
+    if (!client.unread.empty() && renewed_) set_deadline(time_for_a_request);
+    more = co_await receive(&client);
+  }
+  co_return greeting;
+}
+
+Task<bool> ProxyConnection::may_end_tls(Destination destination) {
+  // In some protocols the server speaks first.
+  const auto speaker = std::make_shared<End*>(client.unread.empty() ? nullptr : &client);
+  for (End* end : {&client, &server}) {
+    if (*speaker != nullptr) break;
+    end->socket.async_wait(Descriptor::wait_read, [speaker, end, self = shared_from_this()](const auto&) {
+      if (*speaker == nullptr) *speaker = end;
+      self->wake_.cancel();
+    });
+  }
+  while (*speaker == nullptr) co_await sleep();
+  if (*speaker == &server) co_return false;
+  const ClientHello greeting = co_await await_greeting();
+  constexpr auto mail_and_the_like =
+      std::to_array<std::uint16_t>({465, 563, 636, 853, 990, 993, 995, 5061, 5671, 6697, 8883});
+  if (greeting.state != ClientHello::State::whole ||
+      greeting.server_name.value_or(destination.host) != destination.host ||
+      !greeting.offers_http.value_or(!contains(mail_and_the_like, destination.port)))
+    co_return false;
+  try {
+    co_await secure_server(destination);
+  } catch (const Unreached&) {
+    leave_server();
+  }
+  if (server.tls) co_return true;
+  // The client may trust it all the same, and has only a placeholder to give away.
+  destination = co_await permit(destination);
+  co_await reach(destination, false);
+  co_return false;
+}
+
 Task<> ProxyConnection::pass_up(std::optional<Destination> destination) {
   try {
-    ClientHello greeting =
-        destination ? read_tls_greeting(client.unread) : ClientHello{ClientHello::State::not_tls};
-    for (bool more = true; more && greeting.state == ClientHello::State::incomplete;
-         greeting = read_tls_greeting(client.unread)) {
-      if (!client.unread.empty() && renewed_) set_deadline(time_for_a_request);
-      more = co_await receive(&client);
-    }
+    ClientHello greeting{ClientHello::State::not_tls};
+    if (destination) greeting = co_await await_greeting();
     if (greeting.state == ClientHello::State::malformed) {
       network()->refuse(
           {Kind::network, "connect", destination->text(), "a TLS greeting whose server name cannot be read"},
@@ -382,6 +507,14 @@ Task<> ProxyConnection::pass_up(std::optional<Destination> destination) {
 
 Task<> ProxyConnection::tunnel(std::optional<Destination> destination) {
   set_deadline(time_without_traffic, true);
+  bool ends_tls = destination && !network()->secrets().for_host(*destination).empty();
+  if (ends_tls) ends_tls = co_await may_end_tls(*destination);
+  if (ends_tls) {
+    client.tls = TlsStream::as_server(client.socket.native_handle(), destination->host,
+                                      std::exchange(client.unread, {}));
+    co_await shake_hands(&client);
+    co_return co_await serve_http(shared_from_this(), destination);
+  }
   fork(pass_up(std::move(destination)));
   co_await pump(&server, &client, until_the_end);
   co_await join();

@@ -10,9 +10,12 @@
 #include <string>
 #include <vector>
 
+#include "daemon/network/client_hello.hpp"
 #include "daemon/network/run_network.hpp"
 #include "daemon/network/served_connection.hpp"
+#include "daemon/secrets/tls.hpp"
 #include "daemon/sessions/proxy_variables.hpp"
+#include "policy/logins/login_use.hpp"
 
 namespace sbx {
 
@@ -38,7 +41,8 @@ class ProxyConnection final : public ServedConnection, public std::enable_shared
 
   struct End {
     boost::asio::posix::stream_descriptor socket;
-    std::string unread;  ///< Received, and not yet dealt with.
+    std::string unread;                ///< Received, and not yet dealt with.
+    std::unique_ptr<TlsStream> tls{};  ///< If the daemon ends TLS here.
   };
 
   explicit ProxyConnection(LinkOrigin origin);
@@ -55,6 +59,7 @@ class ProxyConnection final : public ServedConnection, public std::enable_shared
   void abort() override;
   [[nodiscard]] bool has_unread_request() override;
   void wind_down() override;
+  [[nodiscard]] bool is_gits_first_try(const Destination& destination) const override;
 
   /// The connection is aborted after so long; with `renewed`, counted from the last byte that passed.
   void set_deadline(Clock::duration limit, bool renewed = false);
@@ -75,11 +80,21 @@ class ProxyConnection final : public ServedConnection, public std::enable_shared
 
   /// Judges the destination, and asks the user if need be. Throws Unreached.
   Task<Destination> permit(Destination destination, std::string remark = "");
+  /// Throws Unreached unless the login may be used so.
+  Task<> permit_login(LoginUse use, std::string source);
   /// Connects `server` to a permitted destination. Where the way leads through the user's proxy, this makes
   /// a tunnel; or, for `plain_http`, returns that proxy, with `proxy` set to what to ask it for.
   Task<std::optional<Upstream>> reach(Destination destination, bool plain_http);
   void leave_server();
+  /// Takes a connection that needs no judging as its `server`.
+  void adopt_server(Fd socket);
+  /// Begins TLS on `server`. Throws Unreached unless the user trusts it to be that host.
+  Task<> secure_server(Destination destination);
+  /// Whether a kept TLS connection is still open.
+  [[nodiscard]] bool has_secure_server();
+  void stop_sending(End* to);
   /// Passes bytes both ways to their ends. With a destination, a TLS greeting's server name is judged first.
+  /// TLS is ended here, and its requests are served, if the run has a secret for that host.
   Task<> tunnel(std::optional<Destination> destination);
 
   End client;
@@ -90,6 +105,9 @@ class ProxyConnection final : public ServedConnection, public std::enable_shared
   void count(const End* to, std::size_t bytes);
   void watch_deadline();
   void withdraw_question();
+  Task<ClientHello> await_greeting();
+  Task<bool> may_end_tls(Destination destination);
+  Task<> shake_hands(End* end);
   Task<> pass_up(std::optional<Destination> destination);
   Task<std::vector<IpAddress>> look_up(Host host);
   Task<> connect(Destination destination, std::vector<IpAddress> addresses);
@@ -113,10 +131,11 @@ class ProxyConnection final : public ServedConnection, public std::enable_shared
   Callback on_hang_up_;
   std::optional<IpAddress> reached_;
   std::shared_ptr<Traffic> traffic_;
+  std::size_t passed_ = 0;
 };
 
-/// Serves requests in absolute form and CONNECT, until the connection ends.
-Task<> serve_http(std::shared_ptr<ProxyConnection> connection);
+/// Serves requests in absolute form and CONNECT, or else those for `secured`, until the connection ends.
+Task<> serve_http(std::shared_ptr<ProxyConnection> connection, std::optional<Destination> secured = {});
 /// Asks the user's proxy, to which `server` is connected, for a tunnel. Returns its status.
 Task<unsigned> request_tunnel(ProxyConnection* connection, Destination destination,
                               std::string authorization);

@@ -5,10 +5,12 @@
 #include <optional>
 
 #include "daemon/approvals/run_approvals.hpp"
+#include "daemon/logins/run_logins.hpp"
 #include "daemon/network/name_table.hpp"
 #include "daemon/network/served_connection.hpp"
 #include "daemon/report/run_record.hpp"
 #include "daemon/sessions/proxy_variables.hpp"
+#include "protocol/rpc/fields.hpp"
 
 namespace sbx {
 
@@ -20,10 +22,19 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
   /// Nothing if it is allowed; otherwise the violation, which has been reported.
   using Permitted = std::function<void(const std::optional<Violation>&)>;
 
-  RunNetwork(EventLoop& loop, const Session& session, std::shared_ptr<NameTable> names,
+  RunNetwork(EventLoop& loop, Children& children, const Session& session, std::shared_ptr<NameTable> names,
              RunApprovals& approvals, RunRecord& record);
 
+  [[nodiscard]] RunSecrets& secrets() { return secrets_; }
+  [[nodiscard]] RunLogins& logins() const { return *logins_; }
+
   // For the run.
+  /// Puts sbx's SSH agent in place of the user's, unless the policy allows that one.
+  void offer_agent(Environment& environment);
+  /// Whether it is only SSH looking for keys that it does not need, since it has that agent.
+  [[nodiscard]] bool is_needless(const Violation& violation) const;
+  /// Answers git's request for a login, if its host is allowed.
+  void ask_git(const Fields& request, const std::function<void(const std::string&)>& then);
   void accept(const Handover& handover, Fd socket);
   void dial(const report::Dial& dial, std::function<void(int error)> ready);
   void abandon(std::int64_t ticket);
@@ -42,6 +53,9 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
   void note_reading();
   [[nodiscard]] const NetworkRules& rules() const { return rules_; }
   [[nodiscard]] const Environment& proxy_settings() const { return proxy_settings_; }
+  const std::vector<std::string>& users_trust();
+  /// The allowed host for which the user's known_hosts has that key. If there is none, that is reported.
+  std::optional<Destination> ssh_host(const std::string& host_key);
   [[nodiscard]] NameTable& names() const { return *names_; }
   /// For a destination that the rules refuse: asks the user. `remark` goes before the rule in the report. If
   /// the policy has changed meanwhile, the callback gets nothing, and the caller must judge again.
@@ -54,6 +68,8 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
 
  private:
   bool has_room();
+  void await_agents_client();
+  void answer_datagrams(Watch& socket);
   [[nodiscard]] bool has_unread_request() const;
 
   EventLoop& loop_;
@@ -61,6 +77,13 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
   std::shared_ptr<NameTable> names_;
   RunApprovals& approvals_;
   RunRecord& record_;
+  RunSecrets secrets_;
+  std::shared_ptr<RunLogins> logins_;
+  std::vector<std::string> trust_;
+  std::list<Watch> name_servers_;
+  std::optional<Watch> agent_;
+  std::string agents_name_;
+  std::string users_agent_;
   Environment proxy_settings_;
   NetworkRules rules_;
   std::vector<std::weak_ptr<ServedConnection>> links_;

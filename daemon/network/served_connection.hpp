@@ -39,6 +39,8 @@ class ServedConnection {
   [[nodiscard]] virtual bool is_allowed_under(const NetworkRules& rules) const = 0;
   /// Whether the command has sent something that has not been judged yet.
   [[nodiscard]] virtual bool has_unread_request() = 0;
+  /// Whether it is git's untouched tunnel to that host, on which no more than a refusal has come.
+  [[nodiscard]] virtual bool is_gits_first_try(const Destination& destination) const = 0;
   /// Resets both ends, so that neither takes what it has for the whole.
   virtual void abort() = 0;
   /// The command has gone. What it has sent is still delivered, for a few seconds.
@@ -58,6 +60,8 @@ struct LinkOrigin {
 std::shared_ptr<ServedConnection> serve_proxy(LinkOrigin origin, Fd client);
 /// Serves DNS over TCP from the session's table of names.
 std::shared_ptr<ServedConnection> serve_names(LinkOrigin origin, Fd client);
+/// Serves the SSH agent protocol, in front of the user's agent at that path.
+std::shared_ptr<ServedConnection> serve_agent(LinkOrigin origin, Fd client, const std::string& users_agent);
 /// Connects for a command's own `connect`, and calls `ready` with its errno, or with 0 before `adopt`.
 /// A caller that does not block is first told EINPROGRESS if connecting takes a while.
 std::shared_ptr<ServedConnection> serve_tunnel(LinkOrigin origin, const Destination& destination, bool blocks,

@@ -154,6 +154,9 @@ void Attempt::receive(Report report) {
   }
   if (const auto* dial = std::get_if<report::Dial>(&report))
     observer_.dial ? tell(observer_.dial, *dial) : send(order::Release{dial->ticket, false, EACCES});
+  if (const auto* wanted = std::get_if<report::Redaction>(&report))
+    observer_.redaction ? tell(observer_.redaction, *wanted)
+                        : send(order::Release{wanted->ticket, false, EACCES});
   if (const auto* abandoned = std::get_if<report::Abandoned>(&report))
     tell(observer_.abandoned, abandoned->ticket);
   if (const auto* staged = std::get_if<report::Staged>(&report)) tell(observer_.staged, *staged);

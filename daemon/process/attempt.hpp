@@ -30,7 +30,7 @@ using Ending = std::variant<report::Exited, report::NotStarted, Lost, Withheld>;
 /// inside one of its callbacks.
 class Attempt {
  public:
-  /// Without `refused` or `dial`, the answer is no.
+  /// Without `refused`, `dial` or `redaction`, the answer is no.
   struct Observer {
     std::function<bool(Stream, std::string_view)> output{};  ///< False pauses that stream.
     std::function<void(const report::Refused&)> refused{};
@@ -38,6 +38,7 @@ class Attempt {
     std::function<void(const report::Dial&)> dial{};
     std::function<void(const report::Staged&)> staged{};
     std::function<void(const report::Held&)> held{};
+    std::function<void(const report::Redaction&)> redaction{};
     std::function<void(const Handover&, Fd)> connected{};
     /// Once, after all the output that the first process wrote.
     std::function<void(const Ending&)> ended{};

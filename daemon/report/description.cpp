@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "policy/commands/declared_call.hpp"
 #include "policy/lists.hpp"
+#include "policy/path.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
@@ -40,8 +41,16 @@ std::string describe_credentials(const Policy& policy) {
         std::ranges::any_of(place.contenders(Access::read), is_credential))
       opened.push_back(path);
   }
+  std::vector<std::string> redacted;
+  for (const FileRule& rule : policy.files.list()) {
+    const std::string path = unescape_wildcards(rule.pattern);
+    if (rule.redacts() && is_within(path, policy.protection.workspace)) redacted.push_back(path);
+  }
   return "Stored credentials cannot be read" +
-         (opened.empty() ? "" : ", but for " + some_of(opened, most_listed)) + ".";
+         (opened.empty() ? "" : ", but for " + some_of(opened, most_listed)) +
+         ". Secrets in settings and variables are redacted" +
+         (redacted.empty() ? "" : ", as in " + some_of(redacted, 4)) +
+         "; their placeholders work as logins at their own hosts.";
 }
 
 Sentences describe_files(const Policy& policy) {
@@ -77,7 +86,8 @@ std::string describe_network(const NetworkRules& network) {
 std::string describe_sockets(const NetworkRules& network) {
   std::vector<std::string> sockets;
   for (const FileRule& rule : network.sockets.list()) {
-    if (rule.effect == Effect::allow) sockets.push_back(socket_of_key(unescape_wildcards(rule.pattern)));
+    if (rule.effect == Effect::allow && rule.layer != Layer::profile)
+      sockets.push_back(socket_of_key(unescape_wildcards(rule.pattern)));
   }
   return sockets.empty() ? "" : "These Unix sockets can be reached: " + some_of(sockets, most_listed) + ".";
 }

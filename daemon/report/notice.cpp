@@ -101,7 +101,9 @@ void write_notice(RunResult& result, const NoticeFacts& facts) {
   if (denied) add_violations(lines, result);
   if (failed && !facts.withheld_variables.empty() && result.outcome == Outcome::exited) {
     lines.push_back(
-        "These variables were kept from the command, and the policy's env.allow can pass them on: " +
+        "These variables were kept from the command. The policy's credentials.env binds a secret to its "
+        "hosts, "
+        "and env.allow passes it on: " +
         some_of(facts.withheld_variables, 12) + ".");
   }
   if (facts.tried_own_sandbox) {

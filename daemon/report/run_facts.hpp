@@ -30,6 +30,7 @@ struct RunFacts {
   std::optional<Violation> asked_about{};  ///< After the first attempt had failed.
   bool retry_given_up = false;
   std::vector<std::string> withheld_variables{};
+  std::vector<std::string> redacted{};  ///< Files and variables.
   std::vector<std::string> network_failures{};
   std::vector<std::string> remarks{};
 };

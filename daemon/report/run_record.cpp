@@ -101,6 +101,7 @@ json::object RunRecord::entry_for(const RunResult& result) const {
       {"profile", session_.policy().profile},
       {"policy", session_.identity()},
       {"durationMs", milliseconds_since(started_)}};
+  if (!facts.redacted.empty()) entry["redacted"] = encode_bytes(facts.redacted);
   entry["undo"] = name_of(result.undo);
   if (spec_.request.background) entry["restart"] = encode_bytes(restart_line());
   if (spec_.called) entry["action"] = spec_.called->name;

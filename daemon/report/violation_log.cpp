@@ -24,7 +24,7 @@ Relevance relevance_of(const Violation& violation, const std::string& command,
   for (const IgnoreRule& rule : rules) {
     if (!covers(rule, violation.target)) continue;
     if (rule.command != "*" && rule.command != violation.program &&
-        command.find(rule.command) == std::string::npos)
+        (rule.is_for_program || command.find(rule.command) == std::string::npos))
       continue;
     if (!rule.unless_failed) return Relevance::never;
     if (violation.operation == "read") relevance = Relevance::if_failed;

@@ -39,7 +39,8 @@ Run::Run(const RunContext& context, std::shared_ptr<Session> session, std::share
           {.decided = [this](bool admitted) { raise(admitted ? Input::admitted : Input::not_started); },
            .shadowed = [this] { raise(Input::released); },
            .failed = [this](const std::exception_ptr& failure) { fail(failure); }}),
-      network_(std::make_shared<RunNetwork>(context.loop, *session_, std::move(names), approvals_, record_)),
+      network_(std::make_shared<RunNetwork>(context.loop, context.children, *session_, std::move(names),
+                                            approvals_, record_)),
       staged_(std::make_shared<StagedChanges>(context.loop, context.children, *session_, approvals_)) {
   record_.facts.ending = Withheld{};
 }
@@ -138,6 +139,7 @@ Attempt::Observer Run::attempt_observer() {
       .dial = dial,
       .staged = [=, this](const report::Staged& files) { staged_->decide(files, release); },
       .held = held,
+      .redaction = [=, this](const report::Redaction& wanted) { network_->secrets().serve(wanted, release); },
       .connected = connected,
       .ended =
           [this](const Ending& ending) { network_->when_judged(protect([=, this] { on_ending(ending); })); },
@@ -180,6 +182,10 @@ void Run::provide_for_undo(order::Launch& launch) {
 void Run::launch() {
   LaunchPlan plan = plan_launch(context_.paths, spec_, *session_);
   record_.begin_attempt(std::move(plan.withheld_variables));
+  if (!spec_.is_outside) {
+    network_->secrets().prepare(plan.order.environment);
+    network_->offer_agent(plan.order.environment);
+  }
   plan.order.no_input = !spec_.request.has_input && !streams_.has_terminal();
   plan.order.staging = held_folder(session_->policy().protection.state, id());
   provide_for_undo(plan.order);
@@ -234,6 +240,7 @@ void Run::signal(int number) {
 
 void Run::on_refusal(const report::Refused& refused) {
   const std::int64_t ticket = refused.ticket;
+  if (ticket == 0 && network_->is_needless(refused.violation)) return;
   const auto settle = protect([this, ticket, violation = refused.violation](const Ruling& ruling) {
     const bool again = ruling.approval == Approval::granted || ruling.approval == Approval::stale;
     if (!again) record_.refused(violation, ruling.approval);
@@ -259,6 +266,7 @@ void Run::on_ending(const Ending& ending) {
   if (exited == nullptr || exited->left_running == 0) approvals_.withdraw_all(Withdrawal::run_ended);
   const bool failed =
       exited != nullptr ? exited->wait_status != 0 : std::holds_alternative<report::NotStarted>(ending);
+  if (failed) network_->secrets().explain_failure();
   raise(failed ? Input::failed : Input::succeeded);
 }
 

@@ -59,6 +59,7 @@ class Run : public std::enable_shared_from_this<Run> {
   [[nodiscard]] const RunSpec& spec() const { return spec_; }
   [[nodiscard]] const RunApprovals& approvals() const { return approvals_; }
   RunRecord& record() { return record_; }
+  [[nodiscard]] RunNetwork& network() const { return *network_; }
   RunStreams& streams() { return streams_; }
   [[nodiscard]] bool has_started() const { return attempt_ != nullptr; }
   [[nodiscard]] bool has_returned() const { return machine_.has_returned(); }

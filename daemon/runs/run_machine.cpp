@@ -36,8 +36,9 @@ RunMachine::Steps RunMachine::on(Input input, Holds holds) {
     case Input::output_closed:
       return in(State::closing) ? enter(State::publishing, {Step::publish}) : Steps();
     case Input::published:
-      if (in(State::publishing)) state_ = State::returned;
-      return in(State::returned) ? go_on(holds) : Steps();
+      if (!in(State::publishing) && !in(State::returned)) return {};
+      state_ = State::returned;
+      return go_on(holds);
     case Input::released: return go_on(holds);
     case Input::fault: return recover(holds);
   }

@@ -4,6 +4,7 @@
 #include <boost/json/value.hpp>
 
 #include "daemon/loop/countdown.hpp"
+#include "daemon/sessions/grants.hpp"
 #include "policy/lists.hpp"
 
 namespace sbx {
@@ -25,7 +26,7 @@ void PolicyChanges::reload(const std::shared_ptr<Session>& session, const std::o
 void PolicyChanges::relink(const std::shared_ptr<Session>& session, const Changed& then) {
   if (session->parent()) return relink(session->parent(), then);
   take_turn(*session, [=, this] {
-    if (!session->source().has_drifted(session->loaded())) return skip(*session, then);
+    if (!session->has_drifted()) return skip(*session, then);
     replace(
         session, session->source(),
         [source = session->source(), old = session->loaded()] { return source.resolve(old); }, then);

@@ -55,8 +55,11 @@ std::vector<Document> without_widening(std::vector<Document> edited, const std::
   }
   for (Document& document : edited)
     document = without_widening(document, twin_in(earlier, document).value_or(Document()));
-  std::ranges::stable_sort(edited, {}, &Document::layer);
-  return edited;
+  std::vector<Document> ordered;
+  for (std::size_t layer = 0; layer < Names<Layer>::list.size(); ++layer)
+    std::ranges::copy_if(edited, std::back_inserter(ordered),
+                         [&](const Document& one) { return one.layer == static_cast<Layer>(layer); });
+  return ordered;
 }
 
 std::optional<Document> given_document(const SessionOptions& options, Layer layer) {
@@ -183,6 +186,8 @@ LoadedPolicy PolicySource::resolve(LoadedPolicy loaded) const {
                      std::move(project->document));
   loaded.policy = resolve_policy(profile_, documents, setting, WatchedDisk(loaded.links));
   append(loaded.policy.warnings, loaded.warnings);
+  SecretSearch(SecretSearch::far).add_to(loaded.secret_files, loaded.policy);
+  guard_secret_files(loaded.policy, loaded.secret_files);
   return loaded;
 }
 

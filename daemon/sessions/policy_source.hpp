@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/secrets/secret_search.hpp"
 #include "daemon/sessions/link_watch.hpp"
 #include "daemon/sessions/project_policy.hpp"
 #include "daemon/startup/daemon_paths.hpp"
@@ -18,6 +19,8 @@ struct LoadedPolicy {
   std::vector<Document> documents;
   Project project;
   ProjectSurvey survey;
+  /// None is dropped until a reload, since a command may still hold one that has been removed.
+  SecretFiles secret_files;
   std::string stamp;
   std::vector<std::string> warnings;
   std::string project_stamp;

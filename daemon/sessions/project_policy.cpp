@@ -17,14 +17,6 @@
 
 namespace sbx {
 
-std::string stamp_of(const std::string& file) {
-  FileStatus status{};
-  if (::stat(file.c_str(), &status) != 0) return "none;";
-  const timespec changed = changed_at(status);
-  return std::to_string(status.st_ino) + " " + std::to_string(status.st_size) + " " +
-         std::to_string(changed.tv_sec) + "." + std::to_string(changed.tv_nsec) + ";";
-}
-
 std::optional<std::string> read_policy_file(const std::string& file) {
   if (auto text = host_disk().read(file, max_policy_bytes + 1)) return text;
   std::string above = parent_path(file);

@@ -37,8 +37,6 @@ class ProjectPolicy {
   std::string trust_file_;
 };
 
-/// Changes whenever the file does.
-std::string stamp_of(const std::string& file);
 /// Nothing if it is not there. Throws a PolicyError if that may only seem so.
 std::optional<std::string> read_policy_file(const std::string& file);
 

@@ -4,8 +4,11 @@
 #include "platform/protection/file_decision.hpp"
 #include "policy/files/rule_path.hpp"
 #include "policy/lists.hpp"
+#include "policy/load/host_groups.hpp"
+#include "policy/logins/login_use.hpp"
 #include "policy/network/services.hpp"
 #include "policy/path.hpp"
+#include "policy/protection/protection.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
@@ -16,6 +19,7 @@ namespace sbx {
 Permission narrowest_permission(std::string_view kind, std::string_view operation, std::string target) {
   if (kind == name_of(Kind::file)) return {named<Right>(operation).value(), std::move(target)};
   if (kind == name_of(Kind::command)) return {Right::command, std::move(target)};
+  if (kind == name_of(Kind::credential)) return {Right::credential, std::move(target)};
   if (kind == name_of(Kind::service)) return {Right::service, std::move(target)};
   return {kind == name_of(Kind::socket) ? Right::socket : Right::host, std::move(target)};
 }
@@ -25,10 +29,15 @@ std::optional<Permission> propose(const Violation& violation, const std::string&
   if (violation.obstacle == Obstacle::fixed || violation.target.size() > longest_path ||
       contains(violation.target, '\0'))
     return std::nullopt;
+  if (!violation.grant.empty() && violation.kind == Kind::credential)
+    return Permission{Right::credential, violation.grant};
   Permission permission =
       narrowest_permission(name_of(violation.kind), violation.operation, violation.target);
-  if (violation.kind != Kind::file || violation.obstacle != Obstacle::no_rule) return permission;
-  if (std::string directory = parent_path(violation.target); !is_within(home, directory))
+  if (const HostGroup* group = violation.kind == Kind::network ? group_of(violation.target) : nullptr)
+    permission.target = group->name;
+  if (violation.kind != Kind::file || violation.obstacle != Obstacle::no_rule || !violation.grant.empty())
+    return permission;
+  if (std::string directory = parent_path(violation.target); !is_shared_folder(directory, home))
     permission.target = std::move(directory);
   return permission;
 }
@@ -39,9 +48,19 @@ std::optional<Violation> refusal_of(const Policy& policy, const Permission& perm
     return part.clearance == Clearance::allow ? std::nullopt : std::optional(command_violation(part));
   }
   if (permission.right == Right::host) {
-    const Destination destination = HostPattern::parse(permission.target, true).example();
-    const NetworkDecision decision = policy.network.decide(destination);
-    return decision.allowed ? std::nullopt : std::optional(host_violation(destination, decision));
+    for (const HostPattern& pattern : host_patterns(permission.target, true)) {
+      if (const NetworkDecision decision = policy.network.decide(pattern.example()); !decision.allowed)
+        return host_violation(pattern.example(), decision);
+    }
+    return std::nullopt;
+  }
+  if (permission.right == Right::credential) {
+    const NetworkDecision decision = policy.credentials.decide(permission.target);
+    if (decision.allowed) return std::nullopt;
+    const LoginUse use{LoginPattern::parse(permission.target, true).front().example()};
+    Violation violation = use.violation(decision);
+    violation.grant = permission.target;
+    return violation;
   }
   if (permission.right == Right::socket) {
     const NetworkDecision decision = policy.network.decide_socket(permission.target);
@@ -65,6 +84,7 @@ bool can_be_remembered(const std::string& command) {
 
 Kind kind_of(Right right) {
   if (right == Right::command) return Kind::command;
+  if (right == Right::credential) return Kind::credential;
   if (right == Right::service) return Kind::service;
   if (right == Right::host) return Kind::network;
   return right == Right::socket ? Kind::socket : Kind::file;
@@ -72,6 +92,7 @@ Kind kind_of(Right right) {
 
 std::string operation_of(Right right) {
   if (right == Right::command) return "run";
+  if (right == Right::credential) return "write";
   if (right == Right::service) return "lookup";
   return std::string(kind_of(right) == Kind::file ? name_of(right) : "connect");
 }
@@ -91,7 +112,16 @@ Permission read_permission(const Fields& params, const std::string& directory, E
     check_service_name(target, effect == Effect::deny);
     return {right, target};
   }
-  if (right == Right::host) return {right, HostPattern::parse(target, effect == Effect::deny).text()};
+  if (right == Right::credential) {
+    std::vector<std::string> patterns;
+    for (const LoginPattern& pattern : LoginPattern::parse(target, effect == Effect::deny))
+      patterns.push_back(pattern.text());
+    return {right, join(patterns, " and ")};
+  }
+  if (right == Right::host) {
+    const std::vector<HostPattern> patterns = host_patterns(target, effect == Effect::deny);
+    return {right, target.starts_with('@') ? target : patterns.front().text()};
+  }
   if (right == Right::socket && target.starts_with('@')) return {right, target};
   if (target.starts_with('~'))
     Fields::fail("target",

@@ -10,8 +10,9 @@
 
 namespace sbx {
 
-/// What to offer the user for a violation: the one file under a deny rule, and otherwise the file's
-/// directory, unless that is the home directory or above it. Nothing if it can never be granted.
+/// What to offer the user for a violation: a known registry whole; the one file under a deny rule; a
+/// folder that is being made; and otherwise the file's directory, unless many programs share that. Nothing if
+/// it can never be granted.
 std::optional<Permission> propose(const Violation& violation, const std::string& home);
 /// The permission for the violation's target and no more.
 Permission narrowest_permission(std::string_view kind, std::string_view operation, std::string target);

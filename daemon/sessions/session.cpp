@@ -2,12 +2,16 @@
 
 #include <random>
 
+#include "daemon/loop/log.hpp"
+#include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "platform/posix/put_file.hpp"
 #include "platform/supervision/supervision.hpp"
 #include "policy/lists.hpp"
 #include "policy/load/amendment.hpp"
 #include "policy/load/outside_programs.hpp"
 #include "policy/text.hpp"
+#include "policy/wildcard.hpp"
 
 namespace sbx {
 namespace {
@@ -21,12 +25,45 @@ std::string new_identity() {
   return life + "-" + std::to_string(++changes);
 }
 
+/// It lasts, so that a placeholder which a command has saved means the same after a restart.
+std::string placeholder_key(const std::string& state) {
+  constexpr std::size_t digits = 64;
+  const std::string file = state + "/placeholder-key";
+  std::string key = try_read_file(file).value_or("");
+  if (key.size() == digits) return key;
+  std::random_device random;
+  for (key.clear(); key.size() < digits;) key += hexadecimal(random(), 8);
+  try {
+    put_file(file, key, true);
+  } catch (const std::system_error&) {
+    log_error("cannot store " + file + ", so placeholders change with the session");
+  }
+  return key;
+}
+
 std::string confine_line(const Policy& policy) {
   return order_line(order::Confine{{policy.files, policy.network, policy.undo_scope,
                                     policy.observe.value_or(Observe::all), policy.protection}});
 }
 
 }  // namespace
+
+bool Session::has_drifted() const {
+  SecretFiles known = loaded().secret_files;
+  return base_->has_new_secrets || source().has_drifted(loaded()) ||
+         base_->search.add_to(known, loaded().policy);
+}
+
+bool Session::begin_search() {
+  if (Clock::now() - base_->searched < std::chrono::minutes(1)) return false;
+  base_->searched = Clock::now();
+  return true;
+}
+
+Vault& Session::vault() const {
+  if (!base_->vault) base_->vault.emplace(placeholder_key(loaded().policy.protection.state));
+  return *base_->vault;
+}
 
 Session::Session(std::string name, bool implicit, PolicySource source, LoadedPolicy loaded, Backend& backend)
     : lineage_{std::move(name)},
@@ -51,9 +88,18 @@ Session::Session(std::string name, std::shared_ptr<Session> parent, SessionOptio
 Policy Session::policy_with(const std::vector<Grant>& grants) const {
   if (parent_) return narrowed(parent_->policy_with(grants), narrowing_.policy);
   Policy policy = with_grants(loaded().policy, loaded().project.in_all_work_trees(grants), host_disk());
-  if (backend_.abilities().judges_writes) return policy;
+  const bool has_gate = backend_.abilities().judges_writes;
   std::vector<FileRule> rules = policy.files.list();
-  append(rules, rules_without_gate(host_disk(), policy.protection, loaded().survey));
+  // Without a gate a file can only be hidden, and git cannot work without its configuration.
+  const std::size_t needless = std::erase_if(rules, [&](const FileRule& rule) {
+    if (!rule.redacts()) return false;
+    const std::string path = unescape_wildcards(rule.pattern);
+    return policy.files.decide(path, Access::read).allowed ||
+           (!has_gate && (path.ends_with(".git/config") || contains(policy.protection.git_configs, path) ||
+                          (!loaded().secret_files.contains(path) && host_disk().exists(path))));
+  });
+  if (has_gate && needless == 0) return policy;
+  if (!has_gate) append(rules, rules_without_gate(host_disk(), policy.protection, loaded().survey));
   policy.files = FileRules(std::move(rules));
   return policy;
 }

@@ -6,6 +6,7 @@
 
 #include "daemon/loop/countdown.hpp"
 #include "daemon/loop/event_loop.hpp"
+#include "daemon/secrets/vault.hpp"
 #include "daemon/sessions/policy_source.hpp"
 #include "platform/backend/backend.hpp"
 #include "policy/load/grant.hpp"
@@ -47,12 +48,21 @@ class Session {
   [[nodiscard]] SessionSandbox& sandbox() const { return *sandbox_; }
   /// Whether a policy file has changed since it was read.
   [[nodiscard]] bool is_outdated() const { return source().stamp(loaded().policy) != loaded().stamp; }
+  /// Whether the same documents would give other rules now. It runs before every command, so it looks for new
+  /// secrets only nearby, and in `note_secrets`.
+  [[nodiscard]] bool has_drifted() const;
+  /// Whether a wider search is due, which is then taken to have begun.
+  bool begin_search();
+  void note_secrets() const { base_->has_new_secrets = true; }
+  [[nodiscard]] Vault& vault() const;
   /// The policy that these grants would give it.
   [[nodiscard]] Policy policy_with(const std::vector<Grant>& grants) const;
 
   void replace_base(PolicySource source, LoadedPolicy loaded) {
     base_->source = std::move(source);
     base_->loaded = std::move(loaded);
+    base_->has_new_secrets = false;
+    base_->search = SecretSearch(SecretSearch::near);
   }
   /// Resolves its own denials again if their file or a link on the way to one has changed, and returns
   /// whether so.
@@ -69,6 +79,10 @@ class Session {
     PolicySource source;
     LoadedPolicy loaded;
     Environment outside = source.environment();
+    SecretSearch search{SecretSearch::near};
+    Clock::time_point searched = Clock::now();
+    bool has_new_secrets = false;
+    std::optional<Vault> vault{};
   };
 
   void distrust(const Policy& policy) const;

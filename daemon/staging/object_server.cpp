@@ -69,6 +69,10 @@ ObjectServer::ObjectServer(EventLoop& loop, Children& children, SessionSandbox& 
   set_nonblocking(pipes_->requests.write.get());
   NetworkRules offline;
   offline.mode = NetworkMode::off;
+  // The configuration may hold a secret, and objects can be read without it.
+  attempt_.observe({.redaction = [this](const report::Redaction& wanted) {
+    attempt_.send(order::Release{wanted.ticket, false});
+  }});
   attempt_.confine(order_line(order::Confine{{without_writing(policy.files), offline}}));
   attempt_.send(order::Launch{
       .words = {"git", "--no-replace-objects", "--git-dir", git_directory, "cat-file", "--batch"},

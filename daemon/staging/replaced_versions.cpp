@@ -4,7 +4,7 @@
 
 #include <ctime>
 
-#include "daemon/staging/digest.hpp"
+#include "daemon/secrets/digest.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/native.hpp"

@@ -4,7 +4,7 @@
 #include <deque>
 #include <set>
 
-#include "daemon/staging/digest.hpp"
+#include "daemon/secrets/digest.hpp"
 #include "policy/git/git_refs.hpp"
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
@@ -78,6 +78,18 @@ std::optional<std::string> UserHistory::entry(const std::string& tree, std::stri
     rest.remove_prefix(end + 1 + id_size);
   }
   return known->second = "";
+}
+
+bool UserHistory::descends(const std::string& later, const std::string& earlier) {
+  std::set<std::string> seen{later};
+  for (std::deque pending{later}; !pending.empty() && seen.size() < max_commits && !seen.contains(earlier);
+       pending.pop_front()) {
+    const Commit* found = commit(pending.front());
+    for (const std::string& parent : found != nullptr ? found->parents : std::vector<std::string>()) {
+      if (seen.insert(parent).second) pending.push_back(parent);
+    }
+  }
+  return seen.contains(earlier);
 }
 
 bool UserHistory::holds(const std::string& path, const Version& version) {

@@ -30,6 +30,8 @@ class UserHistory {
   /// Whether one of them has this version at a path, given from the work tree's top. It is not the user's if
   /// a command committed it first.
   bool holds(const std::string& path, const Version& version);
+  /// For any two commits. False also if that cannot be shown.
+  bool descends(const std::string& later, const std::string& earlier);
 
  private:
   struct Commit {

@@ -52,7 +52,7 @@ void UndoPruner::share_content(const std::string& path, const FileStatus& status
   const std::string draft = path + ".draft";
   if (other && first != path && same_content(file.get(), other.get()) &&
       ::link(first.c_str(), draft.c_str()) == 0)
-    ::rename(draft.c_str(), path.c_str());
+    static_cast<void>(::rename(draft.c_str(), path.c_str()));
   first = path;
 }
 

@@ -90,6 +90,14 @@ bool same_file(const FileStatus& one, const FileStatus& other) {
   return one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 
+std::string stamp_of(const std::string& file) {
+  FileStatus status{};
+  if (::stat(file.c_str(), &status) != 0) return "none;";
+  const timespec changed = changed_at(status);
+  return std::to_string(status.st_ino) + " " + std::to_string(status.st_size) + " " +
+         std::to_string(changed.tv_sec) + "." + std::to_string(changed.tv_nsec) + ";";
+}
+
 std::size_t bytes_waiting(int fd) {
   int count = 0;
   // A terminal that has been hung up or revoked has none.

@@ -34,6 +34,8 @@ Pipe make_pipe();
 void set_nonblocking(int fd);
 FileStatus status_of(int fd);
 bool same_file(const FileStatus& one, const FileStatus& other);
+/// Changes whenever the file does.
+std::string stamp_of(const std::string& file);
 /// How many bytes wait in a pipe.
 std::size_t bytes_waiting(int fd);
 /// Waits until one can be read or has ended, for so many milliseconds or with -1 for ever. Says which are so.

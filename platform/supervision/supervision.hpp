@@ -41,11 +41,11 @@ struct UndoOrder {
 constexpr std::uint16_t proxy_port = 1018;
 
 /// What the daemon is to be for a command's connection.
-enum class Service : std::uint8_t { proxy, names, tunnel, actions };
+enum class Service : std::uint8_t { proxy, names, tunnel, actions, datagram_names };
 
 template <>
 struct Names<Service> {
-  static constexpr std::array list{"proxy", "names", "tunnel", "actions"};
+  static constexpr std::array list{"proxy", "names", "tunnel", "actions", "datagram-names"};
 };
 
 /// Travels with a connected socket, as one packet on the supervisor's `connections`.
@@ -86,6 +86,7 @@ struct Release {
   bool judge_again;
   int error = 0;  ///< For a dial: why there is no connection. After EINPROGRESS a second release follows.
   std::vector<std::string> accepted{};  ///< For staged files: the paths to install.
+  std::string text{};                   ///< For a redaction: the content, or with an error the cause.
 };
 }  // namespace order
 
@@ -128,6 +129,13 @@ struct Staged {
   std::string program;
 };
 
+/// Asks for a file with placeholders, or for an edited version with the real values. It waits for a release.
+struct Redaction {
+  std::int64_t ticket;
+  std::string path;
+  std::optional<std::string> edited;
+};
+
 /// These were not installed, and are kept for review.
 struct Held {
   std::vector<StagedFile> files;
@@ -151,7 +159,7 @@ struct Exited {
 
 using Order = std::variant<order::Confine, order::Launch, order::Signal, order::End, order::Release>;
 using Report = std::variant<report::Refused, report::NotStarted, report::Exited, report::Abandoned,
-                            report::Confined, report::Dial, report::Staged, report::Held>;
+                            report::Confined, report::Dial, report::Staged, report::Held, report::Redaction>;
 
 std::string order_line(const Order& order);
 std::string report_line(const Report& report);

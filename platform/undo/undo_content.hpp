@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "platform/posix/fd.hpp"
+#include "platform/undo/undo_journal.hpp"
 
 namespace sbx {
 

@@ -91,6 +91,69 @@ void read_registries(const JsonNode& node, Catalogue& into) {
   }
 }
 
+void read_settings_files(const JsonNode& node, Catalogue& into) {
+  for (const JsonNode& item : node.as_list()) {
+    item.only({"paths", "netrc", "hosts", "with", "programs", "variable", "keyringKey", "keyring"});
+    SettingsFile file{"",
+                      item.find("netrc") != nullptr,
+                      {},
+                      text_at(item, "with"),
+                      texts_at(item, "programs"),
+                      text_at(item, "variable"),
+                      text_at(item, "keyringKey"),
+                      texts_at(item, "keyring")};
+    if (const JsonNode* hosts = item.find("hosts")) {
+      for (const JsonNode& host : hosts->as_object()) file.hosts[host.key] = host.as_string();
+    }
+    for (const std::string& path : item.require("paths").as_strings()) {
+      for (std::string& spelling : spellings_of(path))
+        into.settings.emplace_back(file).path = std::move(spelling);
+    }
+  }
+}
+
+void read_logins(const JsonNode& node, Catalogue& into) {
+  for (const JsonNode& item : node.as_list()) {
+    item.only({"hosts", "variables", "prefixes"});
+    into.logins.push_back(
+        {item.require("hosts").as_strings(), texts_at(item, "variables"), texts_at(item, "prefixes")});
+  }
+}
+
+void read_queries(const JsonNode& node, Catalogue& into) {
+  for (const JsonNode& item : node.as_list()) {
+    item.only({"path", "type", "member", "without"});
+    into.queries.push_back({item.require("path").as_string(), item.require("type").as_string(),
+                            text_at(item, "member"), texts_at(item, "without")});
+  }
+}
+
+void read_trust(const JsonNode& node, Catalogue& into) {
+  for (const JsonNode& item : node.as_list()) {
+    item.only({"variable", "files", "key", "also", "adds"});
+    into.trust.push_back({item.require("variable").as_string(), texts_at(item, "files"), text_at(item, "key"),
+                          text_at(item, "also"), item.find("adds") != nullptr});
+  }
+}
+
+void read_groups(const JsonNode& node, Catalogue& into) {
+  for (const JsonNode& item : node.as_list()) {
+    item.only({"name", "title", "hosts", "marks"});
+    into.groups.push_back({"@" + item.require("name").as_string(), item.require("title").as_string(),
+                           item.require("hosts").as_strings(), texts_at(item, "marks")});
+  }
+}
+
+void read_ignored_for(const JsonNode& node, Catalogue& into) {
+  for (const JsonNode& item : node.as_list()) {
+    item.only({"programs", "targets"});
+    for (const std::string& program : item.require("programs").as_strings()) {
+      for (const std::string& target : item.require("targets").as_strings())
+        into.ignored_for.emplace_back(program, target);
+    }
+  }
+}
+
 void read_defaults(const JsonNode& node, Catalogue& into) {
   for (const JsonNode& item : node.as_object()) into.environment[item.key] = item.as_string();
 }
@@ -116,6 +179,16 @@ constexpr auto tool_keys = std::to_array<std::pair<std::string_view, void (*)(co
     {"ignore", read_names<&Catalogue::ignored>},
     {"ignoreUnlessFailed", read_names<&Catalogue::ignored_unless_failed>},
     {"registries", read_registries},
+    {"settings", read_settings_files},
+    {"projectSecrets", read_names<&Catalogue::project_secrets>},
+    {"logins", read_logins},
+    {"groups", read_groups},
+    {"socketVariables", read_names<&Catalogue::socket_variables>},
+    {"ignoreFor", read_ignored_for},
+    {"sharedFolders", read_names<&Catalogue::shared_folders>},
+    {"queries", read_queries},
+    {"trust", read_trust},
+    {"agentClients", read_names<&Catalogue::agent_clients>},
 });
 
 }  // namespace

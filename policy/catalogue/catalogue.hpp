@@ -51,6 +51,51 @@ struct RegistrySource {
   std::string marker;  ///< Only lines that hold this count.
 };
 
+/// A file that holds both settings and secrets. Commands read a copy with placeholders.
+struct SettingsFile {
+  std::string path;
+  bool is_netrc = false;
+  std::map<std::string, std::string> hosts;  ///< By section, for secrets whose host the file does not name.
+  std::string companion;                     ///< The file beside it that has the addresses.
+  std::vector<std::string> programs;         ///< Those that read it.
+  std::string variable;                      ///< It leads them to another copy.
+  /// The key under each host that is missing if the login is in a keyring, and the command that prints it.
+  std::string keyring_key;
+  std::vector<std::string> keyring;
+};
+
+/// A site's tokens.
+struct Login {
+  std::vector<std::string> hosts;
+  std::vector<std::string> variables;
+  std::vector<std::string> prefixes;
+};
+
+/// A POST that only reads.
+struct Query {
+  std::string path;
+  std::string type;                  ///< How its Content-Type starts.
+  std::string member;                ///< If given, the body is a JSON object with this string.
+  std::vector<std::string> without;  ///< And it holds none of these words.
+};
+
+/// How a tool is told which certificate authorities to trust.
+struct TrustSetting {
+  std::string variable;
+  std::vector<std::string> files;  ///< The user may also have set `key` there.
+  std::string key;
+  std::string also;   ///< A variable whose authorities the tool would trust if this one were not set.
+  bool adds = false;  ///< The tool goes on trusting its usual authorities.
+};
+
+/// A public registry, with the hosts that it always needs. Policies and grants name it as `@NAME`.
+struct HostGroup {
+  std::string name;
+  std::string title;
+  std::vector<std::string> hosts;
+  std::vector<std::string> marks;  ///< A project with one of these files uses it.
+};
+
 /// The entries of all tools together.
 struct Catalogue {
   using List = std::vector<std::string>;
@@ -62,6 +107,7 @@ struct Catalogue {
   List start_up_files;
   List toolchains;
   std::vector<Cache> caches;
+  std::vector<SettingsFile> settings;
 
   // Names in a project, at any depth.
   List project;
@@ -70,6 +116,7 @@ struct Catalogue {
   List work_trees;
   List dependency_folders;
   List build_files;
+  List project_secrets;
   std::vector<HarmlessRule> harmless;
 
   List rewriters;
@@ -78,6 +125,14 @@ struct Catalogue {
   List ignored;
   List ignored_unless_failed;
   std::vector<RegistrySource> registries;
+  std::vector<std::pair<std::string, std::string>> ignored_for;  ///< A program, and a target.
+  List shared_folders;
+  List socket_variables;
+  std::vector<HostGroup> groups;
+  std::vector<Login> logins;
+  std::vector<Query> queries;
+  std::vector<TrustSetting> trust;
+  List agent_clients;
 
   /// Adds one tool's file. Throws a PolicyError that names the place of a mistake.
   void add(std::string_view text, const std::string& file);

@@ -46,6 +46,9 @@ constexpr bool is_guard(Rank rank) {
   return rank == Rank::credential || rank == Rank::code || rank == Rank::device;
 }
 
+/// The origin of a guard on a file that commands may use, but whose secrets they may not learn.
+constexpr const char* redaction_origin = "redacted: it holds a secret";
+
 struct FileRule {
   std::string pattern;  ///< Absolute, with links resolved up to the first wildcard.
   Effect effect = Effect::deny;
@@ -58,6 +61,7 @@ struct FileRule {
   [[nodiscard]] bool concerns(Access rung) const {
     return effect == Effect::deny ? rung >= access : access != Access::read || rung == Access::read;
   }
+  [[nodiscard]] bool redacts() const { return rank == Rank::credential && origin == redaction_origin; }
   /// The policy key that makes such a rule, as in `denyWrite`.
   [[nodiscard]] std::string key() const;
   /// The rule as people and models read it.

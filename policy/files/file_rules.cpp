@@ -75,7 +75,13 @@ struct Shape {
   std::uint32_t allow_depth = 0;
   bool literal = true;
   bool floating = false;
+  bool spares_packages = false;
 };
+
+/// Only package managers make these. What is in them is public, such as the `cacert.pem` of pip.
+bool is_package_folder(std::string_view name) {
+  return name == "node_modules" || name == "site-packages" || name == "dist-packages";
+}
 
 void note_below(Node& node, const FileRule& rule) {
   for (const Access access : ladder) {
@@ -110,16 +116,21 @@ struct FileRules::Tree {
     std::uint32_t node = 0;
     bool floating = false;
     bool more_follows = false;
+    bool names_packages = false;
     std::string_view rest = rule.pattern;
     for (auto name = take_component(rest); !name.empty(); name = take_component(rest)) {
       note_below(nodes[node], rule);
       node = descend(node, name);
       floating = floating || name == "**";
       more_follows = more_follows || (floating && name != "**");
+      names_packages = names_packages || (floating && is_package_folder(name));
       if (!floating) ++shape.allow_depth;
     }
     if (more_follows) ++shape.allow_depth;
     shape.floating = floating;
+    shape.spares_packages = more_follows && !names_packages && rule.effect == Effect::deny &&
+                            rule.access == Access::read && rule.rank == Rank::ordinary &&
+                            rule.layer < Layer::child;
     if (nodes[node].repeats) note_below(nodes[node], rule);
     nodes[node].rules.push_back(static_cast<std::uint32_t>(shapes.size()));
     shapes.push_back(shape);
@@ -142,12 +153,13 @@ FileRules::FileRules(std::vector<FileRule> rules) {
 const std::vector<FileRule>& FileRules::list() const { return tree_->rules; }
 
 bool FileRules::beats(std::size_t allow, std::size_t deny, std::uint32_t depth) const {
-  return Place(*tree_).beats({static_cast<std::uint32_t>(allow), tree_->shapes.at(allow).allow_depth, 0},
-                             {static_cast<std::uint32_t>(deny), depth, depth});
+  return Place(*tree_, false)
+      .beats({static_cast<std::uint32_t>(allow), tree_->shapes.at(allow).allow_depth, 0},
+             {static_cast<std::uint32_t>(deny), depth, depth});
 }
 
 FileRules::Place FileRules::at(std::string_view real_path) const {
-  Place place(*tree_);
+  Place place(*tree_, skips_redaction_);
   for (auto name = take_component(real_path); !name.empty() && !place.nodes_.empty();
        name = take_component(real_path)) {
     place.enter(name);
@@ -155,13 +167,31 @@ FileRules::Place FileRules::at(std::string_view real_path) const {
   return place;
 }
 
-FileRules::Place::Place(const Tree& tree) : tree_(&tree) { arrive(0); }
+FileRules FileRules::without_redaction() const {
+  FileRules rules = *this;
+  rules.skips_redaction_ = true;
+  return rules;
+}
+
+bool FileRules::redacts(std::string_view real_path) const {
+  FileRules rules = *this;
+  rules.skips_redaction_ = false;
+  return !rules.decide(real_path, Access::read).allowed &&
+         without_redaction().decide(real_path, Access::read).allowed;
+}
+
+FileRules::Place::Place(const Tree& tree, bool skips_redaction)
+    : tree_(&tree), skips_redaction_(skips_redaction) {
+  arrive(0);
+}
 
 void FileRules::Place::arrive(std::uint32_t node) {
   // `**` also matches no name at all, so reaching a node reaches the `**` nodes after it.
   for (bool more = true; more && std::ranges::find(nodes_, node) == nodes_.end(); more = node != 0) {
     nodes_.push_back(node);
     for (const std::uint32_t rule : tree_->nodes[node].rules) {
+      if (skips_redaction_ && tree_->rules[rule].redacts()) continue;
+      if (tree_->shapes[rule].spares_packages && packages_at_ >= tree_->shapes[rule].allow_depth) continue;
       const bool denies = tree_->rules[rule].effect == Effect::deny;
       const Match match{rule, denies ? depth_ : tree_->shapes[rule].allow_depth, depth_};
       if (const auto known = std::ranges::find(matches_, rule, &Match::rule); known != matches_.end()) {
@@ -184,6 +214,7 @@ void FileRules::Place::enter(std::string_view name) {
     if (const auto child = node.literal.find(name); child != node.literal.end()) arrive(child->second);
     node.wildcard.for_each_match(name, [this](std::uint32_t child) { arrive(child); });
   }
+  if (is_package_folder(name)) packages_at_ = depth_;
 }
 
 FileRules::Place FileRules::Place::child(std::string_view name) const {

@@ -54,7 +54,7 @@ class FileRules {
       std::uint32_t first_depth;  ///< Where it matched first, which differs only through `**`.
     };
 
-    explicit Place(const Tree& tree);
+    Place(const Tree& tree, bool skips_redaction);
     void arrive(std::uint32_t node);
     [[nodiscard]] bool beats(const Match& allow, const Match& deny) const;
     [[nodiscard]] const FileRule* strongest_deny(Access access) const;
@@ -62,7 +62,9 @@ class FileRules {
     [[nodiscard]] bool is(const Match& match, Effect effect, Access access) const;
 
     const Tree* tree_;
+    bool skips_redaction_;
     std::uint32_t depth_ = 0;
+    std::uint32_t packages_at_ = 0;  ///< The depth of the nearest folder of installed packages.
     boost::container::small_vector<std::uint32_t, 8> nodes_;
     boost::container::small_vector<Match, 8> matches_;
   };
@@ -75,6 +77,11 @@ class FileRules {
     return at(real_path).decide(access);
   }
   [[nodiscard]] const std::vector<FileRule>& list() const;
+
+  /// The same rules, whose decisions pass over those that only redact.
+  [[nodiscard]] FileRules without_redaction() const;
+  /// Whether nothing but its redaction keeps a command from reading the file.
+  [[nodiscard]] bool redacts(std::string_view real_path) const;
   /// Whether an allow rule stands against a deny rule that matches at this one depth, counted in names. The
   /// rules are given by their places in `list`. An access is allowed if an allow rule that covers it stands
   /// against every match of every deny rule.
@@ -82,6 +89,7 @@ class FileRules {
 
  private:
   std::shared_ptr<const Tree> tree_;
+  bool skips_redaction_ = false;
 };
 
 }  // namespace sbx

@@ -94,12 +94,16 @@ void Draft::unknown_key(const JsonNode& node, const std::vector<std::string>& kn
   wider(node.path, "unknown key, left out with any restriction that it makes; " + hint);
 }
 
-std::string Draft::written(const Section& section) {
+std::string Draft::written(const Section& section, bool is_credentials) {
   std::vector<std::string> members;
+  std::vector<std::string> variables;
   for (const auto& [key, value] : section) {
-    members.push_back(json_string(key) + ": " +
-                      (value.scalar.empty() ? json_list(value.items) : value.scalar));
+    const bool is_variable = is_credentials && key.starts_with("env.");
+    (is_variable ? variables : members)
+        .push_back(json_string(key.substr(is_variable ? 4 : 0)) + ": " +
+                   (value.scalar.empty() ? json_list(value.items) : value.scalar));
   }
+  if (!variables.empty()) members.push_back("\"env\": { " + join(variables, ", ") + " }");
   return "{\n    " + join(members, ",\n    ") + "\n  }";
 }
 
@@ -112,7 +116,7 @@ Imported Draft::finish() const {
   for (const std::string& line : imported.notes) imported.policy += "// " + line + "\n";
   imported.policy += "{\n  \"version\": 1,\n  \"extends\": " + json_string(profile_);
   for (const auto& [name, section] : sections_) {
-    imported.policy += ",\n  " + json_string(name) + ": " + written(section);
+    imported.policy += ",\n  " + json_string(name) + ": " + written(section, name == "credentials");
   }
   imported.policy += "\n}\n";
   return imported;

@@ -44,7 +44,7 @@ class Draft {
   using Section = std::map<std::string, Value>;
 
   Value& value_of(const std::string& setting);
-  static std::string written(const Section& section);
+  static std::string written(const Section& section, bool is_credentials);
 
   std::string format_;
   std::string profile_;

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "policy/catalogue/catalogue.hpp"
 #include "policy/import/formats.hpp"
 #include "policy/network/services.hpp"
 #include "policy/policy_error.hpp"
@@ -62,28 +63,51 @@ void read_ignored(const JsonNode& node, SrtReader& reader) {
   }
 }
 
-/// The member `key` of one entry under `credentials`, which is hidden whatever its mode.
-const JsonNode& hidden_credential(const JsonNode& entry, const std::string& key, Draft& draft) {
+/// The member `key` of one entry under `credentials`.
+const JsonNode& subject_of(const JsonNode& entry, const std::string& key) {
   static_cast<void>(entry.as_object());
   const JsonNode* subject = entry.find(key);
   const JsonNode* mode = entry.find("mode");
   if (subject == nullptr || mode == nullptr) entry.fail("must have the keys " + key + " and mode");
   if (mode->as_string() != "deny" && mode->string != "mask") mode->fail("must be one of deny, mask");
-  if (mode->string == "mask") draft.narrower(entry.path, "hidden, because sbx puts no stand-in in its place");
   if (subject->as_string().empty()) subject->fail("must not be empty");
   return *subject;
 }
 
+/// Without hosts of its own, a secret goes to all that are allowed.
+std::vector<std::string> allow_injection(const JsonNode& entry, SrtReader& reader) {
+  const JsonNode* hosts =
+      entry.find("injectHosts") != nullptr ? entry.find("injectHosts") : reader.allowed_domains;
+  if (hosts == nullptr) return {};
+  for (const JsonNode& host : hosts->as_list())
+    add_host(reader.draft, "credentials.allowWrite", host, host.as_string());
+  return hosts->as_strings();
+}
+
 void read_credential_files(const JsonNode& node, SrtReader& reader) {
   for (const JsonNode& entry : node.as_list()) {
-    const JsonNode& path = hidden_credential(entry, "path", reader.draft);
+    const JsonNode& path = subject_of(entry, "path");
+    const auto is_it = [&](const SettingsFile& file) { return file.path == path.string; };
+    const bool is_masked = entry.require("mode").string == "mask";
+    if (is_masked && std::ranges::any_of(catalogue().settings, is_it)) {
+      allow_injection(entry, reader);
+      continue;
+    }
+    if (is_masked)
+      reader.draft.narrower(entry.path,
+                            "hidden, because sbx cannot tell that it would find this file's secret");
     add_path(reader.draft, "filesystem.denyRead", path, path.string, reader.syntax);
   }
 }
 
 void read_credential_variables(const JsonNode& node, SrtReader& reader) {
-  for (const JsonNode& entry : node.as_list())
-    reader.draft.add("env.deny", hidden_credential(entry, "name", reader.draft).string);
+  for (const JsonNode& entry : node.as_list()) {
+    const std::string& name = subject_of(entry, "name").string;
+    const auto hosts =
+        entry.require("mode").string == "mask" ? allow_injection(entry, reader) : std::vector<std::string>();
+    if (hosts.empty()) reader.draft.add("env.deny", name);
+    for (const std::string& host : hosts) add_host(reader.draft, "credentials.env." + name, entry, host);
+  }
 }
 
 void drop_allowance(const JsonNode& node, SrtReader& reader) {
@@ -189,6 +213,7 @@ Imported convert(const JsonNode& root, Review review) {
 void SrtReader::read(const JsonNode& settings) {
   draft.set_flag("filesystem.denyWriteWins", true);
   draft.set_text("network.mode", "allowlist");
+  allowed_domains = find_in(settings, "network", "allowedDomains");
   read_section(settings, "", *this);
   note_precedence(settings, draft);
   draft.wider("built-in guards",

@@ -19,6 +19,7 @@ struct SrtReader {
   Draft draft;
   PathSyntax syntax = PathSyntax::globs;
   std::span<const SrtKey> extra_keys;  ///< Those that another tool adds.
+  const JsonNode* allowed_domains = nullptr;
 
   void read(const JsonNode& settings);
 };

@@ -5,6 +5,7 @@
 #include <tuple>
 #include "policy/files/rule_path.hpp"
 #include "policy/lists.hpp"
+#include "policy/load/host_groups.hpp"
 #include "policy/load/narrowing.hpp"
 #include "policy/network/services.hpp"
 #include "policy/path.hpp"
@@ -44,8 +45,14 @@ Policy with_grants(Policy policy, const std::vector<Grant>& grants, const Disk& 
           : policy.commands.filter.deny.push_back(CommandRule::parse(target, "grant " + grant.id));
       continue;
     }
+    if (right == Right::credential) {
+      for (LoginPattern& pattern : LoginPattern::parse(target, true))
+        policy.credentials.rules.push_back({std::move(pattern), grant.effect, "grant " + grant.id});
+      continue;
+    }
     if (right == Right::host) {
-      policy.network.hosts.push_back({HostPattern::parse(target, true), grant.effect, "grant " + grant.id});
+      for (const HostPattern& pattern : host_patterns(target, true))
+        policy.network.hosts.push_back({pattern, grant.effect, "grant " + grant.id});
       continue;
     }
     const Layer layer = grant.span == Span::once ? Layer::once : Layer::grant;

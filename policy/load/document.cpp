@@ -7,6 +7,7 @@
 #include "policy/commands/command_keys.hpp"
 #include "policy/import/import.hpp"
 #include "policy/json/json_node.hpp"
+#include "policy/load/host_groups.hpp"
 #include "policy/load/narrowing.hpp"
 #include "policy/network/services.hpp"
 #include "policy/policy_error.hpp"
@@ -70,7 +71,8 @@ void read_hosts(const JsonNode& node, Document& document) {
   for (const JsonNode& item : node.as_list()) {
     const std::string& text = item.as_string();
     try {
-      document.hosts.push_back({HostPattern::parse(text, Kind == Effect::deny), Kind, item.place()});
+      for (const HostPattern& pattern : host_patterns(text, Kind == Effect::deny))
+        document.hosts.push_back({pattern, Kind, item.place()});
     } catch (const PolicyError& error) {
       item.fail(error.what());
     }
@@ -117,6 +119,32 @@ void read_pinned(const JsonNode& node, Document& document) {
     if (!name || name->address) item.fail("the key must be a host's name");
     if (!address || !address->address) item.fail("must be an address, without a port");
     document.pinned[name->name] = *address->address;
+  }
+}
+
+template <Access Rung>
+void read_login_rules(const JsonNode& node, Document& document) {
+  for (const JsonNode& item : node.as_list()) {
+    const std::string& text = item.as_string();
+    try {
+      for (LoginPattern& pattern : LoginPattern::parse(text, false)) {
+        if (Rung == Access::read && !pattern.method.empty() && pattern.method != "READ")
+          throw PolicyError(pattern.method + " is no reading; move it to allowWrite");
+        if (Rung == Access::read) pattern.method = "READ";
+        document.credentials.rules.push_back({std::move(pattern), Effect::allow, item.place()});
+      }
+    } catch (const PolicyError& error) {
+      item.fail(error.what());
+    }
+  }
+}
+
+void read_secret_variables(const JsonNode& node, Document& document) {
+  for (const JsonNode& variable : node.as_object()) {
+    Document hosts;
+    read_hosts<Effect::allow>(variable, hosts);
+    std::vector<std::string>& bound = document.credentials.variables[variable.key];
+    for (const HostRule& rule : hosts.hosts) bound.push_back(rule.pattern.text());
   }
 }
 
@@ -206,6 +234,10 @@ constexpr auto keys = std::to_array<Key>({
     {"network.allowUnixSockets", read_sockets},
     {"network.allowMachLookup", read_services},
     {"network.hosts", read_pinned},
+    {"credentials", read_section},
+    {"credentials.allowRead", read_login_rules<Access::read>},
+    {"credentials.allowWrite", read_login_rules<Access::write>},
+    {"credentials.env", read_secret_variables},
     {"commands", read_section},
     {"commands.mode",
      [](const JsonNode& node, Document& into) { into.commands.mode = node.as_choice<CommandMode>(); }},

@@ -14,6 +14,7 @@
 #include "policy/load/run_limits.hpp"
 #include "policy/load/undo_rules.hpp"
 #include "policy/names.hpp"
+#include "policy/network/credential_rules.hpp"
 #include "policy/network/network_rules.hpp"
 
 namespace sbx {
@@ -33,6 +34,7 @@ struct IgnoreRule {
   std::string command;
   std::string target;
   bool unless_failed = false;
+  bool is_for_program = false;  ///< `command` is only a program's name.
 };
 
 enum class ApprovalMode : std::uint8_t { interactive, non_interactive };
@@ -73,6 +75,7 @@ struct Document {
   std::map<std::string, IpAddress> pinned;
   std::vector<WrittenRule> sockets;
   std::vector<WrittenRule> services;
+  CredentialRules credentials;
   CommandSettings commands;
   EnvironmentRules environment;
   std::vector<IgnoreRule> ignored;

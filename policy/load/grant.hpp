@@ -11,11 +11,12 @@
 namespace sbx {
 
 /// What can be granted or denied. The first three are the rungs of `Access`.
-enum class Right : std::uint8_t { read, write, remove, host, socket, command, service };
+enum class Right : std::uint8_t { read, write, remove, host, socket, command, service, credential };
 
 template <>
 struct Names<Right> {
-  static constexpr std::array list{"read", "write", "delete", "host", "socket", "command", "service"};
+  static constexpr std::array list{"read",   "write",   "delete",  "host",
+                                   "socket", "command", "service", "credential"};
 };
 
 constexpr Access access_of(Right right) { return static_cast<Access>(right); }

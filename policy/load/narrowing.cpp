@@ -63,6 +63,10 @@ void sift_network(Document& document, Sieve& sieve) {
   });
   sieve.drop_each(document.pinned, "network.hosts",
                   [](const auto& pin) { return pin.first + " " + pin.second.text(); });
+  sieve.drop_each(document.credentials.rules, "credentials",
+                  [](const LoginRule& rule) { return rule.pattern.text(); });
+  sieve.drop_each(document.credentials.variables, "credentials.env",
+                  [](const auto& entry) { return entry.first + " " + join(entry.second, " "); });
   sieve.drop_each(document.sockets, "network.allowUnixSockets", path_in);
   sieve.drop_each(document.services, "network.allowMachLookup", path_in);
   sieve.drop_if(document.network_mode == NetworkMode::open, document.network_mode, "network.mode", "open");

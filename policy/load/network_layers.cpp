@@ -59,6 +59,10 @@ void resolve_network(Policy& policy, const std::vector<const Document*>& layers,
     sockets.push_back({escape_wildcards(follow_links(disk, directory).target), Effect::deny, Access::read,
                        Rank::locked, Layer::profile, "sbx's own sockets"});
   }
+  if (!setting.temporary_directory.empty() && !variable(setting.environment, "SSH_AUTH_SOCK").empty()) {
+    sockets.push_back({escape_wildcards(child_path(setting.temporary_directory, agent_socket_prefix)) + "*",
+                       Effect::allow, Access::read, Rank::ordinary, Layer::profile, "sbx's SSH agent"});
+  }
   network.sockets = FileRules(std::move(sockets));
   network.services = FileRules(std::move(services));
 }

@@ -233,6 +233,8 @@ void merge_settings(Policy& policy, const Document& document) {
   append(policy.environment.deny, document.environment.deny);
   for (const auto& [name, value] : document.environment.set) policy.environment.set[name] = value;
   for (const auto& [name, value] : document.environment.defaults) policy.environment.defaults[name] = value;
+  append(policy.credentials.rules, document.credentials.rules);
+  for (const auto& [name, hosts] : document.credentials.variables) policy.credentials.variables[name] = hosts;
   append(policy.ignored, document.ignored);
   policy.approvals.take(document.approvals);
   policy.commands.take(document.commands);
@@ -324,6 +326,8 @@ Policy resolve_layers(const std::optional<std::string>& profile, const std::vect
   place_declared_commands(policy, setting);
   policy.protection = resolve_protection(policy, setting, disk);
   policy.undo_scope = undo_scope(policy, setting, disk);
+  if (contains(base.includes, "redacted"))
+    policy.settings_files = resolve_settings_files(policy, setting, disk);
   resolve_network(policy, layers, setting, disk);
   return policy;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "policy/catalogue/catalogue.hpp"
 #include "policy/files/disk.hpp"
 #include "policy/files/file_rules.hpp"
 #include "policy/git/repository.hpp"
@@ -34,6 +35,9 @@ struct Setting {
   std::vector<std::string> broker_sockets;  ///< The directories of sbx's sockets, which no rule opens.
 };
 
+/// In the session's temporary directory, followed by a run's id.
+constexpr const char* agent_socket_prefix = ".sbx-agent-";
+
 /// All layers, resolved against the disk.
 struct Policy {
   std::string profile;
@@ -45,6 +49,9 @@ struct Policy {
   FileRules files;
   Protection protection;
   NetworkRules network;
+  CredentialRules credentials;
+  /// The catalogue's settings files, by their real paths. Empty unless the profile redacts.
+  std::map<std::string, const SettingsFile*> settings_files;
   CommandRules commands;
   EnvironmentRules environment;
   std::vector<IgnoreRule> ignored;

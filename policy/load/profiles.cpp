@@ -45,10 +45,19 @@ std::map<std::string, Document> catalogue_parts() {
   for (const std::string& target : tools.ignored) everyday.ignored.push_back({"*", target, false});
   for (const std::string& target : tools.ignored_unless_failed)
     everyday.ignored.push_back({"*", target, true});
+  for (const auto& [program, target] : tools.ignored_for)
+    everyday.ignored.push_back({program, target, false, true});
   const Document secrets =
       with_rules(part("credentials", Rank::credential), tools.secrets, Effect::deny, Access::read);
-  return {{"parts/credentials", with_rules(secrets, tools.public_files, Effect::allow, Access::read)},
-          {"parts/code", with_rules(part(code_origin, Rank::code), tools.runs, Effect::deny, Access::write)},
+  Catalogue::List settings;
+  for (const SettingsFile& file : tools.settings) settings.push_back(file.path);
+  // They can name programs too.
+  Catalogue::List obeyed = tools.runs;
+  append(obeyed, settings);
+  return {{"parts/redacted",
+           with_rules(part(redaction_origin, Rank::credential), settings, Effect::deny, Access::read)},
+          {"parts/credentials", with_rules(secrets, tools.public_files, Effect::allow, Access::read)},
+          {"parts/code", with_rules(part(code_origin, Rank::code), obeyed, Effect::deny, Access::write)},
           {"parts/caches",
            with_rules(part(caches_origin, Rank::ordinary), open_caches, Effect::allow, Access::write)},
           {"parts/users-caches", with_rules(part("a cache that programs outside run code from", Rank::code),

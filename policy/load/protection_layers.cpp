@@ -30,6 +30,19 @@ std::vector<FileRule> rules_on_link_targets(const Setting& setting, const Disk& 
   return rules;
 }
 
+std::map<std::string, const SettingsFile*> resolve_settings_files(Policy& policy, const Setting& setting,
+                                                                  const Disk& disk) {
+  std::map<std::string, const SettingsFile*> found;
+  for (const std::string& home : setting.homes) {
+    for (const SettingsFile& file : catalogue().settings) {
+      const ExpandedPath path = expand_path(file.path, {"/", home, &setting.environment, &policy.inputs});
+      if (path.unset_variable.empty())
+        found.emplace(unescape_wildcards(resolve_pattern(disk, path.pattern).target), &file);
+    }
+  }
+  return found;
+}
+
 Protection resolve_protection(Policy& policy, const Setting& setting, const Disk& disk) {
   const Catalogue& tools = catalogue();
   const std::string& home = setting.homes.front();

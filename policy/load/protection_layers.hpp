@@ -16,4 +16,7 @@ std::vector<FileRule> rules_on_link_targets(const Setting& setting, const Disk& 
 /// The policy's file rules and its own folders must be settled.
 Protection resolve_protection(Policy& policy, const Setting& setting, const Disk& disk);
 
+std::map<std::string, const SettingsFile*> resolve_settings_files(Policy& policy, const Setting& setting,
+                                                                  const Disk& disk);
+
 }  // namespace sbx

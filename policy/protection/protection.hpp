@@ -45,4 +45,7 @@ class Provenance {
   [[nodiscard]] virtual bool is_linked_to(const std::string& path) const = 0;
 };
 
+/// Whether many programs keep their files directly in it, as in home and `~/.config`.
+bool is_shared_folder(const std::string& path, const std::string& home);
+
 }  // namespace sbx

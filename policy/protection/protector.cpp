@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "policy/catalogue/catalogue.hpp"
 #include "policy/git/git_directory.hpp"
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
@@ -55,6 +56,15 @@ std::size_t opened_depth(const FileRules::Place& place) {
 
 FileRule ProtectedPath::rule() const {
   return {escape_wildcards(root), Effect::deny, Access::write, Rank::code, Layer::profile, origin};
+}
+
+bool is_shared_folder(const std::string& path, const std::string& home) {
+  const std::string spelt = is_within(path, home) ? "~" + path.substr(home.size()) : path;
+  return is_within(home, path) ||
+         std::ranges::any_of(catalogue().shared_folders, [&](const std::string& folder) {
+           return wildcard_matches(folder, spelt) &&
+                  std::ranges::count(folder, '/') == std::ranges::count(spelt, '/');
+         });
 }
 
 Violation protection_violation(const std::string& path, Access access, const ProtectedPath& found) {

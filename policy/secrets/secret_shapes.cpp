@@ -16,13 +16,15 @@ struct Shape {
 };
 
 constexpr auto shapes = std::to_array<Shape>({
-    {"ghp_", 20},        {"gho_", 20},      {"ghu_", 20},     {"ghs_", 20},   {"ghr_", 20},
-    {"github_pat_", 20}, {"glpat-", 20, 2}, {"glrt-", 20, 2}, {"gldt-", 20},  {"glptt-", 20},
-    {"xoxb-", 10},       {"xoxp-", 10},     {"xoxa-", 10},    {"xoxr-", 10},  {"xoxs-", 10},
-    {"xapp-", 16},       {"AKIA", 16},      {"ASIA", 16},     {"sk-", 20},    {"sk_live_", 16},
-    {"sk_test_", 16},    {"rk_live_", 16},  {"rk_test_", 16}, {"whsec_", 20}, {"AIza", 30},
-    {"ya29.", 20, 2},    {"GOCSPX-", 20},   {"npm_", 30},     {"pypi-", 40},  {"hf_", 30},
-    {"eyJ", 20, 4},
+    {"sk-ant-api03-", 20}, {"sk-ant-oat01-", 20}, {"sk-ant-ort01-", 20}, {"sk-proj-", 20},
+    {"ghp_", 20},          {"gho_", 20},          {"ghu_", 20},          {"ghs_", 20},
+    {"ghr_", 20},          {"github_pat_", 20},   {"glpat-", 20, 2},     {"glrt-", 20, 2},
+    {"gldt-", 20},         {"glptt-", 20},        {"xoxb-", 10},         {"xoxp-", 10},
+    {"xoxa-", 10},         {"xoxr-", 10},         {"xoxs-", 10},         {"xapp-", 16},
+    {"AKIA", 16},          {"ASIA", 16},          {"sk-", 20},           {"sk_live_", 16},
+    {"sk_test_", 16},      {"rk_live_", 16},      {"rk_test_", 16},      {"whsec_", 20},
+    {"AIza", 30},          {"ya29.", 20, 2},      {"GOCSPX-", 20},       {"npm_", 30},
+    {"pypi-", 40},         {"hf_", 30},           {"eyJ", 20, 4},
 });
 constexpr std::size_t shortest_token = 15;
 
@@ -80,6 +82,15 @@ std::size_t end_of_authority(const SecretMarks& marks, std::size_t at) {
 }
 
 }  // namespace
+
+std::size_t size_of_public_part(std::string_view token) {
+  const SecretMarks marks(token);
+  if (end_of_token(marks, 0) == 0) return 0;
+  // Clients read a JSON Web Token's claims. Only its signature is secret.
+  if (token.starts_with("eyJ") && std::ranges::count(token, '.') == 2) return token.rfind('.') + 1;
+  return std::ranges::find_if(shapes, [&](const Shape& one) { return token.starts_with(one.prefix); })
+      ->prefix.size();
+}
 
 void mask_url_passwords(SecretMarks& marks) {
   for (std::size_t at = marks.text.find("://"); at != nowhere; at = marks.text.find("://", at)) {

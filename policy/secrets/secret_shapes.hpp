@@ -10,4 +10,7 @@ void mask_url_passwords(SecretMarks& marks);
 void mask_private_keys(SecretMarks& marks);
 void mask_known_tokens(SecretMarks& marks);
 
+/// How much of a token's start only says what kind it is.
+std::size_t size_of_public_part(std::string_view token);
+
 }  // namespace sbx

@@ -58,6 +58,7 @@ enum class Reason : std::uint8_t {
   odd_address,
   writable_remote,
   hooks,
+  secret,
   count,
 };
 

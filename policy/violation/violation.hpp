@@ -11,7 +11,7 @@
 
 namespace sbx {
 
-enum class Kind : std::uint8_t { file, network, socket, command, service, system };
+enum class Kind : std::uint8_t { file, network, socket, command, service, system, credential };
 enum class Evidence : std::uint8_t { gate, proxy, policy, log, output };
 
 /// What stands in the way, which decides whether and how widely a grant can remove it.
@@ -42,7 +42,7 @@ struct Names<Approval> {
 };
 template <>
 struct Names<Kind> {
-  static constexpr std::array list{"file", "network", "socket", "command", "service", "system"};
+  static constexpr std::array list{"file", "network", "socket", "command", "service", "system", "credential"};
 };
 template <>
 struct Names<Evidence> {
@@ -65,7 +65,8 @@ struct Violation {
   Evidence evidence = Evidence::gate;
   std::string suggestion{};
   Approval approval = Approval::never;
-  Cause cause{};  ///< Only between a warden and the daemon, which adds it to `rule`.
+  std::string grant{};  ///< What would allow it, where the target does not say that.
+  Cause cause{};        ///< Only between a warden and the daemon, which adds it to `rule`.
 
   bool operator==(const Violation&) const = default;
 };

@@ -2,6 +2,7 @@
 
 #include <boost/json/value.hpp>
 
+#include "policy/load/host_groups.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/bytes.hpp"
 #include "protocol/rpc/rpc_error.hpp"
@@ -15,6 +16,17 @@ std::string describe_grant(const Question& question) {
   if (question.kind == name_of(Kind::command)) return "running, in the sandbox, exactly: " + question.grant;
   if (question.kind == name_of(Kind::service))
     return "all that the service " + question.grant + " does, outside the sandbox";
+  if (question.kind == name_of(Kind::credential)) {
+    if (question.grant.starts_with("SIGN ")) return "signing a commit or a tag with your SSH key";
+    if (question.grant.starts_with("SSH "))
+      return "logging in with your SSH key, to read or to write, at " + question.grant.substr(4);
+    return question.grant.starts_with("READ ") ? "reading with your login at " + question.grant.substr(5)
+                                               : "using your login for " + question.grant;
+  }
+  if (const HostGroup* group = group_named(question.grant);
+      group != nullptr && question.kind == name_of(Kind::network))
+    return "connections to " + group->title + " (" + join(group->hosts, ", ") +
+           "), through which data can also leave";
   if (question.operation == "connect")
     return "connections to " + question.grant + ", through which data can also leave";
   return (question.operation == "read" ? "reading " : "reading, writing and deleting ") + question.grant +

@@ -19,7 +19,8 @@ constexpr auto clauses = std::to_array<std::pair<Reason, std::string_view>>({
     {Reason::public_address, "servers listen on loopback only; use 127.0.0.1"},
     {Reason::public_device, "servers listen on loopback only"},
     {Reason::foreign_port, "a local port that is not this session's"},
-    {Reason::datagram_lookup, "names are looked up only over TCP, or by the proxy in HTTPS_PROXY"},
+    {Reason::datagram_lookup,
+     "no name server can be put at that address; use TCP, or the proxy in HTTPS_PROXY"},
     {Reason::datagram, "datagrams stay in the session unless the network is open and denies no host"},
     {Reason::foreign_object, "only the session's own objects can be reached"},
     {Reason::foreign_process, "only the session's own processes can be reached"},
@@ -57,6 +58,7 @@ constexpr auto clauses = std::to_array<std::pair<Reason, std::string_view>>({
     {Reason::already_named, "git would run {}, which is there already"},
     {Reason::odd_address, "{} is no plain address"},
     {Reason::writable_remote, "{} leads to a repository whose hooks commands can write"},
+    {Reason::secret, "{}"},
     {Reason::hooks, "without this, the project's hooks are not installed"},
 });
 static_assert(clauses.size() + 1 == static_cast<std::size_t>(Reason::count), "a clause for each reason");

@@ -10,9 +10,10 @@ namespace sbx {
 
 constexpr int protocol_version = 1;
 inline constexpr std::array capabilities{
-    "run",    "input",    "sessions", "check",          "events",    "approvals", "grants", "child-sessions",
-    "ledger", "network",  "commands", "output-shaping", "describe",  "terminals", "jobs",   "actions",
-    "undo",   "backends", "limits",   "overview",       "borrowing", "protection"};
+    "run",      "input",          "sessions",  "check",      "events",     "approvals",
+    "grants",   "child-sessions", "ledger",    "network",    "commands",   "output-shaping",
+    "describe", "terminals",      "jobs",      "actions",    "undo",       "backends",
+    "limits",   "overview",       "borrowing", "protection", "credentials"};
 
 /// `broker.sock` is the agents' and `admin.sock` the user's, who may call everything.
 enum class Socket : std::uint8_t { broker, admin };

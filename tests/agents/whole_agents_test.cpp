@@ -53,10 +53,12 @@ TEST_CASE("an agent's data lasts, and only its profile reaches it", "[agents][pr
                Names{"pi", "PI_CODING_AGENT_DIR", "GEMINI_API_KEY", "generativelanguage.googleapis.com:443"});
   Sandbox box;
   const Words profile{"--profile", agent};
-  box.environment.insert({{variable, box.home + "/own"}, {key, "made-up"}, {"GITHUB_TOKEN", "other"}});
+  box.environment.insert({{variable, box.home + "/own"}, {key, "made-up"}});
   box.prepare("mkdir ~/own");
   const std::string data = box.home + "/.local/share/sbx/agents/" + agent;
-  CHECK(box.run("echo $" + key + " $GITHUB_TOKEN > $" + variable + "/login", profile).status == 0);
+  CHECK(box.run("test $" + key + " != made-up && echo made-up > $" + variable + "/login", profile).status ==
+        0);
+  CHECK(box.ctl(Words{"check", "credential", "POST " + host + "/v1"} + profile).status == 0);
   box.ctl({"shutdown"});
   CHECK(box.run("cat " + data + "/login", profile + Words{"--workspace", box.outside}).out == "made-up\n");
   check_refused(box, "open('" + data + "/login')", "EACCES", {"--profile", agent == "pi" ? "codex" : "pi"});

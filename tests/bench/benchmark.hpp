@@ -25,7 +25,7 @@ struct Figure {
 using Measure = std::vector<Figure>(const Stage&);
 
 Measure start_up, first_run, bubblewrap_start_up, idle_memory, output, approval, ledger_cost, ledger_search;
-Measure download, new_connection, open_connections;
+Measure download, new_connection, open_connections, ended_tls;
 Measure decision, workspace_size, judging, shaping;
 Measure typescript;
 Measure key_echo, idle_jobs;

@@ -39,6 +39,7 @@ std::vector<Benchmark> all_benchmarks() {
       {"ledger", ledger_cost},
       {"log", ledger_search},
       {"net-download", download},
+      {"net-login", ended_tls},
       {"net-connect", new_connection},
       {"net-open", open_connections},
       {"echo", key_echo},

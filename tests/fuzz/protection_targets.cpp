@@ -1,4 +1,4 @@
-#include "daemon/staging/digest.hpp"
+#include "daemon/secrets/digest.hpp"
 #include "daemon/staging/user_history.hpp"
 #include "platform/terminal/screen_filter.hpp"
 #include "policy/git/git_address.hpp"

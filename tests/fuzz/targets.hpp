@@ -24,6 +24,8 @@ bool socks(std::string_view input);
 bool dns(std::string_view input);
 bool tls(std::string_view input);
 bool urls(std::string_view input);
+bool settings(std::string_view input);
+bool logins(std::string_view input);
 
 struct Target {
   std::string_view name;  ///< Also that of its corpus in tests/fixtures/fuzz.
@@ -43,7 +45,9 @@ constexpr auto targets = std::to_array<Target>({{"frames", frames},
                                                 {"socks", socks},
                                                 {"dns", dns},
                                                 {"tls", tls},
-                                                {"urls", urls}});
+                                                {"urls", urls},
+                                                {"settings", settings},
+                                                {"logins", logins}});
 
 inline void expect(bool holds, const char* invariant) {
   if (!holds) throw std::logic_error(invariant);

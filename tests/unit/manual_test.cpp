@@ -106,8 +106,7 @@ TEST_CASE("the page on actions names each type of value", "[docs]") {
 
 TEST_CASE_METHOD(FakeAccount, "the examples of policies are valid", "[docs]") {
   setting.environment = {{"SSH_AUTH_SOCK", "/run/agent"}};
-  for (const char* program : {"guard", "chat", "push-branch", "open-pull-request"})
-    disk.add_file(std::string("/home/u/.local/bin/") + program);
+  for (const char* program : {"guard", "chat"}) disk.add_file(std::string("/home/u/.local/bin/") + program);
   const std::string page = GENERATE("docs/policy.md", "docs/profiles.md", "docs/network.md",
                                     "docs/commands.md", "docs/actions.md", "docs/service.md");
   const std::vector<std::string> examples = examples_in(project_file(page), "jsonc");

@@ -7,6 +7,7 @@
 #include "platform/posix/files.hpp"
 #include "platform/posix/native.hpp"
 #include "platform/posix/system_error.hpp"
+#include "policy/text.hpp"
 #include "protocol/rpc/bytes.hpp"
 
 namespace sbx::ctl {
@@ -68,6 +69,19 @@ int call_action(const Arguments& arguments) {
     if (!end.text("notice").empty()) tell(end.text("notice"));
   });
   return Fields(ended).small_integer("exitCode");
+}
+
+int serve_git_login(const Arguments& arguments) {
+  json::object wanted;
+  for (const std::string& line : split(read_all(STDIN_FILENO, 65536), '\n')) {
+    const std::string key = line.substr(0, line.find('='));
+    if (key == "protocol" || key == "host" || key == "username" || key == "path")
+      wanted[key] = encode_bytes(line.substr(std::min(key.size() + 1, line.size())));
+  }
+  // What git would store or erase is only a placeholder.
+  if (arguments.values.at("request") != "get") return 0;
+  print(Fields(Client::connect_to_actions().call("credential.get", std::move(wanted))).bytes("answer"));
+  return 0;
 }
 
 }  // namespace sbx::ctl

@@ -10,7 +10,7 @@ constexpr int exit_error = 2;
 
 using CommandFunction = int(const Arguments&);
 
-CommandFunction run_command, run_shell, call_action;
+CommandFunction run_command, run_shell, call_action, serve_git_login;
 CommandFunction serve_mcp;
 CommandFunction list_jobs, show_logs, wait_for_job, kill_job, attach;
 CommandFunction show_changes, undo, redo;

@@ -63,8 +63,8 @@ std::optional<std::string> save(const Places& places, const std::string& text, b
 
 json::array toolchains_json(const std::vector<Toolchain>& toolchains) {
   json::array list;
-  for (const auto& [name, hosts, accepted] : toolchains)
-    list.push_back({{"name", name}, {"hosts", encode_bytes(hosts)}, {"allowed", accepted}});
+  for (const Toolchain& one : toolchains)
+    list.push_back({{"name", one.name}, {"hosts", encode_bytes(one.hosts)}, {"allowed", one.accepted}});
   return list;
 }
 

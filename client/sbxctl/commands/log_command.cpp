@@ -20,6 +20,8 @@ std::string summarise(const Fields& entry) {
            (entry.has("confined") && !entry.flag("confined") ? ", unsandboxed, " : ", ") +
            (entry.has("undo") && entry.choice<Undoable>("undo") > Undoable::unchanged ? "changed files, "
                                                                                       : "") +
+           (entry.has("redacted") ? "redacted " + printable(join(entry.texts("redacted"), " "), 200) + ", "
+                                  : "") +
            took() + ": " +
            (entry.has("action") ? "action " + text("action") + " for " + text("caller") + ": " : "") +
            text("command");
@@ -38,6 +40,9 @@ std::string summarise(const Fields& entry) {
            " sent, " + count("bytesReceived", "byte") + " received";
   }
   const std::string act = text("operation") + " " + text("target");
+  if (type == "credential")
+    return act + ", with " + text("source") + ": " +
+           counted(static_cast<std::uint64_t>(entry.integer("count")), "time");
   if (type == "refusal")
     return act + (text("program").empty() ? "" : " (" + text("program") + ")") + ": " + text("rule") + "; " +
            text("approval");

@@ -15,6 +15,7 @@
 #include "policy/wildcard.hpp"
 #include "protocol/messages/network_json.hpp"
 #include "protocol/messages/rule_json.hpp"
+#include "protocol/messages/violation_json.hpp"
 #include "protocol/rpc/bytes.hpp"
 #include "protocol/rpc/rpc_error.hpp"
 

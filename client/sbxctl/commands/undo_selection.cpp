@@ -114,8 +114,8 @@ std::string UndoSelection::find_last(const Arguments& arguments) {
   const auto session = arguments.get("--session");
   std::vector<std::pair<std::int64_t, std::string>> candidates(folders_.rbegin(), folders_.rend());
   if (direction_ == Direction::redo)
-    std::ranges::stable_sort(candidates, std::greater(),
-                             [](const auto& one) { return reverse_number(base_name(one.second)); });
+    std::ranges::sort(candidates, std::greater(),
+                      [](const auto& one) { return reverse_number(base_name(one.second)); });
   const UndoOptions given = std::exchange(options, {});
   for (const auto& [number, folder] : candidates) {
     const auto header = read_undo_header(folder);

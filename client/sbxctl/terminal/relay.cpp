@@ -205,16 +205,16 @@ void Relay::write_output(const Output& output) {
   const int fd = output.stream == Stream::output ? STDOUT_FILENO : STDERR_FILENO;
   bool& closed = closed_.at(static_cast<std::size_t>(output.stream));
   const auto stream = static_cast<std::size_t>(output.stream);
-  const std::string shown = is_screen_.at(stream) ? filters_.at(stream).pass(output.bytes) : "";
-  for (std::string_view rest = is_screen_.at(stream) ? shown : output.bytes; !rest.empty() && !closed;) {
+  std::string shown;
+  std::string_view rest = output.bytes;
+  if (is_screen_.at(stream)) rest = shown = filters_.at(stream).pass(output.bytes);
+  while (!rest.empty() && !closed) {
     // Once told to stop, we do not wait for ever on a reader that has stalled.
     const bool stopping = std::ranges::any_of(sent_, asks_to_stop);
     pollfd writable{fd, POLLOUT, 0};
     const bool stalled = stopping && await_events({&writable, 1}, patience_after_a_signal) == 0;
-    const ssize_t size =
-        stalled
-            ? -1
-            : ::write(fd, rest.data(), stopping ? std::min<std::size_t>(rest.size(), PIPE_BUF) : rest.size());
+    const std::size_t wanted = stopping ? std::min<std::size_t>(rest.size(), PIPE_BUF) : rest.size();
+    const ssize_t size = stalled ? -1 : ::write(fd, rest.data(), wanted);
     const int error = stalled ? EPIPE : errno;
     if (size >= 0) {
       rest.remove_prefix(static_cast<std::size_t>(size));

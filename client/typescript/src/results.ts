@@ -2,14 +2,14 @@
 import type { Text } from "./bytes.ts";
 
 export type Stream = "stdout" | "stderr";
-export type Operation = "read" | "write" | "delete" | "host" | "socket" | "command" | "service";
+export type Operation = "read" | "write" | "delete" | "host" | "socket" | "command" | "service" | "credential";
 export type Outcome =
   | "exited" | "signalled" | "timed-out" | "cancelled" | "failed-to-start" | "refused" | "lost";
 export type Approval =
   | "never" | "not-asked" | "non-interactive" | "no-approver" | "refused" | "timed-out" | "withdrawn"
   | "stale-policy" | "granted";
 export type Moment = "in-place" | "after-failure" | "before-run";
-export type Kind = "file" | "network" | "socket" | "system" | "command" | "service";
+export type Kind = "file" | "network" | "socket" | "system" | "command" | "service" | "credential";
 export type Choice = "deny" | "once" | "session" | "always";
 export type Effect = "allow" | "deny";
 export type Clearance = "allow" | "ask" | "deny";
@@ -168,6 +168,10 @@ export interface Policy extends PolicySummary {
   observe?: "all" | "writes";
   env: { allow: Text[]; deny: Text[]; set: Text[]; default: Text[] };
   approvals: { mode: "interactive" | "non-interactive"; timeout: number; reviewer: Text[] };
+  credentials: {
+    rules: { effect: "allow" | "deny"; login: Text; origin: Text }[];
+    env: Record<string, string[]>;
+  };
   ignoreViolations: { command: string; target: string; unlessFailed: boolean }[];
   backend?: { name: string; weakerGuards: Text[]; unenforceable: Text[] };
 }

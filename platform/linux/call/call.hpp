@@ -44,6 +44,13 @@ struct Refusal : std::exception {
 /// Thrown when the rules have changed under a call, which is then judged afresh.
 struct Outdated : std::exception {};
 
+/// The gate asks the daemon, with no lock held, and then judges the call again.
+struct NeedsRedaction : std::exception {
+  explicit NeedsRedaction(report::Redaction wanted) : request(std::move(wanted)) {}
+
+  report::Redaction request;
+};
+
 /// A path argument, with the caller's descriptor from which it starts.
 struct Name {
   int directory;
@@ -113,6 +120,7 @@ class Call {
   [[noreturn]] static void refuse(std::string target, Reason rule, int error = EPERM);
 
   bool needs_exclusive_lock = false;
+  std::vector<std::pair<report::Redaction, order::Release>> redactions;
 
  private:
   void copy_from(std::uint64_t address, void* data, std::size_t size) const;

@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include "platform/linux/call/socket_address.hpp"
+#include "platform/linux/kernel/datagram_namespace.hpp"
 #include "platform/linux/kernel/warden_descriptors.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
@@ -79,6 +80,17 @@ Reply ConnectRedirector::lead(const Call& call, const CallersSocket& socket, Ser
   if (accepted && send_packet(supervisor_fd::connections, label, accepted.get())) return reply;
   ::shutdown(socket.fd.get(), SHUT_RDWR);
   return Reply::error(ENETUNREACH);
+}
+
+bool ConnectRedirector::serve_names_at(const IpAddress& address) {
+  constexpr std::size_t most = 16;
+  const std::scoped_lock lock(mutex_);
+  if (name_servers_.contains(address)) return true;
+  const Fd socket = name_servers_.size() < most ? name_server_in_session_namespace(address) : Fd();
+  return socket &&
+         send_packet(supervisor_fd::connections, handover_label({Service::datagram_names, 0, "", 0}),
+                     socket.get()) &&
+         name_servers_.insert(address).second;
 }
 
 Reply ConnectRedirector::park(const Call& call, const CallersSocket& socket, std::int64_t ticket) {

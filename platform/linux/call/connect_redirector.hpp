@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "platform/posix/fd.hpp"
 #include "platform/posix/internet.hpp"
@@ -25,6 +26,9 @@ class ConnectRedirector {
   /// One that is connecting or connected already gets the kernel's answer about that.
   Reply lead_nowhere(const Call& call, const CallersSocket& socket);
 
+  /// Has the daemon answer the queries that are sent to this address by UDP. Returns whether it does.
+  bool serve_names_at(const IpAddress& address);
+
   // For a non-blocking socket while the daemon is still connecting. The socket is left to knock at a port
   // that drops its SYN, so it waits as it would for a slow peer. Then we connect to it from that port, which
   // TCP allows; or close the port, and its next try is refused.
@@ -45,6 +49,7 @@ class ConnectRedirector {
 
   std::mutex mutex_;
   std::map<std::int64_t, Parked> parked_;
+  std::set<IpAddress> name_servers_;
   Fd listener_;
   Fd deaf_;  ///< Holds a port on which nothing listens.
 };

@@ -29,6 +29,11 @@ bool any_ancestor(pid_t id, Test test) {
   return false;
 }
 
+Confinement passing_over_redaction(Confinement confinement) {
+  confinement.files = confinement.files.without_redaction();
+  return confinement;
+}
+
 FileRules on_reading(const FileRules& rules) {
   std::vector<FileRule> list = rules.list();
   std::erase_if(list, [](const FileRule& rule) { return !rule.concerns(Access::read); });
@@ -47,7 +52,8 @@ GateState::GateState(const Confinement& confinement, LandlockRuleset built, cons
       dial(std::move(dialler)),
       // A lock belongs to an open file, so each warden opens its own.
       tree_lock_(open_file(own_fd_path(warden_fd::tree_lock), O_RDONLY)),
-      judgement_(std::make_shared<const Judgement>(Judgement{confinement, ruleset.is_exact()})) {
+      judgement_(std::make_shared<const Judgement>(
+          Judgement{passing_over_redaction(confinement), ruleset.is_exact()})) {
   if (launch.terminal) terminals.adopt(open_file(own_fd_path(STDIN_FILENO), O_PATH));
   const auto self = process_facts(::getpid());
   if (!self) throw SystemError(ENOENT, "sbx needs the /proc of its own process namespace");
@@ -60,8 +66,9 @@ std::shared_ptr<const Judgement> GateState::judgement() const {
 }
 
 bool GateState::confine(const Confinement& confinement) {
-  auto next = std::make_shared<const Judgement>(
-      Judgement{confinement, ruleset.is_exact_for(confinement.files), judgement()->generation + 1});
+  auto next = std::make_shared<const Judgement>(Judgement{passing_over_redaction(confinement),
+                                                          ruleset.is_exact_for(confinement.files),
+                                                          judgement()->generation + 1});
   const bool still_reads =
       ruleset.stands_alone() && !next->ruleset_is_exact &&
       takes_away(on_reading(first_judgement_->confinement.files), on_reading(confinement.files));

@@ -19,6 +19,7 @@ namespace sbx {
 
 /// The rules under which one trapped call is judged.
 struct Judgement {
+  /// Its file rules pass over redaction, so whatever could reveal a file asks them whether they redact it.
   Confinement confinement;
   /// Whether a read may continue into the kernel. If not, the gate performs every read itself.
   bool ruleset_is_exact;

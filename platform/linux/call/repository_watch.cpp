@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <strings.h>
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 
 #include "platform/linux/call/call.hpp"
 #include "platform/linux/call/lookup.hpp"
@@ -16,9 +17,8 @@ namespace sbx {
 namespace {
 
 bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::any_of(names, [&](std::string_view one) {
-    return one.size() == name.size() && ::strncasecmp(one.data(), name.data(), name.size()) == 0;
-  });
+  return std::ranges::any_of(names,
+                             [&](std::string_view one) { return boost::algorithm::iequals(one, name); });
 }
 
 }  // namespace

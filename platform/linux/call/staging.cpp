@@ -113,6 +113,52 @@ Fd Staging::open(Call& call, const std::string& path, const ProtectedPath& found
   }
 }
 
+Fd Staging::open_redacted(Call& call, const std::string& path, const std::optional<ProtectedPath>& found,
+                          int flags, mode_t mode, std::string_view content) {
+  Fd opened = open(call, path,
+                   found.value_or(ProtectedPath{ProtectedPath::Kind::project_file, path, parent_path(path),
+                                                redaction_origin}),
+                   flags, mode, false);
+  Change& change = changes_.at(path);
+  change.has_placeholders = true;
+  try {
+    write_all(opened.get(), content);
+  } catch (const SystemError&) {
+    ::unlink(changes_.extract(path).mapped().content.c_str());
+    throw;
+  }
+  ::lseek(opened.get(), 0, SEEK_SET);
+  return opened;
+}
+
+void Staging::restore_secrets() {
+  std::map<std::string, std::string> edited;
+  {
+    const TreeLock lock(gate_, TreeLock::Mode::exclusive);
+    judge_closed();
+    for (auto& [path, change] : changes_) {
+      if (!change.has_placeholders || change.state == State::open || change.is_cut_short) continue;
+      change.state = State::asked;
+      edited[path] = change.content;
+    }
+  }
+  for (const auto& [path, content] : edited) {
+    Version version = version_at(AT_FDCWD, content);
+    order::Release answer = redact({0, path, version.content});
+    const TreeLock lock(gate_, TreeLock::Mode::exclusive);
+    Change& change = changes_.at(path);
+    if (version.type == Version::Type::other) change.harm = {Reason::not_plain};
+    if (answer.error != 0) change.harm = {Reason::secret, answer.text};
+    if (change.harm.reason != Reason::none) continue;
+    // A new file, since the command may still have the staged one open for reading.
+    FileStatus status{};
+    ::lstat(content.c_str(), &status);
+    version.content = std::move(answer.text);
+    put_version(open_file(folder_, O_PATH).get(), std::string(base_name(content)), version, status.st_mode);
+    change.has_placeholders = false;
+  }
+}
+
 void Staging::put(Call& call, const std::string& path, const ProtectedPath& found, const Version& version,
                   mode_t mode, bool is_for_parent) {
   Change& change = add(path, found, &call, is_for_parent);
@@ -206,7 +252,8 @@ bool Staging::try_install(const std::string& path, const Change& change) {
 
 bool Staging::judge(const std::string& path, Change& change) {
   if (change.is_cut_short) change.harm = {Reason::cut_short};
-  if (change.harm.reason != Reason::none) return false;
+  if (change.harm.reason != Reason::none || change.has_placeholders) return false;
+  if (change.found.origin == redaction_origin) return try_install(path, change);
   const auto judgement = gate_.judgement();
   const auto harm = harm_in(
       {path, change.found, version_at(AT_FDCWD, path), version_at(AT_FDCWD, change.content), change.program},
@@ -251,6 +298,7 @@ bool Staging::is_due(const Call* call) {
   // turn.
   std::map<pid_t, bool> is_over;
   for (const auto& [path, change] : changes_) {
+    if (change.state != State::open && change.has_placeholders) return true;
     if (change.state == State::open || is_over.contains(change.writer)) continue;
     const bool has_helpers = change.is_hook || contains(catalogue().rewriters, change.program);
     is_over[change.writer] = change.state == State::asked || is_late || has_ended(change.writer) ||
@@ -278,6 +326,7 @@ report::StagedFile Staging::describe(const std::string& path, const Change& chan
 
 void Staging::conclude() {
   const std::scoped_lock turn(concluding_);
+  restore_secrets();
   report::Staged asked{};
   {
     const TreeLock lock(gate_, TreeLock::Mode::exclusive);
@@ -285,13 +334,15 @@ void Staging::conclude() {
     drop_if(changes_, [&](Changes::value_type& entry) {
       auto& [path, change] = entry;
       if (change.state == State::open || judge(path, change)) return change.state != State::open;
+      // It was closed just now, and has its turn next time.
+      if (change.has_placeholders && change.harm.reason == Reason::none) return false;
       change.state = State::asked;
       asked.program = change.program;
-      if (!change.is_cut_short) asked.files.push_back(describe(path, change));
+      if (!change.is_cut_short && !change.has_placeholders) asked.files.push_back(describe(path, change));
       return false;
     });
   }
-  settle(asked.files.empty() ? std::vector<std::string>() : judge_.decide(std::move(asked)));
+  settle(asked.files.empty() ? std::vector<std::string>() : judge_.decide(asked));
 }
 
 void Staging::settle(const std::vector<std::string>& accepted) {

@@ -36,6 +36,8 @@ class Staging {
     /// Blocks, and returns the paths that may be installed.
     std::function<std::vector<std::string>(report::Staged)> decide;
     std::function<void(const report::Held&)> tell;
+    /// Blocks, and needs the tree lock to be free.
+    std::function<order::Release(report::Redaction)> redact;
   };
 
   Staging(GateState& gate, std::string folder, Judge judge)
@@ -48,6 +50,10 @@ class Staging {
   /// Stages a file, which starts with the present content if `keeps_content`, and opens it.
   Fd open(Call& call, const std::string& path, const ProtectedPath& found, int flags, mode_t mode,
           bool keeps_content);
+  /// The same for a redacted file, which starts with `content`. It gets its real values back before it is
+  /// judged.
+  Fd open_redacted(Call& call, const std::string& path, const std::optional<ProtectedPath>& found, int flags,
+                   mode_t mode, std::string_view content);
   /// Stages a link, a removal, or the copy of a file.
   void put(Call& call, const std::string& path, const ProtectedPath& found, const Version& version,
            mode_t mode, bool is_for_parent = false);
@@ -77,6 +83,7 @@ class Staging {
   /// Has all that waits decided. It blocks while the user is asked.
   void conclude();
   void give_up();
+  [[nodiscard]] order::Release redact(const report::Redaction& wanted) const { return judge_.redact(wanted); }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -92,12 +99,14 @@ class Staging {
     bool is_removal = false;
     bool is_cut_short = false;
     bool is_hook = false;
+    bool has_placeholders = false;
     Cause harm{};
   };
   using Changes = std::map<std::string, Change>;
 
   Change& add(const std::string& path, const ProtectedPath& found, const Call* call, bool is_for_parent);
   void judge_closed();
+  void restore_secrets();
   /// Returns whether the change was harmless, and is done.
   bool judge(const std::string& path, Change& change);
   bool try_install(const std::string& path, const Change& change);

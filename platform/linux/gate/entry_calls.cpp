@@ -7,6 +7,7 @@
 #include "platform/linux/call/lookup.hpp"
 #include "platform/linux/gate/file_checks.hpp"
 #include "platform/linux/gate/protected_calls.hpp"
+#include "platform/linux/gate/redacted_calls.hpp"
 #include "platform/linux/gate/tree_checks.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/text.hpp"
@@ -135,6 +136,7 @@ Reply make_link(Call& call, Name from, Name to, int flags) {
       return Reply::error(EXDEV);
     // The new name is writable, so the old one must be too.
     check_attribute_change(call, file);
+    require_unredacted(call, file.path, Access::write);
     prepare_creation(call, lock, entry, file.status.st_mode);
     if (S_ISLNK(file.status.st_mode))
       check_link_target(call, entry, read_link(file.fd.get(), "").value_or(""));

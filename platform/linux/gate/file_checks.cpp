@@ -8,6 +8,7 @@
 
 #include "platform/linux/call/lookup.hpp"
 #include "platform/linux/gate/protected_calls.hpp"
+#include "platform/linux/gate/redacted_calls.hpp"
 #include "platform/linux/gate/tree_checks.hpp"
 #include "platform/posix/linux/procfs.hpp"
 #include "platform/posix/system_error.hpp"
@@ -115,6 +116,14 @@ void settle(const Entry& entry, std::optional<Violation> violation) {
   throw Refusal(std::move(*violation));
 }
 
+/// Making `~/.config` opens nothing in it, and asking would mean offering all of it.
+bool is_usual_folder(Call& call, const std::string& path) {
+  const Protection& protection = call.judgement().confinement.protection;
+  return !protection.home.empty() && is_within(path, protection.home) &&
+         is_shared_folder(path, protection.home) &&
+         call.rules().decide(protection.home + "/.cache", Access::write).allowed;
+}
+
 std::optional<ProtectedPath> protection_of(Call& call, const std::string& path) {
   return call.state().protection.protector().find(path);
 }
@@ -147,6 +156,7 @@ void check_file(Call& call, const Pinned& file, Access access) {
   const Decision decision = call.rules().decide(file.path, access);
   const bool has_content = S_ISREG(file.status.st_mode) || S_ISFIFO(file.status.st_mode);
   const auto found = access != Access::read && has_content ? protection_of(call, file.path) : std::nullopt;
+  if (decision.allowed && S_ISREG(file.status.st_mode)) gated::require_unredacted(call, file.path, access);
   if (!found && (decision.allowed || is_own_terminal(call, file))) return;
   require_permission(file.handle(), permission_for(access));
   throw Refusal(found ? gated::violation_for(call, file.path, access, *found)
@@ -184,7 +194,9 @@ void check_creation(Call& call, const Entry& entry, mode_t type) {
   if ((violation || marks_git_directory(entry.name)) && entry.status()) throw SystemError(EEXIST, "create");
   // A missing parent of a writable tree may be made.
   const bool is_parent = violation && violation->obstacle == Obstacle::no_rule &&
-                         call.rules().at(entry.path).leads_to(Effect::allow, Access::write) != nullptr;
+                         (call.rules().at(entry.path).leads_to(Effect::allow, Access::write) != nullptr ||
+                          is_usual_folder(call, entry.path));
+  if (violation && S_ISDIR(type)) violation->grant = entry.path;
   if (!S_ISDIR(type) || !(found ? gated::may_make_folder(call, entry.path, *found) : is_parent))
     settle(entry, std::move(violation));
   gated::check_git_marker(call, entry, true);
@@ -213,6 +225,8 @@ void check_socket_move(Call& call, const std::string& from, mode_t type, const s
 
 void check_move(Call& call, const Entry& from, const FileStatus& moved, const Entry& to) {
   check_removal(call, from);
+  if (S_ISREG(moved.st_mode)) gated::require_unredacted(call, from.path, Access::remove);
+  if (S_ISDIR(moved.st_mode)) gated::require_no_redacted_below(call, from.path);
   if (const Decision out = call.rules().decide(from.path, Access::remove); !out.allowed)
     settle(from, file_violation(from.path, out));
   settle(to, creation_refusal(call.rules(), to.path, moved.st_mode));

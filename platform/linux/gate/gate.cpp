@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "platform/posix/system_error.hpp"
 #include "policy/policy_error.hpp"
 
 namespace sbx {
@@ -137,6 +138,10 @@ std::optional<Reply> Gate::judge_once(const SystemCall& row, Call& call) {
     return std::nullopt;
   } catch (const NeedsExclusiveLock&) {
     call.needs_exclusive_lock = true;
+    return judge_once(row, call);
+  } catch (const NeedsRedaction& need) {
+    call.step_aside();
+    call.redactions.emplace_back(need.request, staging.redact(need.request));
     return judge_once(row, call);
   } catch (const PolicyError&) {
     // A directory on the way is closed.

@@ -118,7 +118,10 @@ Reply connect_internet(Call& call, const CallersSocket& socket, const SocketAddr
 
 void check_datagram_target(Call& call, const Endpoint& target) {
   if (call.network().allows_everything()) return;
-  if (target.port == name_service_port) refuse("connect", target, Reason::datagram_lookup);
+  if (target.port == name_service_port) {
+    if (call.state().redirector.serve_names_at(target.address)) return;
+    refuse("connect", target, Reason::datagram_lookup);
+  }
   if (!is_local(target.address)) refuse("connect", target, Reason::datagram, ENETUNREACH);
 }
 

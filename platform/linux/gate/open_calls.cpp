@@ -10,6 +10,7 @@
 #include "platform/linux/gate/entry_calls.hpp"
 #include "platform/linux/gate/file_checks.hpp"
 #include "platform/linux/gate/protected_calls.hpp"
+#include "platform/linux/gate/redacted_calls.hpp"
 #include "platform/posix/linux/procfs.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/files/script_line.hpp"
@@ -77,6 +78,8 @@ Reply open_existing(Call& call, Pinned file, const Opening& opening, std::option
   if (lock && S_ISDIR(file.status.st_mode)) call.state().protection.staging.require_name_decided(file.path);
   if (const int error = type_error(file, opening); error != 0) return Reply::error(error);
   if (!opening.writes()) {
+    if (S_ISREG(file.status.st_mode) && is_redacted(call, file.path))
+      return opening.hand_over(open_redacted_copy(call, file, opening.flags));
     check_file(call, file, Access::read);
   } else if (Fd staged = stage_open(call, file.path, &file, opening.flags, opening.mode)) {
     return opening.hand_over(std::move(staged));
@@ -153,7 +156,7 @@ Reply open_place(Call& call, const Name& name, const Opening& opening) {
       Lookup(call, name, opening.restrictions).file(opening.has(O_NOFOLLOW) ? Follow::no : Follow::yes);
   if (opening.has(O_DIRECTORY) && !S_ISDIR(file.status.st_mode)) return Reply::error(ENOTDIR);
   const bool plain = (S_ISDIR(file.status.st_mode) || S_ISREG(file.status.st_mode)) &&
-                     call.rules().decide(file.path, Access::read).allowed;
+                     call.rules().decide(file.path, Access::read).allowed && !is_redacted(call, file.path);
   if (!plain) return Reply::error(ENOSYS);
   check_file(call, file, Access::read);
   Fd opened = reopen(call, file, {O_RDONLY, 0});

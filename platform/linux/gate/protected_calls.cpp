@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "platform/linux/gate/file_checks.hpp"
+#include "platform/linux/gate/redacted_calls.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/linux/procfs.hpp"
 #include "platform/posix/system_error.hpp"
@@ -62,6 +63,10 @@ std::optional<ProtectedPath> stageable(Call& call, const std::string& path, bool
   return found && could_be_accepted(call, path, *found, exists) ? found : std::nullopt;
 }
 
+bool is_plainly_writable(Call& call, const std::string& path) {
+  return call.rules().decide(path, Access::remove).allowed && !call.state().protection.protector().find(path);
+}
+
 void require_writable(const std::string& handle, int permission) {
   check(::faccessat(AT_FDCWD, handle.c_str(), permission, AT_EACCESS), "access");
 }
@@ -73,10 +78,14 @@ Fd stage_open(Call& call, const std::string& path, const Pinned* existing, int f
     return {};
   Staging& staging = call.state().protection.staging;
   const auto found = stageable(call, path, existing != nullptr || staging.is_removed(path));
-  if (!found) return {};
+  const bool has_secrets = is_redacted(call, path);
+  if (!found && (!has_secrets || !is_plainly_writable(call, path))) return {};
   existing != nullptr ? require_writable(existing->handle(), W_OK)
                       : require_writable(parent_path(path), W_OK | X_OK);
+  const bool keeps_secrets = has_secrets && existing != nullptr && (flags & O_TRUNC) == 0;
+  const std::string content = keeps_secrets ? exchange_secrets(call, path, std::nullopt) : "";
   call.confirm();
+  if (has_secrets) return staging.open_redacted(call, path, found, flags | O_NOCTTY, mode, content);
   return staging.open(call, path, *found, flags | O_NOCTTY, mode, (flags & O_TRUNC) == 0);
 }
 
@@ -114,16 +123,25 @@ bool stage_removal(Call& call, const Entry& entry, bool is_folder) {
 std::optional<Reply> replace_protected(Call& call, const Entry& from, const Entry& to) {
   ProtectionState& protection = call.state().protection;
   const auto found = to.trailing_slash ? std::nullopt : protection.protector().find(to.path);
-  const auto source = found ? from.status() : std::nullopt;
-  if (!source || !S_ISREG(source->st_mode) || found->kind == Sort::cache_entry) return std::nullopt;
+  const bool has_secrets = !to.trailing_slash && is_redacted(call, to.path);
+  const auto source =
+      found || (has_secrets && is_plainly_writable(call, to.path)) ? from.status() : std::nullopt;
+  if (!source || !S_ISREG(source->st_mode) || (found && found->kind == Sort::cache_entry))
+    return std::nullopt;
   const auto present = to.status();
-  if (found->kind != Sort::git_config && !could_be_accepted(call, to.path, *found, present.has_value()))
+  if (found && found->kind != Sort::git_config &&
+      !could_be_accepted(call, to.path, *found, present.has_value()))
     return std::nullopt;
   check_removal(call, from);
+  require_unredacted(call, from.path, Access::remove);
   require_writable(own_fd_path(to.directory.get()), W_OK | X_OK);
-  const Version after = version_at(from.directory.get(), from.name);
-  const auto harm = harm_in({to.path, *found, version_at(to.directory.get(), to.name), after, call.program()},
-                            protection.protector(), call.network());
+  Version after = version_at(from.directory.get(), from.name);
+  if (has_secrets && after.type == Version::Type::other) require_unredacted(call, to.path, Access::write);
+  if (has_secrets) after.content = exchange_secrets(call, to.path, after.content);
+  const auto harm =
+      !found ? std::nullopt
+             : harm_in({to.path, *found, version_at(to.directory.get(), to.name), after, call.program()},
+                       protection.protector(), call.network());
   if (harm && harm->host) {
     Violation violation = host_violation(*harm->host, call.network().decide(*harm->host));
     violation.cause = harm->cause;
@@ -136,7 +154,7 @@ std::optional<Reply> replace_protected(Call& call, const Entry& from, const Entr
   }
   call.confirm();
   // Never the caller's own file, to which it may still hold a descriptor or a link.
-  const mode_t mode = (present && found->is_gits() ? *present : *source).st_mode;
+  const mode_t mode = (present && found && found->is_gits() ? *present : *source).st_mode;
   harm ? protection.staging.put(call, to.path, *found, after, mode, harm->installs_hooks)
        : protection.staging.install(to, after, mode);
   return Reply::of(call.state().undo.remove(

@@ -16,7 +16,7 @@ namespace sbx::gated {
 Fd stage_open(Call& call, const std::string& path, const Pinned* existing, int flags, mode_t mode);
 bool stage_link(Call& call, const Entry& entry, const std::string& target);
 bool stage_removal(Call& call, const Entry& entry, bool is_folder);
-/// A rename onto a protected file. Its content is known, so it can be refused at once.
+/// A rename onto a protected or redacted file. Its content is known, so it can be refused at once.
 std::optional<Reply> replace_protected(Call& call, const Entry& from, const Entry& to);
 
 /// Whether this directory may be made although its path is protected.

@@ -8,14 +8,17 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include <netinet/in.h>
 #include <cstring>
 #include <functional>
 
 #include "platform/linux/kernel/warden_descriptors.hpp"
 #include "platform/posix/files.hpp"
+#include "platform/posix/internet.hpp"
 #include "platform/posix/linux/procfs.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/posix/unix_socket.hpp"
+#include "policy/text.hpp"
 
 namespace sbx {
 namespace {
@@ -55,9 +58,7 @@ Fd session_namespace() {
   return network;
 }
 
-}  // namespace
-
-Fd socket_in_session_namespace(int family, int type, int protocol) {
+Fd from_session_namespace(const std::function<int()>& make) {
   const Fd network = session_namespace();
   if (!network) {
     errno = EPERM;
@@ -65,8 +66,48 @@ Fd socket_in_session_namespace(int family, int type, int protocol) {
   }
   return from_child([&] {
     const int owner = ::ioctl(network.get(), NS_GET_USERNS);
-    if (::setns(owner, CLONE_NEWUSER) < 0 || ::setns(network.get(), CLONE_NEWNET) < 0) return -1;
-    return ::socket(family, type, protocol);
+    return ::setns(owner, CLONE_NEWUSER) < 0 || ::setns(network.get(), CLONE_NEWNET) < 0 ? -1 : make();
+  });
+}
+
+void add_to_loopback(int socket, const sockaddr_storage& address, const std::string& label) {
+  if (address.ss_family == AF_INET6) {
+    // The kernel's `in6_ifreq`.
+    const struct {
+      in6_addr address;
+      std::uint32_t prefix = 128;
+      int interface = 1;
+    } request{reinterpret_cast<const sockaddr_in6&>(address).sin6_addr};
+    ::ioctl(socket, SIOCSIFADDR, &request);
+    return;
+  }
+  ifreq request{};
+  label.copy(request.ifr_name, IFNAMSIZ - 1);
+  std::memcpy(&request.ifr_addr, &address, sizeof(sockaddr_in));
+  ::ioctl(socket, SIOCSIFADDR, &request);
+  reinterpret_cast<sockaddr_in&>(request.ifr_netmask).sin_addr.s_addr = INADDR_BROADCAST;
+  ::ioctl(socket, SIOCSIFNETMASK, &request);
+}
+
+}  // namespace
+
+Fd socket_in_session_namespace(int family, int type, int protocol) {
+  return from_session_namespace([&] { return ::socket(family, type, protocol); });
+}
+
+Fd name_server_in_session_namespace(const IpAddress& address) {
+  const int family = address.is_v4() ? AF_INET : AF_INET6;
+  sockaddr_storage place{};
+  const socklen_t size = write_endpoint({address, 53}, family, place);
+  // Each address of an interface has a label of its own.
+  const std::string label = "lo:" + hexadecimal(stable_hash(address.text()), 16).substr(8);
+  return from_session_namespace([&] {
+    const int socket = ::socket(family, SOCK_DGRAM, 0);
+    if (!address.is_loopback()) add_to_loopback(socket, place, label);
+    constexpr int on = 1;
+    ::setsockopt(socket, SOL_SOCKET, SO_REUSEPORT, &on, sizeof on);
+    ::setsockopt(socket, IPPROTO_IP, IP_FREEBIND, &on, sizeof on);
+    return ::bind(socket, reinterpret_cast<const sockaddr*>(&place), size) == 0 ? socket : -1;
   });
 }
 

@@ -1,5 +1,6 @@
 #include "platform/linux/kernel/pinned.hpp"
 
+#include <fcntl.h>
 #include "platform/posix/linux/procfs.hpp"
 #include "platform/posix/system_error.hpp"
 

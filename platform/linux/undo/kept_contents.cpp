@@ -23,6 +23,7 @@ bool KeptContents::is_length(std::int64_t object) const { return lengths_.contai
 
 std::vector<std::pair<FileState, std::string>> KeptContents::lengths() const {
   std::vector<std::pair<FileState, std::string>> found;
+  found.reserve(lengths_.size());
   for (const std::int64_t object : lengths_)
     found.emplace_back(kept_.at(object).original, kept_.at(object).path);
   return found;

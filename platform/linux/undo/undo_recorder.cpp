@@ -249,6 +249,14 @@ bool UndoRecorder::is_brought_in(const std::string& path, const Sighting& seen) 
          (temporary_directory_.empty() || !is_within(path, temporary_directory_));
 }
 
+namespace {
+
+void require_room(std::size_t moved) {
+  if (moved >= ChangeTracker::max_paths) throw SystemError(E2BIG, "the run moved more than 250,000 paths");
+}
+
+}  // namespace
+
 void UndoRecorder::note_tree(const std::string& path, const std::string& destination, bool may_carry,
                              std::vector<Carried>& carried) {
   std::vector<std::pair<std::string, std::string>> pending{{path, destination}};
@@ -261,8 +269,7 @@ void UndoRecorder::note_tree(const std::string& path, const std::string& destina
       continue;
     const auto seen = sight(AT_FDCWD, from);
     if (!seen) continue;
-    if (carried.size() >= ChangeTracker::max_paths)
-      throw SystemError(E2BIG, "the run moved more than 250,000 paths");
+    require_room(carried.size());
     const bool is_covered = covers(from, seen);
     const bool is_followed =
         covers(to, std::nullopt) || (is_covered && there == Coverage::users_files && coverage(from) == there);
@@ -278,7 +285,8 @@ void UndoRecorder::note_tree(const std::string& path, const std::string& destina
       continue;
     }
     // If either is a tree, it is one no longer.
-    for (const std::string& end : {from, to}) tracker_.approach(end + "/");
+    tracker_.approach(from + "/");
+    tracker_.approach(to + "/");
     const auto entries = try_list_directory(AT_FDCWD, from);
     if (!entries || ::faccessat(AT_FDCWD, from.c_str(), X_OK, AT_EACCESS) != 0) {
       if (is_noted || is_followed) journal_.gap("a directory that cannot be listed was moved: " + from);

@@ -23,6 +23,14 @@ std::vector<std::string> HeldCalls::decide(report::Staged staged) {
   return wait(staged.ticket, nullptr).value_or(order::Release{}).accepted;
 }
 
+order::Release HeldCalls::redact(report::Redaction wanted) {
+  wanted.ticket = take_ticket(nullptr);
+  if (wanted.ticket != 0) link_.send(wanted);
+  return (wanted.ticket != 0 ? wait(wanted.ticket, nullptr) : std::nullopt)
+      .value_or(
+          order::Release{.ticket = 0, .judge_again = false, .error = EACCES, .text = "the run is ending"});
+}
+
 std::int64_t HeldCalls::take_ticket(const Call* call) {
   try {
     if (call != nullptr) call->step_aside();

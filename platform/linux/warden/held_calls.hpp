@@ -21,6 +21,7 @@ class HeldCalls {
   std::optional<order::Release> dial(Call& call, const Destination& destination, bool blocks);
   /// See `Staging::Judge`.
   std::vector<std::string> decide(report::Staged staged);
+  order::Release redact(report::Redaction wanted);
   void release(const order::Release& release);
   /// Fails the held calls, and holds no later ones.
   void stop_holding();

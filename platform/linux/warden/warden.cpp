@@ -22,7 +22,8 @@ class Warden final : public Enforcer {
                  return held_.dial(call, destination, blocks);
                },
                {[this](report::Staged staged) { return held_.decide(std::move(staged)); },
-                [&link](const report::Held& held) { link.send(held); }}),
+                [&link](const report::Held& held) { link.send(held); },
+                [this](report::Redaction wanted) { return held_.redact(std::move(wanted)); }}),
         gate_(state_, std::move(listener),
               [this](const Violation& violation, Call& call) { return held_.report(violation, call); }) {}
 

@@ -62,8 +62,8 @@ await play({
   async habits() {
     const settings = { shellCommandPrefix: "GREETING=hello", shellPath: "/bin/sh" };
     const pi = await startPi({ settings, env: { ANTHROPIC_API_KEY: "secret" } });
-    const command = 'echo "$0 $GREETING $PI_MODEL ${ANTHROPIC_API_KEY-withheld}" >&2';
-    succeeded(await pi.tool("bash", { command }), /^\/bin\/sh hello script withheld\n$/);
+    const command = 'echo "$0 $GREETING $PI_MODEL $ANTHROPIC_API_KEY" >&2';
+    succeeded(await pi.tool("bash", { command }), /^\/bin\/sh hello script (?!secret)[a-z]{6}\n$/);
     failed(await pi.tool("bash", { command: "exit 3" }), /exited with code 3/);
     failed(await pi.tool("bash", { command: "sleep 600", timeout: 0.2 }), /timed out after 0.2 seconds/);
     const long = await pi.tool("bash", { command: "seq 5000" });

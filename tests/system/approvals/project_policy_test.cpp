@@ -37,13 +37,13 @@ TEST_CASE("no setting of a project widens before it is trusted", "[promise-5]") 
       {R"({"filesystem": {"allowDelete": ["$OUTSIDE"]}})", "touch $OUTSIDE/new"},
       {R"({"filesystem": {"allowWrite": [".envrc"]}})", "touch .envrc"},
       {R"({"filesystem": {"sharedTemp": true}})", "rm $(mktemp -p /tmp)"},
-      {R"({"env": {"allow": ["DEPLOY_TOKEN"]}})", "printenv DEPLOY_TOKEN"},
+      {R"({"env": {"allow": ["DEPLOY_TOKEN"]}})", "test $DEPLOY_TOKEN = secret"},
       {R"({"env": {"set": {"COLOUR": "green"}}})", "printenv COLOUR"},
   }));
   CAPTURE(policy);
   Sandbox box;
   box.environment["DEPLOY_TOKEN"] = "secret";
-  write_file(box.home + "/.netrc", "");
+  write_file(box.home + "/.netrc", "secret");
   write_file(box.home + "/.config/sbx/policy.json", R"({"filesystem": {"sharedTemp": false}})");
   write_project_policy(box, policy);
   CHECK(box.run(probe).status != 0);

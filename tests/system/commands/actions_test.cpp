@@ -83,7 +83,8 @@ TEST_CASE("the broker says who calls, and nothing of the caller's reaches the ac
       box, "echo $SBX_SESSION $SBX_RUN $SBX_ACTION $SBX_WORKSPACE $CHAT_TOKEN ${PLANTED-} ${SETTINGS-}");
   box.environment["PLANTED"] = "by-the-client";
   const Finished ran = box.run(
-      "echo ${CHAT_TOKEN-none}; SBX_SESSION=x SBX_RUN=r0 SBX_ACTION=x SBX_WORKSPACE=/ CHAT_TOKEN=x "
+      "test $CHAT_TOKEN = kept-outside || echo none; SBX_SESSION=x SBX_RUN=r0 SBX_ACTION=x SBX_WORKSPACE=/ "
+      "CHAT_TOKEN=x "
       "PLANTED=x sbxctl action do",
       session);
   CHECK(ran.out == "none\napp " + ran.result["run"].text() + " do " + box.workspace + " kept-outside\n");

@@ -88,11 +88,13 @@ TEST_CASE("an ignored violation is still refused, but not reported", "[promise-2
   CHECK(ran.err.empty());
 }
 
-TEST_CASE("npm's configuration is mentioned only when the run fails", "[promise-4]") {
+TEST_CASE("a refusal that seldom matters is mentioned only when the run fails", "[promise-4]") {
   Sandbox box;
-  box.prepare("touch ~/.npmrc");
-  CHECK(box.run("cat ~/.npmrc; true").verdict() == "clean");
-  CHECK(box.run("cat ~/.npmrc").refusals() == Words{"read " + box.home + "/.npmrc"});
+  const Words hidden = box.policy(R"({"filesystem": {"denyRead": ["node-compile-cache"]}})");
+  box.prepare("touch node-compile-cache");
+  CHECK(box.run("cat node-compile-cache; true", hidden).verdict() == "clean");
+  CHECK(box.run("cat node-compile-cache", hidden).refusals() ==
+        Words{"read " + box.workspace + "/node-compile-cache"});
 }
 
 TEST_CASE("concurrent runs get only their own violations", "[promise-4]") {

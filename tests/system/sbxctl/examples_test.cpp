@@ -204,7 +204,7 @@ TEST_CASE("the manual's examples that cannot run here are parsed", "[docs]") {
       for (const std::string& call : calls_in(step.command)) commands.push_back(check_parses(box, call));
     }
   }
-  CHECK_THAT(join(commands, ","), mentions("service install") && mentions("action"));
+  CHECK_THAT(join(commands, ","), mentions("service install") && mentions("review"));
 }
 
 TEST_CASE("each command's help has examples of it that parse", "[docs]") {

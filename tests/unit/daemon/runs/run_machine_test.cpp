@@ -17,7 +17,7 @@ using enum Step;
 
 constexpr RunMachine::Holds busy{.processes = true};
 
-RunMachine after(std::vector<Input> inputs) {
+RunMachine after(const std::vector<Input>& inputs) {
   RunMachine machine;
   for (const Input input : inputs) machine.on(input, busy);
   return machine;

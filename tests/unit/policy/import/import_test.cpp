@@ -70,15 +70,17 @@ TEST_CASE("sandbox-runtime's settings keep their meaning", "[import]") {
   CHECK(result.notes.starts_with("wider: "));
 }
 
-TEST_CASE("sandbox-runtime's credentials are hidden and its other restrictions kept", "[import]") {
+TEST_CASE("sandbox-runtime's credentials are hidden or bound, and its other restrictions kept", "[import]") {
   const Conversion result(srt("", R"("strictAllowlist": true, "deniedResolvedAddresses": ["10.0.0.0/8"],)",
                               R"("credentials": {"files": [{"path": "~/.token", "mode": "deny"}],
-                                                 "envVars": [{"name": "PIN", "mode": "mask"}]},)"));
+                                                 "envVars": [{"name": "PIN", "mode": "deny"},
+ {"name": "KEY", "mode": "mask", "injectHosts": ["a.test"]}]},)"));
   CHECK(result["filesystem.denyRead"] == "~/.token ~/private");
   CHECK(result["env.deny"] == "PIN");
   CHECK(result["approvals.mode"] == "non-interactive");
   CHECK(result["network.deniedDomains"] == "10.0.0.0/8 bad.example.com");
-  CHECK(result.notes == Holding{"narrower: credentials.envVars[0]"});
+  CHECK(result["credentials.allowWrite"] == "a.test");
+  CHECK(result.notes == Holding{"narrower: network.strictAllowlist"});
 }
 
 TEST_CASE("only a file with all required keys and no version is sandbox-runtime's", "[import]") {
