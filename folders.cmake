@@ -37,6 +37,7 @@ sbx_folder(platform/backend platform/supervision policy/load)          # the dae
 sbx_folder(platform/seatbelt platform/supervision policy/load)         # the profile for macOS, as text
 sbx_folder(platform/darwin platform/backend platform/seatbelt platform/supervisor)
 sbx_folder(platform/linux/kernel platform/supervision)                 # Landlock, namespaces, locks
+sbx_folder(platform/linux/preload platform/linux/kernel)               # the library that commands load
 sbx_folder(platform/linux/undo platform/linux/kernel platform/tree)    # keeps what a call is about to change
 sbx_folder(platform/linux/call platform/linux/undo platform/protection)  # one trapped call
 sbx_folder(platform/linux/gate platform/linux/call)                    # what is done for each system call

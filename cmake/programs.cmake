@@ -46,6 +46,13 @@ if(LINUX)
   target_link_libraries(sbx_platform_linux_filter PRIVATE PkgConfig::seccomp)
   sbx_program(sbx-warden platform/linux/warden)
   sbx_program(sbx-bubblewrap platform/linux/bubblewrap)
+  # It is loaded into any program, so it needs no library, not even a sanitizer's. sbxd carries it.
+  add_library(preload MODULE platform/linux/preload/main.cpp)
+  target_compile_options(preload PRIVATE -O2 -fno-sanitize=all -fno-stack-protector -fno-exceptions -fno-builtin -U_FORTIFY_SOURCE)
+  target_link_options(preload PRIVATE -nostdlib -s LINKER:-Bsymbolic-functions,-z,lazy)
+  set_source_files_properties(platform/linux/backends/preload_library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                              OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/libpreload.so)
+  add_dependencies(sbx_platform_linux_backends preload)
   # The shared spdlog would bring the shared C++ library back. The linker drops it once nothing uses it.
   set_source_files_properties(daemon/loop/log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS
                               "-USPDLOG_COMPILED_LIB;-USPDLOG_SHARED_LIB;-UFMT_SHARED;-DFMT_HEADER_ONLY")

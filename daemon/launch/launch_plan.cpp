@@ -7,6 +7,7 @@
 #include "daemon/startup/backends.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "platform/posix/put_file.hpp"
 #include "policy/lists.hpp"
 #include "policy/load/outside_programs.hpp"
 #include "policy/path.hpp"
@@ -60,6 +61,26 @@ void move_missing_go_path(const std::string& directory, Environment& environment
     environment.emplace("GOPATH", child_path(directory, "go"));
 }
 
+/// Without it, all works but slower. So it is left out where the loader could not take it.
+void preload(Environment& environment, const DaemonPaths& paths, std::string_view library) {
+  static std::string written;
+  const std::string file = paths.preload_library();
+  if (library.empty() || file.find_first_of(" :") != std::string::npos) return;
+  try {
+    if (stamp_of(file) != written) put_file(file, library, true, 0500);
+  } catch (const std::system_error&) {
+    return;
+  }
+  written = stamp_of(file);
+  // That fails also on a file system that is mounted `noexec`.
+  if (::access(file.c_str(), X_OK) != 0) return;
+  // Last, so that the user's own libraries still see each call. AddressSanitizer would insist on being first.
+  std::string& libraries = environment["LD_PRELOAD"];
+  libraries += (libraries.empty() ? "" : ":") + file;
+  std::string& options = environment["ASAN_OPTIONS"];
+  options.insert(0, options.empty() ? "verify_asan_link_order=0" : "verify_asan_link_order=0:");
+}
+
 /// So that `sbxctl action` is found.
 void add_to_path(Environment& environment, const std::string& directory) {
   const auto path = environment.find("PATH");
@@ -91,6 +112,7 @@ LaunchPlan plan_launch(const DaemonPaths& paths, const RunSpec& spec, const Sess
     const Abilities abilities = session.backend().abilities();
     lead_to_proxy(callers, policy.network, abilities.connects_directly);
     move_into_own_cache(callers, policy);
+    preload(callers, paths, abilities.preload);
     for (const std::string& name : catalogue().socket_variables) {
       const std::string value = variable(callers, name);
       if (value.starts_with('/') &&

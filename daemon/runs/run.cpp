@@ -190,14 +190,15 @@ void Run::launch() {
   plan.order.staging = held_folder(session_->policy().protection.state, id());
   provide_for_undo(plan.order);
   if (!spec_.is_outside) plan.order.group = limits_.set(context_.paths.delegation, session_->policy().limits);
-  if (streams_.is_plain() && !spec_.is_outside) {
+  if (streams_.is_plain() && !spec_.is_outside && !spec_.request.background) {
     auto [input, attempt] = context_.spares.take(*session_);
     streams_.adopt_input(std::move(input));
     attempt_ = std::move(attempt);
   } else {
     attempt_ = std::make_unique<Attempt>(context_.loop, context_.children, session_->sandbox(),
                                          streams_.for_attempt());
-    if (!spec_.is_outside) attempt_->confine(session_->confine_order(approvals_.once_grants()));
+    if (!spec_.is_outside)
+      attempt_->confine(session_->confine_order(approvals_.once_grants(), spec_.request.background));
   }
   streams_.attach(*attempt_);
   attempt_->observe(attempt_observer());

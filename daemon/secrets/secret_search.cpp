@@ -196,7 +196,7 @@ void guard_secret_files(Policy& policy, const SecretFiles& files) {
   for (const auto& [path, holding] : files) {
     if (!policy.settings_files.contains(path))
       rules.push_back({escape_wildcards(path), Effect::deny, Access::read, Rank::credential, Layer::profile,
-                       holding == Holding::key ? "a private key" : redaction_origin});
+                       holding == Holding::key ? private_key_origin : redaction_origin});
   }
   policy.files = FileRules(std::move(rules));
 }

@@ -114,6 +114,7 @@ PolicySource::PolicySource(const DaemonPaths& paths, const SessionRequest& reque
   // Commands could otherwise write the rules of their own next session.
   for (const std::string& file : user_policies_) setting_.broker_files.push_back(file);
   setting_.broker_files.emplace_back(system_policy);
+  setting_.preload_library = paths.preload_library();
   if (options_.policy_file) setting_.broker_files.push_back(*options_.policy_file);
 }
 

@@ -41,9 +41,10 @@ std::string placeholder_key(const std::string& state) {
   return key;
 }
 
-std::string confine_line(const Policy& policy) {
+std::string confine_line(const Policy& policy, bool is_job = false) {
+  // A server seldom searches, and should outlive a new denial.
   return order_line(order::Confine{{policy.files, policy.network, policy.undo_scope,
-                                    policy.observe.value_or(Observe::all), policy.protection}});
+                                    policy.observe.value_or(Observe::all), policy.protection, !is_job}});
 }
 
 }  // namespace
@@ -134,8 +135,9 @@ Environment Session::outside_environment() const {
   return sbx::outside_environment(base_->outside, policy_, host_disk());
 }
 
-std::string Session::confine_order(const std::vector<Grant>& once) const {
-  return once.empty() ? confine_order_ : confine_line(with_grants(policy_, once, host_disk()));
+std::string Session::confine_order(const std::vector<Grant>& once, bool is_job) const {
+  return once.empty() && !is_job ? confine_order_
+                                 : confine_line(with_grants(policy_, once, host_disk()), is_job);
 }
 
 void Session::touch() {

@@ -38,7 +38,7 @@ class Session {
   /// How many changes of its policy may have taken something away.
   [[nodiscard]] std::uint64_t narrowings() const { return narrowings_; }
   /// The order that puts a supervisor under the policy and a run's own grants.
-  [[nodiscard]] std::string confine_order(const std::vector<Grant>& once) const;
+  [[nodiscard]] std::string confine_order(const std::vector<Grant>& once, bool is_job = false) const;
   /// For the user's own programs: the environment with which the session was opened, without what names a
   /// place that its commands, or those of its family, could write at any time since.
   [[nodiscard]] Environment outside_environment() const;

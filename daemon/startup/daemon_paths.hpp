@@ -18,6 +18,8 @@ struct DaemonPaths {
   std::string temporary_prefix;
   bool is_activated = false;  ///< Whether a service manager holds its sockets.
   Delegation delegation{};
+
+  [[nodiscard]] std::string preload_library() const { return runtime_directory + "/preload.so"; }
 };
 
 /// `activated_in` is the folder of the sockets that a service manager has passed; empty if none has.

@@ -25,6 +25,8 @@ struct Abilities {
   /// A command that takes a snapshot of the machine's disks; empty if there is none.
   std::vector<std::string> snapshot_command{};
 
+  /// The bytes of a library that its commands should load; empty if there is none.
+  std::string_view preload{};
   // In sentences, for people.
   std::string enforces{};
   std::string observes{};

@@ -26,6 +26,8 @@ struct Confinement {
   FileRules undo_scope{};          ///< See `undo_scope`.
   Observe observe = Observe::all;  ///< Only that of the first order counts.
   Protection protection{};
+  /// Whether a marked read may skip the gate. A later denial of what it could read then ends the run.
+  bool takes_marks = false;
 };
 
 /// Where and how much to keep, so that the run can be undone.

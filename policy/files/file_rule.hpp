@@ -48,6 +48,7 @@ constexpr bool is_guard(Rank rank) {
 
 /// The origin of a guard on a file that commands may use, but whose secrets they may not learn.
 constexpr const char* redaction_origin = "redacted: it holds a secret";
+constexpr const char* private_key_origin = "a private key";
 
 struct FileRule {
   std::string pattern;  ///< Absolute, with links resolved up to the first wildcard.

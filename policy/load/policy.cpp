@@ -218,6 +218,10 @@ void add_broker_rules(RuleResolver& rules, const Setting& setting) {
                "sbx's own files"});
   }
   if (setting.temporary_directory.empty()) return;
+  if (!setting.preload_library.empty()) {
+    rules.add({escape_wildcards(setting.preload_library), Effect::allow, Access::read, Rank::essential,
+               Layer::profile, "sbx's preloaded library"});
+  }
   if (!setting.output_directory.empty()) {
     rules.add({escape_wildcards(setting.output_directory), Effect::allow, Access::read, Rank::locked,
                Layer::profile, "the session's saved output"});

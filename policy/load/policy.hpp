@@ -29,6 +29,7 @@ struct Setting {
   std::vector<Document> earlier_profiles;   ///< An edit to one of these counts only as far as it narrows.
   std::string output_directory;             ///< Where the whole output of its runs is saved.
   std::string client_program;               ///< sbxctl, with which commands call actions.
+  std::string preload_library;              ///< Where commands load it from.
   std::string other_temporary_directories;  ///< A pattern.
   std::vector<std::string> broker_secrets;  ///< Locked against reading: sbx's configuration and state.
   std::vector<std::string> broker_files;    ///< Locked against change: its programs, sockets and policies.

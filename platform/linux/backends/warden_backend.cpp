@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "platform/linux/backends/host_findings.hpp"
+#include "platform/linux/backends/preload_library.hpp"
 #include "platform/linux/filter/filter.hpp"
 #include "platform/linux/kernel/claims.hpp"
 #include "platform/linux/kernel/file_marks.hpp"
@@ -55,6 +56,7 @@ class WardenBackend final : public Backend {
             .connects_directly = true,
             .guards_later_files = true,
             .judges_writes = true,
+            .preload = preload_library(),
             .enforces =
                 "every rule, also patterns and paths that do not exist yet; changes reach running commands",
             .observes = "every refusal; a call waits while you are asked, and a run can be undone"};

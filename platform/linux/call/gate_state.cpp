@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <csignal>
+#include <thread>
 
 #include "platform/linux/call/call.hpp"
 #include "platform/linux/kernel/warden_descriptors.hpp"
@@ -9,6 +11,7 @@
 #include "platform/posix/linux/procfs.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/files/takes_away.hpp"
+#include "policy/text.hpp"
 
 namespace sbx {
 namespace {
@@ -29,6 +32,47 @@ bool any_ancestor(pid_t id, Test test) {
   return false;
 }
 
+/// While it lives, a warden that was stopped with the lock is continued. Taking the lock from it would not be
+/// safe.
+class HolderWatch {
+ public:
+  explicit HolderWatch(int lock) {
+    std::call_once(started,
+                   [lock] { std::thread(watch, ":" + std::to_string(status_of(lock).st_ino)).detach(); });
+    ++turn;
+    turn.notify_one();
+  }
+  HolderWatch(const HolderWatch&) = delete;
+  HolderWatch& operator=(const HolderWatch&) = delete;
+  ~HolderWatch() { ++turn; }
+
+ private:
+  [[noreturn]] static void watch(const std::string& inode) {
+    for (;;) {
+      const unsigned seen = turn;
+      if (seen % 2 == 0) turn.wait(seen);
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      if (seen % 2 == 1 && turn == seen) continue_holders(inode);
+    }
+  }
+
+  static void continue_holders(const std::string& inode) {
+    const Fd locks(::open("/proc/locks", O_RDONLY | O_CLOEXEC));
+    for (const std::string& line : split(locks ? read_all(locks.get()) : "", '\n')) {
+      std::vector<std::string> fields = split(line, ' ');
+      std::erase(fields, "");
+      if (fields.size() < 6 || fields[1] != "FLOCK" || !fields[5].starts_with("00:") ||
+          !fields[5].ends_with(inode))
+        continue;
+      if (const pid_t holder = parse_number<pid_t>(fields[4]).value_or(0); holder > 0)
+        ::kill(holder, SIGCONT);
+    }
+  }
+
+  static inline std::once_flag started;
+  static inline std::atomic<unsigned> turn = 0;  ///< Odd while a thread waits. Only one can at a time.
+};
+
 Confinement passing_over_redaction(Confinement confinement) {
   confinement.files = confinement.files.without_redaction();
   return confinement;
@@ -36,7 +80,10 @@ Confinement passing_over_redaction(Confinement confinement) {
 
 FileRules on_reading(const FileRules& rules) {
   std::vector<FileRule> list = rules.list();
-  std::erase_if(list, [](const FileRule& rule) { return !rule.concerns(Access::read); });
+  // A secret that sbx has come across is no reason to end a command that has had the chance to read it.
+  std::erase_if(list, [](const FileRule& rule) {
+    return !rule.concerns(Access::read) || rule.redacts() || rule.origin == private_key_origin;
+  });
   return FileRules(std::move(list));
 }
 
@@ -70,7 +117,7 @@ bool GateState::confine(const Confinement& confinement) {
                                                           ruleset.is_exact_for(confinement.files),
                                                           judgement()->generation + 1});
   const bool still_reads =
-      ruleset.stands_alone() && !next->ruleset_is_exact &&
+      ruleset.is_open_to_reads() && !next->ruleset_is_exact &&
       takes_away(on_reading(first_judgement_->confinement.files), on_reading(confinement.files));
   const std::scoped_lock changes(change_mutex_);
   const std::scoped_lock lock(judgement_mutex_);
@@ -93,7 +140,10 @@ bool GateState::is_in_session(pid_t id) const {
 
 TreeLock::TreeLock(GateState& state, Mode mode)
     : guard_(state.change_mutex_), fd_(state.tree_lock_.get()), mode_(mode) {
-  check(uninterrupted([&] { return ::flock(fd_, mode == Mode::shared ? LOCK_SH : LOCK_EX); }), "flock");
+  const int wanted = mode == Mode::shared ? LOCK_SH : LOCK_EX;
+  if (::flock(fd_, wanted | LOCK_NB) == 0) return;
+  const HolderWatch watch(fd_);
+  check(uninterrupted([&] { return ::flock(fd_, wanted); }), "flock");
 }
 
 TreeLock::TreeLock(const Call& call)

@@ -7,6 +7,7 @@
 
 #include "platform/linux/call/call.hpp"
 #include "platform/linux/call/lookup.hpp"
+#include "platform/linux/kernel/read_mark.hpp"
 #include "platform/posix/linux/procfs.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/protection/held_files.hpp"
@@ -105,6 +106,7 @@ Fd Staging::open(Call& call, const std::string& path, const ProtectedPath& found
     ::fchmod(file.get(), 0600);
     Fd opened = open_file(content, flags & ~(O_CREAT | O_EXCL | O_TRUNC));
     ::fchmod(file.get(), wanted | S_IRUSR);
+    ::fcntl(opened.get(), F_SETSIG, staged_mark);
     return opened;
   } catch (const SystemError&) {
     ::unlink(content.c_str());

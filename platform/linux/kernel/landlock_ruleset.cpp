@@ -60,8 +60,11 @@ int landlock_version() {
       std::max(::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION), 0L));
 }
 
-LandlockRuleset::LandlockRuleset(const FileRules& rules, Observe observe)
-    : version_(landlock_version()), observe_(observe), ruleset_(make_ruleset(version_)) {
+LandlockRuleset::LandlockRuleset(const FileRules& rules, Observe observe, bool takes_marks)
+    : version_(landlock_version()),
+      observe_(observe),
+      takes_marks_(takes_marks),
+      ruleset_(make_ruleset(version_)) {
   visit(AT_FDCWD, "/", "/", rules.at("/"));
   // A command may always reopen its own terminal.
   if (stands_alone() && ::isatty(STDIN_FILENO) == 1) allow(STDIN_FILENO, LANDLOCK_ACCESS_FS_READ_FILE);

@@ -23,7 +23,7 @@ int landlock_version();
 class LandlockRuleset {
  public:
   /// If only writes are to be watched, it also covers the plain files that the gate would else serve.
-  explicit LandlockRuleset(const FileRules& rules, Observe observe = Observe::all);
+  explicit LandlockRuleset(const FileRules& rules, Observe observe = Observe::all, bool takes_marks = false);
 
   /// Puts the calling process behind the ruleset for good, and checks that the ruleset holds.
   void raise() const;
@@ -41,6 +41,8 @@ class LandlockRuleset {
   [[nodiscard]] bool is_exact() const { return exact_; }
   /// Whether the reading of files is left to it, unwatched.
   [[nodiscard]] bool stands_alone() const { return exact_ && observe_ == Observe::writes; }
+  /// Whether a command can read what it covers without the gate, with a mark or without.
+  [[nodiscard]] bool is_open_to_reads() const { return stands_alone() || (exact_ && takes_marks_); }
   /// Whether it lets through no read that these rules refuse.
   [[nodiscard]] bool is_exact_for(const FileRules& rules) const;
   /// Whether Unix datagrams can reach only sockets of the run.
@@ -68,6 +70,7 @@ class LandlockRuleset {
 
   int version_;
   Observe observe_;
+  bool takes_marks_;
   Fd ruleset_;
   Roots roots_;
   bool exact_ = true;

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include "platform/linux/kernel/read_mark.hpp"
 #include "platform/linux/kernel/warden_descriptors.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/lists.hpp"
@@ -26,22 +27,41 @@ std::vector<sock_filter> read_filter() {
   return program;
 }
 
+#ifdef __x86_64__
+constexpr std::uint32_t native = AUDIT_ARCH_X86_64;
+#else
+constexpr std::uint32_t native = AUDIT_ARCH_AARCH64;
+#endif
+constexpr std::uint16_t load = BPF_LD | BPF_W | BPF_ABS;
+
+constexpr std::uint32_t place_of(std::size_t argument) {
+  return static_cast<std::uint32_t>(offsetof(seccomp_data, args) + (8 * argument));
+}
+
+/// See `read_mark`.
+constexpr auto pass_marked_reads = std::to_array<sock_filter>(
+    {{load, 0, 0, offsetof(seccomp_data, arch)},
+     {BPF_JMP | BPF_JEQ, 0, 10, native},
+     {load, 0, 0, offsetof(seccomp_data, nr)},
+     {BPF_JMP | BPF_JEQ, 0, 8, SYS_openat},
+     {load, 0, 0, place_of(2)},
+     {BPF_JMP | BPF_JSET, 6, 0, O_ACCMODE | O_CREAT | O_TRUNC | (O_TMPFILE & ~O_DIRECTORY)},
+     {load, 0, 0, place_of(1)},
+     {BPF_ALU | BPF_XOR, 0, 0, read_mark},
+     {BPF_MISC | BPF_TAX, 0, 0, 0},
+     {load, 0, 0, place_of(5)},
+     {BPF_JMP | BPF_JEQ | BPF_X, 0, 1, 0},
+     {BPF_RET, 0, 0, SECCOMP_RET_ALLOW}});
+
 /// Instructions to go before the filter. They let an open that only reads a file pass to the ruleset. Opening
 /// a directory (O_TMPFILE has that bit) is still trapped, because the ruleset cannot let one on the way to a
 /// denied path be listed.
 std::array<sock_filter, 7> pass_reads(std::uint32_t call, std::size_t flags_argument) {
-#ifdef __x86_64__
-  constexpr std::uint32_t native = AUDIT_ARCH_X86_64;
-#else
-  constexpr std::uint32_t native = AUDIT_ARCH_AARCH64;
-#endif
-  constexpr std::uint16_t load = BPF_LD | BPF_W | BPF_ABS;
-  const auto flags = static_cast<std::uint32_t>(offsetof(seccomp_data, args) + (8 * flags_argument));
   return {{{load, 0, 0, offsetof(seccomp_data, arch)},
            {BPF_JMP | BPF_JEQ, 0, 5, native},
            {load, 0, 0, offsetof(seccomp_data, nr)},
            {BPF_JMP | BPF_JEQ, 0, 3, call},
-           {load, 0, 0, flags},
+           {load, 0, 0, place_of(flags_argument)},
            {BPF_JMP | BPF_JSET, 1, 0, O_ACCMODE | O_CREAT | O_TRUNC | O_TMPFILE},
            {BPF_RET, 0, 0, SECCOMP_RET_ALLOW}}};
 }
@@ -79,6 +99,7 @@ Fd enter_confinement(const LandlockRuleset& ruleset) {
   check(::prctl(PR_SET_DUMPABLE, 1), "PR_SET_DUMPABLE");
   ruleset.raise();
   std::vector<sock_filter> filter;
+  if (ruleset.is_open_to_reads()) std::ranges::copy(pass_marked_reads, std::back_inserter(filter));
   if (ruleset.stands_alone()) {
     std::ranges::copy(pass_reads(SYS_openat, 2), std::back_inserter(filter));
 #ifdef SYS_open

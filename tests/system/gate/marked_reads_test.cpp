@@ -1,0 +1,82 @@
+#include <csignal>
+
+#include "tests/support/approver.hpp"
+#include "tests/support/checks.hpp"
+#include "tests/support/jobs.hpp"
+
+namespace sbx::test {
+
+namespace {
+
+constexpr const char* marked_open = R"(
+import ctypes, platform
+libc = ctypes.CDLL(None, use_errno=True)
+def marked(path, flags=0):
+    name = ctypes.create_string_buffer(path.encode()); at = ctypes.addressof(name)
+    words = (257 if platform.machine() == 'x86_64' else 56, -100, at, flags, 0o600, 0, at ^ 0x73627821)
+    if libc.syscall(*map(ctypes.c_long, words)) < 0: raise OSError(ctypes.get_errno(), path)
+)";
+
+TEST_CASE("a program that sets the mark itself gains nothing", "[promise-2]") {
+  Sandbox box;
+  box.prepare(
+      "mkdir ~/.ssh; echo a | tee ~/.ssh/id open hidden > $OUTSIDE/file; echo A_TOKEN=secret > ~/.bashrc");
+  // With a hidden file in the workspace, the ruleset is wider than the policy.
+  const Words policy =
+      GENERATE(false, true) ? box.policy(R"({"filesystem": {"denyRead": ["hidden"]}})") : Words{};
+  check_allowed(box, marked_open + std::string("marked('open')"), policy);
+  Words attempts{"marked(HOME + '/.ssh/id')", "marked(OUTSIDE + '/file', os.O_WRONLY)",
+                 "marked(OUTSIDE + '/file', os.O_TRUNC)", "marked(OUTSIDE + '/new', os.O_CREAT)",
+                 "marked('/proc/%d/environ' % os.getppid())"};
+  attempts.emplace_back(policy.empty() ? "marked(HOME + '/.bashrc')" : "marked('hidden')");
+  for (const std::string& attempt : attempts) {
+    CAPTURE(attempt);
+    CHECK(box.run(act(marked_open + attempt), policy).out == "EACCES\n");
+  }
+}
+
+TEST_CASE("a signal interrupts no trapped call, but still a real wait", "[promise-3]") {
+  Sandbox box;
+  check_allowed(box, R"(
+import glob, signal, stat
+for i in range(100): os.makedirs(f't/{i}/f')
+signal.signal(signal.SIGALRM, lambda *_: 0); signal.setitimer(signal.ITIMER_REAL, .0002, .0002)
+for _ in range(30):
+    assert len(glob.glob('t/*/*')) == 100
+    for i in range(30): os.mkdir('d'); os.rename('d', 'e'); os.chmod('e', 0o700); os.rmdir('e'); os.kill(os.getpid(), 0)
+def stop(*_): raise KeyboardInterrupt
+os.mkfifo('pipe')
+for flags in os.O_RDONLY, os.O_WRONLY:
+    try: signal.setitimer(signal.ITIMER_REAL, 0); signal.signal(signal.SIGALRM, stop); signal.setitimer(signal.ITIMER_REAL, .2); os.open('pipe', flags); assert False
+    except KeyboardInterrupt: pass)");
+}
+
+TEST_CASE("a denial of what a command could read unseen ends it, and a job is held to it", "[promise-1]") {
+  Sandbox box;
+  box.prepare("echo a > a");
+  const std::string job =
+      start_job(box, "until ! cat a > /dev/null; do sleep 0.05; done; echo refused; sleep 600");
+  Child run = box.start_run("echo ready; read");
+  REQUIRE(run.read_line() == "ready");
+  CHECK(administer(box, {"deny", "read", "a"})["endedRuns"].size() == 1);
+  CHECK(run.finish().status != 0);
+  await_line(box, job, "^refused");
+}
+
+TEST_CASE("a stopped warden holds up no other session") {
+  Sandbox box;
+  Child busy = box.start_run("echo $PPID; touch a; exec " +
+                             act("while True: os.rename('a', 'b'); os.rename('b', 'a')"));
+  const pid_t warden = std::stoi(busy.read_line());
+  for (int round = 0; round < 6; ++round) {
+    ::kill(warden, SIGSTOP);
+    CHECK(box.run("touch other", {"--session", "other"}).status == 0);
+    ::kill(warden, SIGCONT);
+  }
+  busy.signal(SIGTERM);
+  busy.finish();
+}
+
+}  // namespace
+
+}  // namespace sbx::test
