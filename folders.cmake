@@ -83,6 +83,7 @@ sbx_folder(client/sbxctl/commands client/sbxctl/terminal client/authoring client
 sbx_folder(client/agents client/sbxctl/commands)                       # hooks and set-up for agents
 sbx_folder(client/mcp client/sbxctl/commands)
 sbx_folder(client/sbxctl client/agents client/mcp)
+sbx_folder(client/top client/sbxctl/approve)                           # the live screen
 
 # The trusted core: all that sbx-warden is made of on Linux. The check fails if it comes to use more.
 set(sbx_warden_folders

@@ -49,12 +49,16 @@ Client::Client(Fd socket) : socket_(std::move(socket)) {}
 std::optional<Client> Client::connect_if_running(Socket socket, const Environment& environment) {
   const std::string directory = runtime_directory(environment);
   const std::string path = socket_path(directory, socket);
-  if (::access(directory.c_str(), F_OK) != 0 && errno == ENOENT) return std::nullopt;
-  check_private_directory(directory);
+  const bool is_missing = ::access(directory.c_str(), F_OK) != 0 && errno == ENOENT;
+  if (!is_missing) check_private_directory(directory);
   Fd connection = try_connect(path);
+  if (!connection && environment.contains("SBX_SANDBOX")) {
+    throw RpcError(Fault::forbidden,
+                   "this is inside the sandbox, which cannot reach the daemon; ask the user to run that in a "
+                   "terminal of their own");
+  }
   if (!connection && (errno == ENOENT || errno == ECONNREFUSED)) return std::nullopt;
-  if (!connection)
-    throw SystemError(errno, "cannot reach " + path + " (a command inside the sandbox never can)");
+  if (!connection) throw SystemError(errno, "cannot reach " + path);
   // The peer is whoever made the socket listen, and launchd runs as root.
   if (const uid_t owner = peer_of(connection.get()).user; owner != ::geteuid() && owner != 0)
     throw SystemError(EPERM, path + " is served by another user; remove it");

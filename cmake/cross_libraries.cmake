@@ -2,7 +2,7 @@
 # folder, so that no header of this machine's C library can stand in for one that the target lacks.
 set(folder ${PROJECT_BINARY_DIR}/libraries)
 file(MAKE_DIRECTORY ${folder}/include)
-foreach(name boost catch2 CLI dtl fmt spdlog seccomp.h seccomp-syscalls.h sqlite3.h toml++)
+foreach(name boost catch2 CLI curses.h ncurses_dll.h unctrl.h dtl fmt spdlog seccomp.h seccomp-syscalls.h sqlite3.h toml++)
   file(CREATE_LINK /usr/include/${name} ${folder}/include/${name} SYMBOLIC)
 endforeach()
 # OpenSSL's headers lie in two folders.
@@ -38,8 +38,9 @@ exports:
     symbols: [ @symbols@ ]
 ...
 ]] @ONLY)
-  # A Mac has OpenSSL from Homebrew. Here its functions stay unresolved.
+  # A Mac has OpenSSL from Homebrew. Here its functions stay unresolved, and so do ncurses's.
   target_link_options(OpenSSL::Crypto INTERFACE -Wl,-undefined,dynamic_lookup)
+  set(curses_library -Wl,-undefined,dynamic_lookup)
   target_link_directories(SQLite::SQLite3 INTERFACE ${folder})
   target_link_libraries(SQLite::SQLite3 INTERFACE sqlite3)
 endif()

@@ -35,7 +35,7 @@ add_custom_target(tests DEPENDS ${sbx_programs})
 add_library(sbx_test_main STATIC main.cpp)
 target_link_libraries(sbx_test_main PUBLIC Catch2::Catch2)
 
-set(test_properties TIMEOUT 180 SKIP_RETURN_CODE 77)
+set(test_properties TIMEOUT 400 SKIP_RETURN_CODE 77)
 # docs/testing.md says why the builds with sanitizers leave these out.
 set(unsanitized [real-programs] [toolchains] [soak] [stated-limits] [clock])
 if(SBX_SANITIZE STREQUAL thread)

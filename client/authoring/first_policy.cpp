@@ -73,14 +73,18 @@ std::vector<std::string> registry_hosts(std::string_view text, std::string_view 
   return hosts;
 }
 
-std::string first_policy(const std::vector<Toolchain>& toolchains) {
+std::string first_policy(const std::vector<Toolchain>& toolchains, bool opens_dialogs) {
   std::string text(opening);
   for (const Toolchain& toolchain : toolchains) {
     text += "      // " + toolchain.name + remark_on(toolchain) + "\n";
     for (const std::string& host : toolchain.hosts)
       text += (toolchain.accepted ? "      " : "      // ") + json_string(host) + ",\n";
   }
-  return text + "    ]\n  }\n}\n";
+  return text +
+         "    ]\n  },\n"
+         "  // Whether a question opens a popup in tmux, or a window, when no approver is attached.\n"
+         "  \"approvals\": { \"dialog\": " +
+         (opens_dialogs ? "true" : "false") + " }\n}\n";
 }
 
 }  // namespace sbx

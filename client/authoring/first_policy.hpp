@@ -21,6 +21,6 @@ struct Toolchain {
 std::vector<std::string> registry_hosts(std::string_view text, std::string_view marker);
 
 /// The text of a short commented policy. Hosts that are not accepted are comments.
-std::string first_policy(const std::vector<Toolchain>& toolchains);
+std::string first_policy(const std::vector<Toolchain>& toolchains, bool opens_dialogs = false);
 
 }  // namespace sbx

@@ -9,6 +9,7 @@
 #include "policy/load/host_groups.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
+#include "policy/protection/protector.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 
@@ -134,17 +135,19 @@ class Suggester {
     if (decision.allowed) return Omission::allowed;
     const Candidate file{violation.target, std::min(rung_of(violation), Access::write), &refusal};
     const Candidate directory{parent_path(file.path), file.access, &refusal};
-    if (violation.obstacle == Obstacle::no_rule && decision.rule == nullptr && !objection_to(directory)) {
+    const bool is_random = has_random_name(file.path) && !disk_.exists(file.path);
+    if (violation.obstacle == Obstacle::no_rule && decision.rule == nullptr && violation.grant != file.path &&
+        !objection_to(directory)) {
       candidates_.push_back(directory);
       return std::nullopt;
     }
-    const auto objection = objection_to(file);
+    const auto objection = is_random ? Omission::unfit : objection_to(file);
     if (!objection) candidates_.push_back(file);
     return objection;
   }
 
   [[nodiscard]] std::optional<Omission> objection_to(const Candidate& candidate) const {
-    if (is_within(home_, candidate.path)) return Omission::unfit;
+    if (is_shared_folder(candidate.path, home_)) return Omission::unfit;
     if (opens_guard(candidate)) return Omission::guarded;
     if (is_path_vetoed(candidate)) return Omission::refused;
     if (!can_be_written(candidate.path, home_) || !is_real(candidate.path)) return Omission::unfit;

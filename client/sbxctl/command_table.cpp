@@ -132,14 +132,22 @@ Commands approving() {
   const Options granting =
       access() +
       Options{{"--for", "DURATION", "End it after so long, as in 90s, 15m or 2h"},
-              {"--always", "", "Keep it for this workspace and its repository's other work trees"}} +
+              {"--always", "", "Keep it for this workspace and its repository's other work trees"},
+              {"--everywhere", "", "Keep it for every project"}} +
       any_session();
   return {
+      {"top",
+       "Watch every session, answer questions and undo runs on one screen",
+       show_top,
+       {},
+       "sbxctl top"},
       {"approve",
        "Answer the questions of all sessions, one at a time",
        approve,
        {only_session,
         {"--desktop", "", "Ask in the desktop's dialog"},
+        {"--popup", "", "Ask in a popup of tmux, or else in the desktop's dialog"},
+        {"--question", "ID", "Ask only this one, and then exit"},
         {"--json", "", "Questions and answers as JSON lines"}},
        "sbxctl approve\n"
        "sbxctl approve --desktop"},

@@ -77,6 +77,11 @@ void ApprovalQueue::answer(ApproverId approver, const Answer& answer, const std:
   if (answer.retry && (!question.retry || answer.choice == Choice::deny)) {
     throw RpcError(Fault::invalid_choice, "no retry was offered for this answer; send it without \"retry\"");
   }
+  if ((answer.everywhere && answer.choice != Choice::always) ||
+      (answer.silent && (answer.choice != Choice::deny || !contains(question.choices, Choice::always)))) {
+    throw RpcError(Fault::invalid_choice,
+                   R"("everywhere" goes with "always", and "silent" with "deny" where "always" is offered)");
+  }
   settling_ = true;
   conclude(open, answer, Decider::person);
 }

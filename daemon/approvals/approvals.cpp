@@ -5,6 +5,7 @@
 #include "daemon/loop/log.hpp"
 #include "daemon/rpc/connection.hpp"
 #include "daemon/sessions/proposal.hpp"
+#include "policy/lists.hpp"
 #include "policy/text.hpp"
 #include "protocol/messages/grant_json.hpp"
 #include "protocol/rpc/message.hpp"
@@ -37,6 +38,10 @@ Approval approval_for(Withdrawal reason) {
   }
 }
 
+Permission permission_in(const Question& question) {
+  return narrowest_permission(question.kind, question.operation, question.grant);
+}
+
 json::object event_with(std::string_view name, const json::object& fields) {
   json::object event{{"event", name}};
   event.insert(fields.begin(), fields.end());
@@ -45,8 +50,8 @@ json::object event_with(std::string_view name, const json::object& fields) {
 
 }  // namespace
 
-Approvals::Approvals(EventLoop& loop, Children& children, Ledger& ledger, Events& events,
-                     const SessionTable& sessions, Grants& grants, PolicyChanges& changes)
+Approvals::Approvals(EventLoop& loop, Children& children, const DaemonPaths& paths, Ledger& ledger,
+                     Events& events, const SessionTable& sessions, Grants& grants, PolicyChanges& changes)
     : loop_(loop),
       children_(children),
       ledger_(ledger),
@@ -54,17 +59,24 @@ Approvals::Approvals(EventLoop& loop, Children& children, Ledger& ledger, Events
       sessions_(sessions),
       grants_(grants),
       changes_(changes),
+      popups_(loop, children, paths, sessions, queue_, [this] { schedule(); }),
       deadline_(loop) {}
 
 void Approvals::record_stale(const Ruling& ruling, const Session& session, const std::string& run) {
   if (ruling.once) grants_.record(*ruling.once, "stale", "rule", session.name(), run);
 }
 
-std::optional<Approval> Approvals::obstruction(const Session& session, bool reviewable) const {
+std::optional<Approval> Approvals::obstruction(const Session& session, const Question& question,
+                                               bool reviewable) const {
+  if (question.kind != "profile" && contains(question.choices, Choice::always) &&
+      grants_.is_silenced(session, permission_in(question)))
+    return Approval::refused;
   if (!session.policy().approvals.asks()) return Approval::non_interactive;
   // Else a flood of refusals would become a flood of questions that are withdrawn at once.
   if (queue_.is_full(session.lineage())) return Approval::withdrawn;
-  if (queue_.has_approver(session.lineage()) || (reviewable && has_reviewer(session))) return std::nullopt;
+  if (queue_.has_approver(session.lineage()) || (reviewable && has_reviewer(session)) ||
+      popups_.can_open(session))
+    return std::nullopt;
   return Approval::no_approver;
 }
 
@@ -75,6 +87,7 @@ Approvals::Waiting Approvals::ask(const Session& session, Question question, boo
   question.policy = session.identity();
   const WaiterId waiter = ++last_id_;
   waiters_[waiter] = {session.name(), std::move(ruled)};
+  popups_.stand_in(session, ++last_id_);
   const Clock::time_point now = Clock::now();
   std::string id = queue_.ask(
       {std::move(question), session.lineage(), now, now + from_seconds(session.policy().approvals.seconds()),
@@ -103,6 +116,7 @@ void Approvals::closing(const Session& session, const Countdown& /*done*/) {
   }
   for (const WaiterId waiter : ours) queue_.leave(waiter, Withdrawal::cancelled);
   rule(ours, {Approval::withdrawn});
+  popups_.closing(session);
   schedule();
 }
 
@@ -112,7 +126,7 @@ void Approvals::attach(const std::shared_ptr<Connection>& connection, std::optio
     throw RpcError(Fault::invalid_params, "this connection is an approver already");
   }
   const ApproverId id = ++last_id_;
-  approvers_[id] = {connection, connection->on_close([this, id] {
+  approvers_[id] = {connection, session, connection->on_close([this, id] {
                       queue_.detach(id);
                       schedule();
                       approvers_.erase(id);
@@ -150,6 +164,11 @@ void Approvals::schedule() {
 void Approvals::drain() {
   while (const auto effect = queue_.take_effect())
     std::visit([this](const auto& one) { carry_out(one); }, *effect);
+  popups_.follow([this](const Session& session) {
+    return std::ranges::any_of(approvers_, [&](const auto& entry) {
+      return contains(session.lineage(), entry.second.session.value_or(session.name()));
+    });
+  });
   if (const auto next = queue_.next_deadline()) {
     deadline_.start(*next - Clock::now(), [this] {
       queue_.tick(Clock::now());
@@ -231,7 +250,7 @@ void Approvals::carry_out(const ApprovalQueue::Withdrawn& withdrawn) {
 }
 
 void Approvals::carry_out(const ApprovalQueue::Answered& answered) {
-  if (answered.answer.choice <= Choice::once) return conclude(answered, {});
+  if (answered.answer.choice <= Choice::once && !answered.answer.silent) return conclude(answered, {});
   try {
     apply(answered, [this, answered](const ChangeOutcome& change) { conclude(answered, change); });
   } catch (const std::exception&) {
@@ -244,8 +263,12 @@ void Approvals::apply(const ApprovalQueue::Answered& answered, const Changed& th
   const auto session = sessions_.require(question.session);
   if (question.kind == "profile") return changes_.reload(session, question.grant, then);
   const Span span = answered.answer.choice == Choice::always ? Span::always : Span::session;
-  const Permission permission = narrowest_permission(question.kind, question.operation, question.grant);
-  grants_.add(session, grants_.draft(*session, Effect::allow, permission, span), then);
+  const Permission permission = permission_in(question);
+  if (answered.answer.silent) return grants_.add(session, grants_.draft_silence(*session, permission), then);
+  grants_.add(session,
+              answered.answer.everywhere ? grants_.draft_everywhere(*session, Effect::allow, permission)
+                                         : grants_.draft(*session, Effect::allow, permission, span),
+              then);
 }
 
 void Approvals::conclude(const ApprovalQueue::Answered& answered, const ChangeOutcome& change) {

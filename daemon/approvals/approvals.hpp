@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "daemon/approvals/approval_queue.hpp"
+#include "daemon/approvals/popups.hpp"
 #include "daemon/events/events.hpp"
 #include "daemon/ledger/ledger.hpp"
 #include "daemon/loop/countdown.hpp"
@@ -37,11 +38,12 @@ class Approvals final : public SessionObserver {
     bool has_approver;
   };
 
-  Approvals(EventLoop& loop, Children& children, Ledger& ledger, Events& events, const SessionTable& sessions,
-            Grants& grants, PolicyChanges& changes);
+  Approvals(EventLoop& loop, Children& children, const DaemonPaths& paths, Ledger& ledger, Events& events,
+            const SessionTable& sessions, Grants& grants, PolicyChanges& changes);
 
-  /// The answer if it is no at once, because nobody could be asked.
-  [[nodiscard]] std::optional<Approval> obstruction(const Session& session, bool reviewable) const;
+  /// The answer if it is no at once, because nobody could be asked or the user wants it not to be.
+  [[nodiscard]] std::optional<Approval> obstruction(const Session& session, const Question& question,
+                                                    bool reviewable) const;
   /// Fills in the question's id and session. Calls back later, unless the waiter leaves first.
   Waiting ask(const Session& session, Question question, bool reviewable, Ruled ruled);
   void leave(WaiterId waiter, Withdrawal reason);
@@ -62,6 +64,7 @@ class Approvals final : public SessionObserver {
  private:
   struct Approver {
     std::weak_ptr<Connection> connection;
+    std::optional<std::string> session;
     std::shared_ptr<Callback> on_close;
   };
   struct Waiter {
@@ -90,6 +93,7 @@ class Approvals final : public SessionObserver {
   Grants& grants_;
   PolicyChanges& changes_;
   ApprovalQueue queue_;
+  Popups popups_;
   std::map<ApproverId, Approver> approvers_;
   std::map<WaiterId, Waiter> waiters_;
   std::map<std::string, HelperProcess> reviews_;

@@ -52,6 +52,8 @@ Question RunApprovals::compose(const Violation& violation, const Permission& per
   question.rule = violation.rule;
   question.guarded = violation.obstacle == Obstacle::guard;
   question.choices = {Choice::deny, Choice::once, Choice::session, Choice::always};
+  if (!is_worth_keeping(permission, session_.source().home()))
+    question.choices = {Choice::deny, Choice::once};
   if (when == Moment::after_failure && !retry) std::erase(question.choices, Choice::once);
   question.retry = retry;
   question.run = run_;
@@ -64,7 +66,12 @@ RunApprovals::Ticket RunApprovals::ask(const Violation& violation, Moment when, 
                                        const Approvals::Ruled& ruled, bool may_review) {
   const auto permission = propose(violation, session_.source().home());
   const bool reviewable = permission && may_review && is_reviewable(violation, when, retry);
-  std::optional<Approval> known = permission ? approvals_.obstruction(session_, reviewable) : Approval::never;
+  Question question = permission ? compose(violation, *permission, when, retry) : Question();
+  std::optional<Approval> known = Approval::never;
+  // With nothing to offer but a no, there is nothing to ask.
+  if (permission)
+    known = question.choices.size() == 1 ? Approval::not_asked
+                                         : approvals_.obstruction(session_, question, reviewable);
   if (const auto earlier = permission ? refused_.find(*permission) : refused_.end();
       earlier != refused_.end())
     known = earlier->second;
@@ -74,7 +81,6 @@ RunApprovals::Ticket RunApprovals::ask(const Violation& violation, Moment when, 
     return 0;
   }
   const Ticket ticket = ++last_ticket_;
-  Question question = compose(violation, *permission, when, retry);
   auto waiting = approvals_.ask(session_, question, reviewable,
                                 [this, ticket, reviewable,
                                  exact = narrowest_permission(name_of(violation.kind), violation.operation,
@@ -93,7 +99,7 @@ RunApprovals::Ticket RunApprovals::ask(const Violation& violation, Moment when, 
 }
 
 void RunApprovals::ask_before_run(Question question, bool reviewable, const Approvals::Ruled& ruled) {
-  if (const auto known = approvals_.obstruction(session_, reviewable)) return ruled({*known});
+  if (const auto known = approvals_.obstruction(session_, question, reviewable)) return ruled({*known});
   question.run = run_;
   const Ticket ticket = ++last_ticket_;
   auto waiting = approvals_.ask(session_, question, reviewable, [this, ticket](const Ruling& ruling) {

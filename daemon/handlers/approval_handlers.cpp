@@ -49,7 +49,7 @@ class AccessRequest : public std::enable_shared_from_this<AccessRequest> {
       question_.rule = refusal->rule;
       question_.guarded = refusal->obstacle == Obstacle::guard;
     }
-    return broker_.approvals.obstruction(*session_, false);
+    return broker_.approvals.obstruction(*session_, question_, false);
   }
 
   void reply(Approval approval) const {

@@ -21,12 +21,13 @@ Broker::Broker(DaemonPaths where, Fd lock, Clock::duration idle_limit)
   obsolescence_.start(std::chrono::seconds(5), [this] { end_if_obsolete(); });
 }
 
+bool Broker::is_outdated() const { return stamp_of(paths.programs + "/sbxd") != program_stamp_; }
+
 void Broker::end_if_obsolete() {
   obsolescence_.start(std::chrono::seconds(5), [this] { end_if_obsolete(); });
   if (sessions.is_stopping() || !runs.active().empty()) return;
   // The user loses nothing by an end after an upgrade: no session with its grants, and no approver.
-  const bool is_replaced = server.clients() == 0 && open_sessions.size() == 0 &&
-                           stamp_of(paths.programs + "/sbxd") != program_stamp_;
+  const bool is_replaced = server.clients() == 0 && open_sessions.size() == 0 && is_outdated();
   if (!is_replaced && server.is_reachable()) return;
   log_info(is_replaced ? "sbxd has been replaced or removed" : "no client can find this daemon any more");
   shut_down([] {});

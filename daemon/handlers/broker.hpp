@@ -22,6 +22,9 @@ struct Broker {
   /// Stops listening, ends every command, closes every session, calls back and stops the loop.
   void shut_down(Callback then);
 
+  /// Whether its program has been replaced or removed since it started.
+  [[nodiscard]] bool is_outdated() const;
+
   const DaemonPaths paths;
   const Clock::time_point started = Clock::now();
   EventLoop loop;
@@ -37,7 +40,7 @@ struct Broker {
   PolicyChanges policy_changes{loop, events, open_sessions, grants, session_records};
   Grants grants{loop, paths, ledger, events, open_sessions, policy_changes};
   Sessions sessions;
-  Approvals approvals{loop, children, ledger, events, open_sessions, grants, policy_changes};
+  Approvals approvals{loop, children, paths, ledger, events, open_sessions, grants, policy_changes};
   Jobs jobs{ledger};
   Runs runs;
   Actions actions{loop, paths, runs};

@@ -46,6 +46,7 @@ void status(Broker& broker, const Fields&, const Responder& responder) {
        {"approvers", broker.approvals.approvers()},
        {"questions", questions.size()},
        {"waiting", std::move(waiting)},
+       {"outdated", broker.is_outdated()},
        {"activated", broker.paths.is_activated},
        {"limits", !broker.paths.delegation.group.empty()},
        {"ledgerProblem", printable(broker.ledger.problem())},

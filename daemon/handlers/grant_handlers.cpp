@@ -28,11 +28,22 @@ void add_grant(Broker& broker, const Fields& params, const Responder& responder)
   // A mistyped name must not open a session that nothing will use.
   if (request.name) static_cast<void>(broker.sessions.require(request));
   const auto effect = params.choice<Effect>("effect");
-  const Permission permission = read_permission(params, request.directory, effect);
+  const bool is_silent = params.flag("silent");
+  const bool everywhere = params.flag("everywhere");
+  if (is_silent && (effect != Effect::deny || everywhere))
+    Fields::fail("silent", "is for a denial in one project");
+  // A question is about one exact thing, like an allowance.
+  const Permission permission =
+      read_permission(params, request.directory, is_silent ? Effect::allow : effect);
   const Span span = params.flag("always") ? Span::always : Span::session;
+  const auto draft = [=, &grants = broker.grants](const Session& session) {
+    if (is_silent) return grants.draft_silence(session, permission);
+    return everywhere ? grants.draft_everywhere(session, effect, permission)
+                      : grants.draft(session, effect, permission, span);
+  };
   broker.sessions.open(request, responder.then(),
                        [=, &broker, seconds = params.seconds("seconds")](const auto& session) {
-                         Grant grant = broker.grants.draft(*session, effect, permission, span);
+                         Grant grant = draft(*session);
                          if (seconds) grant.expires = grant.created + static_cast<WallTime>(*seconds * 1000);
                          broker.grants.add(session, grant, reply_when_changed(responder, to_json(grant)));
                        });

@@ -30,6 +30,7 @@ constexpr auto handlers = std::to_array<Row>({
     {"run.show", handle::show_run},
     {"run.logs", handle::read_logs},
     {"run.wait", handle::wait_for_run},
+    {"run.watch", handle::watch_run},
     {"session.open", handle::open_session},
     {"session.list", handle::list_sessions},
     {"session.show", handle::show_session},

@@ -22,7 +22,7 @@ Connection::Service serve_methods(Broker& broker, Socket socket);
 namespace handle {
 Handler subscribe, status, shutdown;
 Handler start_run, run_input, close_output, borrow_output, return_output, signal_run, cancel_run;
-Handler resize_run, list_runs, show_run, read_logs, wait_for_run;
+Handler resize_run, list_runs, show_run, read_logs, wait_for_run, watch_run;
 Handler open_session, list_sessions, show_session, describe, close_session;
 Handler show_policy, validate_policy, check_policy;
 Handler request_access, attach_approver, answer_question;

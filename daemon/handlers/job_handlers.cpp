@@ -95,6 +95,23 @@ void read_logs(Broker& broker, const Fields& params, const Responder& responder)
   });
 }
 
+void watch_run(Broker& broker, const Fields& params, const Responder& responder) {
+  const std::int64_t after = params.has("after") ? params.integer("after") : 0;
+  broker.jobs.use(params.text("run"), responder.then(), [&](Job& found) {
+    found.watch(responder.connection(), [&broker, responder, after](const Job& job) {
+      if (job.version() <= after && !job.is_gone()) return false;
+      const auto run = broker.runs.find(job.facts.run);
+      responder.reply(
+          {{"version", job.version()},
+           {"ended", job.is_gone()},
+           {"output", encode_bytes(job.latest())},
+           {"hosts", encode_bytes(run ? run->network().hosts() : std::vector<std::string>())},
+           {"logins", encode_bytes(run ? run->network().logins().used() : std::vector<std::string>())}});
+      return true;
+    });
+  });
+}
+
 void wait_for_run(Broker& broker, const Fields& params, const Responder& responder) {
   broker.jobs.use(params.text("run"), responder.then(), [&](Job& found) {
     found.watch(responder.connection(), [responder](const Job& job) {

@@ -137,6 +137,7 @@ json::object whole_policy(const PolicySource& source, const LoadedPolicy& loaded
   shown["approvals"] = {
       {"mode", name_of(policy.approvals.mode.value_or(ApprovalMode::interactive))},
       {"timeout", static_cast<std::int64_t>(std::ceil(policy.approvals.seconds()))},
+      {"dialog", policy.approvals.dialog.value_or(false)},
       {"reviewer", encode_bytes(policy.approvals.reviewer.value_or(std::vector<std::string>()))}};
   shown["ignoreViolations"] = std::move(ignored);
   return shown;

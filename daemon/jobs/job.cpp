@@ -1,5 +1,6 @@
 #include "daemon/jobs/job.hpp"
 
+#include <algorithm>
 #include <utility>
 #include "protocol/rpc/rpc_error.hpp"
 
@@ -9,6 +10,13 @@ void Job::add_output(Stream stream, std::string_view bytes) {
   if (tap_) return tap_(stream, bytes);
   log_.add(bytes);
   if (facts.terminal) modes_.add(bytes);
+  changed();
+}
+
+void Job::glimpse(std::string_view bytes) {
+  constexpr std::size_t kept = 4096;
+  latest_ += bytes.substr(bytes.size() - std::min(bytes.size(), kept));
+  latest_.erase(0, latest_.size() - std::min(latest_.size(), kept));
   changed();
 }
 
@@ -24,6 +32,7 @@ void Job::set_gone() {
 }
 
 void Job::changed() {
+  ++version_;
   std::list<Watching> watching = std::exchange(watching_, {});
   watching.remove_if([this](const Watching& one) { return one.watcher(*this); });
   watching_.splice(watching_.begin(), watching);

@@ -29,6 +29,8 @@ class Job {
 
   /// For output that no client of the run takes.
   void add_output(Stream stream, std::string_view bytes);
+  /// For all output that passes the daemon, whoever takes it.
+  void glimpse(std::string_view bytes);
   void set_result(RunResult result);
   void set_gone();
   /// Something else has changed, such as whether it waits for an answer.
@@ -40,6 +42,10 @@ class Job {
   void tap(Tap tap) { tap_ = std::move(tap); }
 
   [[nodiscard]] const JobLog& log() const { return log_; }
+  /// The last 4 KiB that were glimpsed.
+  [[nodiscard]] const std::string& latest() const { return latest_; }
+  /// Grows with each change.
+  [[nodiscard]] std::int64_t version() const { return version_; }
   /// Those of its terminal at the end of the log.
   [[nodiscard]] const ScreenModes& modes() const { return modes_; }
   [[nodiscard]] const std::optional<RunResult>& result() const { return result_; }
@@ -59,6 +65,8 @@ class Job {
   };
 
   JobLog log_;
+  std::string latest_;
+  std::int64_t version_ = 1;
   ScreenModes modes_;
   std::optional<RunResult> result_;
   bool gone_ = false;

@@ -106,6 +106,7 @@ LaunchPlan plan_launch(const DaemonPaths& paths, const RunSpec& spec, const Sess
     if (const auto found = objections_to_settings(paths, session.backend(), policy); !found.empty())
       throw RpcError(Fault::invalid_policy,
                      "nothing was run, because " + explain_objections(session.backend(), found));
+    callers["SBX_SANDBOX"] = session.name();
     if (!policy.private_home.empty())
       move_into_private_home(callers, policy.private_home, session.source().home());
     if (!policy.agent.directory.empty()) move_into_agent_data(callers, policy.agent);

@@ -1,14 +1,34 @@
 #include "daemon/launch/run_spec.hpp"
 
+#include <algorithm>
 #include <span>
 #include "platform/posix/host_disk.hpp"
+#include "policy/catalogue/catalogue.hpp"
 #include "policy/lists.hpp"
+#include "policy/shell/command_analysis.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/rpc_error.hpp"
 
 namespace sbx {
-
 namespace {
+
+bool is_searcher(const Part& part) {
+  if (part.role == Part::Role::wrapper) return true;
+  const auto& searchers = catalogue().searchers;
+  return !part.words.empty() &&
+         (contains(searchers, part.words[0].text) ||
+          (part.words.size() > 1 && contains(searchers, part.words[0].text + " " + part.words[1].text)));
+}
+
+/// No access depends on this. If it is wrong, a program that the run makes beside a hidden file is refused.
+template <typename Command>
+bool only_searches(const Command& command) {
+  try {
+    return std::ranges::all_of(CommandAnalysis(command).parts(), is_searcher);
+  } catch (const Unreadable&) {
+    return false;
+  }
+}
 
 TemplateValues without_secrets(TemplateValues values) {
   for (auto& [name, words] : values) {
@@ -82,6 +102,16 @@ RunSpec::RunSpec(const DeclaredCall& call, const std::string& caller, const Sess
   request.reason = "the action " + call.name + ", called by " + caller;
   text = command_text(request.command);
   discreet = without_secrets(std::get<std::vector<std::string>>(request.command), call.values);
+}
+
+Session::Work RunSpec::work(const Session& session) const {
+  if (request.background) return Session::Work::job;
+  const FileRules::Place workspace = session.policy().files.at(session.source().workspace());
+  const bool is_search =
+      workspace.may_hold(Effect::deny, Access::read) &&
+      workspace.floats_below(Effect::deny, Access::read) == nullptr &&
+      std::visit([](const auto& command) { return only_searches(command); }, request.command);
+  return is_search ? Session::Work::search : Session::Work::any;
 }
 
 std::string RunSpec::restart_line(const Session& session) const {

@@ -20,6 +20,8 @@ struct RunSpec {
   /// Throws unless its paths still lead where they did. Commands may have changed them while a question
   /// waited.
   void check_again(const Session& session) const;
+  /// A search counts as one only where that makes it faster: beside a file that it may not read.
+  [[nodiscard]] Session::Work work(const Session& session) const;
   /// The shell command that would start it again, not yet masked.
   [[nodiscard]] std::string restart_line(const Session& session) const;
   [[nodiscard]] const std::string& directory() const { return request.session.directory; }

@@ -2,6 +2,7 @@
 
 #include "daemon/staging/object_server.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "policy/lists.hpp"
 #include "policy/load/amendment.hpp"
 #include "protocol/rpc/bytes.hpp"
 
@@ -53,6 +54,7 @@ void RunLogins::decide(const Request& request, const Permitted& then) {
 }
 
 void RunLogins::record(const Request& request) {
+  if (!contains(used_, request.source)) used_.push_back(request.source);
   if (request.use.only_reads()) return static_cast<void>(++reads_[{request.use.target(), request.source}]);
   record_.publish(Event::login_used, {{"operation", "write"},
                                       {"target", encode_bytes(request.use.target())},

@@ -26,6 +26,8 @@ class RunLogins : public std::enable_shared_from_this<RunLogins> {
   void permit(Request request, const Permitted& then);
   /// Writes the reads since the last time to the ledger.
   void record_reads();
+  /// Where the logins that it has used come from.
+  [[nodiscard]] const std::vector<std::string>& used() const { return used_; }
 
  private:
   void decide(const Request& request, const Permitted& then);
@@ -36,6 +38,7 @@ class RunLogins : public std::enable_shared_from_this<RunLogins> {
   const Session& session_;
   RunApprovals& approvals_;
   RunRecord& record_;
+  std::vector<std::string> used_;
   std::map<std::pair<std::string, std::string>, std::int64_t> reads_;  ///< By target and source.
 };
 

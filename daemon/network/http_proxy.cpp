@@ -79,7 +79,13 @@ Task<bool> forward(ProxyConnection* connection, std::shared_ptr<HttpParser<true>
 Task<> open_tunnel(ProxyConnection* connection, std::string target) {
   std::optional<Destination> destination = Destination::parse(target);
   if (!destination || destination->port == 0) reject_request("CONNECT takes a valid host and port");
-  destination = co_await connection->permit(*destination);
+  try {
+    destination = co_await connection->permit(*destination);
+  } catch (const Unreached& error) {
+    // npm answers any status by trying again, for ever, while requests wait in its queue. Silence ends it.
+    if (error.is_repeat) co_return;
+    throw;
+  }
   co_await connection->reach(*destination, false);
   co_await connection->acknowledge("HTTP/1.1 200 Connection established\r\n\r\n");
   co_await connection->tunnel(destination);

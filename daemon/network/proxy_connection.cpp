@@ -245,6 +245,20 @@ Task<> ProxyConnection::pump(End* from, End* to, std::uint64_t size) {
   if (whole_stream) ::shutdown(to->socket.native_handle(), SHUT_WR);
 }
 
+Task<> ProxyConnection::turn_down(Violation violation) {
+  const Clock::duration pause = network()->pause_for_refusal(violation.target);
+  if (pause > Clock::duration::zero()) {
+    bool is_over = false;
+    Timer timer(origin_.loop);
+    timer.start(pause, [&] {
+      is_over = true;
+      wake_.cancel();
+    });
+    while (!is_over) co_await sleep();
+  }
+  throw Unreached(EACCES, refusal_text(violation), true, pause > Clock::duration::zero());
+}
+
 Task<Destination> ProxyConnection::permit(Destination destination, std::string remark) {
   destination.host = network()->names().meaning_of(destination.host);
   // The rules may change again between a yes and this task's next turn.
@@ -262,7 +276,7 @@ Task<Destination> ProxyConnection::permit(Destination destination, std::string r
     question_ = 0;
     stop_watching_client();
     set_deadline(time_without_traffic, true);
-    if (**verdict) throw Unreached(EACCES, refusal_text(***verdict), true);
+    if (**verdict) co_await turn_down(***verdict);
   }
   permitted_.push_back(destination);
   co_return destination;
@@ -282,7 +296,7 @@ Task<> ProxyConnection::permit_login(LoginUse use, std::string source) {
   while (!*verdict) co_await sleep();
   stop_watching_client();
   set_deadline(time_without_traffic, true);
-  if (**verdict) throw Unreached(EACCES, refusal_text(***verdict), true);
+  if (**verdict) co_await turn_down(***verdict);
 }
 
 void ProxyConnection::fail(int error, const std::string& message) const {

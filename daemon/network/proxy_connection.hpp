@@ -25,10 +25,11 @@ using Task = boost::asio::awaitable<Result>;
 /// Why a destination was not reached: a refusal, or else a network failure with its errno.
 class Unreached : public std::runtime_error {
  public:
-  Unreached(int number, const std::string& message, bool by_policy = false)
-      : std::runtime_error(message), error(number), refused(by_policy) {}
+  Unreached(int number, const std::string& message, bool by_policy = false, bool again = false)
+      : std::runtime_error(message), error(number), refused(by_policy), is_repeat(again) {}
   int error;
   bool refused;
+  bool is_repeat;  ///< The run has been refused this many times.
 };
 
 /// A link's two sockets, and the steps that the services are made of. A step throws when a socket fails.
@@ -102,6 +103,8 @@ class ProxyConnection final : public ServedConnection, public std::enable_shared
 
  private:
   Task<> sleep();
+  /// Throws `Unreached`.
+  Task<> turn_down(Violation violation);
   void count(const End* to, std::size_t bytes);
   void watch_deadline();
   void withdraw_question();

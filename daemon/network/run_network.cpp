@@ -236,6 +236,23 @@ std::shared_ptr<Traffic> RunNetwork::traffic_to(const Destination& destination) 
   return traffic;
 }
 
+std::vector<std::string> RunNetwork::hosts() const {
+  std::vector<std::string> names;
+  names.reserve(traffic_.size());
+  for (const auto& [name, traffic] : traffic_) names.push_back(name);
+  return names;
+}
+
+Clock::duration RunNetwork::pause_for_refusal(const std::string& target) {
+  constexpr std::size_t most_targets = 256;
+  constexpr int at_once = 20;
+  constexpr int steps = 20;
+  constexpr std::chrono::milliseconds step{50};
+  int& count = refusals_[refusals_.size() < most_targets || refusals_.contains(target) ? target : ""];
+  count = std::min(count + 1, at_once + steps);
+  return step * std::max(count - at_once, 0);
+}
+
 void RunNetwork::record_traffic() {
   logins_->record_reads();
   for (const auto& [destination, traffic] : traffic_) {

@@ -28,6 +28,9 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
   [[nodiscard]] RunSecrets& secrets() { return secrets_; }
   [[nodiscard]] RunLogins& logins() const { return *logins_; }
 
+  /// Those that it has reached.
+  [[nodiscard]] std::vector<std::string> hosts() const;
+
   // For the run.
   /// Puts sbx's SSH agent in place of the user's, unless the policy allows that one.
   void offer_agent(Environment& environment);
@@ -63,6 +66,8 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
                               const Permitted& then);
   void withdraw(RunApprovals::Ticket ticket) { approvals_.withdraw(ticket, Withdrawal::run_ended); }
   Violation refuse(Violation violation, const Caller& caller, Approval approval = Approval::never);
+  /// How long the next refusal of a connection is held back. Some clients try again at once, without end.
+  Clock::duration pause_for_refusal(const std::string& target);
   void note_failure(const std::string& sentence) { record_.network_failure(sentence); }
   std::shared_ptr<Traffic> traffic_to(const Destination& destination);
 
@@ -91,6 +96,7 @@ class RunNetwork : public std::enable_shared_from_this<RunNetwork> {
   std::map<std::string, std::shared_ptr<Traffic>> traffic_;
   /// Goes when the attempt's processes have, and with it the right to answer their calls.
   std::shared_ptr<bool> attempt_;
+  std::map<std::string, int> refusals_;  ///< By target.
   Callback when_judged_;
   Timer judging_{loop_};
 };

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "daemon/report/causes.hpp"
 #include "daemon/report/description.hpp"
+#include "policy/catalogue/catalogue.hpp"
+#include "policy/lists.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -10,51 +13,73 @@ namespace {
 
 constexpr std::size_t longest_text = 400;
 
-std::string describe(const Violation& violation) {
+/// What came of asking, where that changes what to do next.
+std::string remark_on_asking(Approval approval) {
+  const bool is_news =
+      approval != Approval::no_approver && approval != Approval::not_asked && approval != Approval::withdrawn;
+  return is_news ? "; " + std::string(explain(approval)) : "";
+}
+
+std::string describe(const Refusals& cause) {
+  const Violation& first = *cause.front();
   std::vector<std::string> details;
-  if (!violation.program.empty()) details.push_back(printable(violation.program));
-  if (violation.count > 1) details.push_back(counted(static_cast<std::uint64_t>(violation.count), "time"));
-  if (violation.evidence == Evidence::output) details.emplace_back("a guess from the output");
-  return "  " + violation.operation + " " + printable(violation.target, longest_text) +
-         (details.empty() ? "" : " (" + join(details, ", ") + ")") + ": " +
-         printable(violation.rule, longest_text) + "; " + std::string(explain(violation.approval));
+  if (!first.program.empty()) details.push_back(printable(first.program));
+  if (first.count > 1 && cause.size() == 1)
+    details.push_back(counted(static_cast<std::uint64_t>(first.count), "time"));
+  if (first.evidence == Evidence::output) details.emplace_back("a guess from the output");
+  std::vector<std::string> targets;
+  for (const Violation* violation : cause) targets.push_back(violation->target);
+  std::string rule = first.rule;
+  if (const std::size_t at = rule.find(" " + first.target + " ("); at != std::string::npos)
+    rule.erase(at, first.target.size() + 1);
+  constexpr std::size_t most_targets = 3;
+  return first.operation + " " + some_of(targets, most_targets) +
+         (details.empty() ? "" : " (" + join(details, ", ") + ")") + ": " + printable(rule, longest_text) +
+         remark_on_asking(first.approval);
 }
 
-/// The first of each sort, and then the others, so that a flood of one sort hides no other.
-std::vector<const Violation*> most_telling(const std::vector<Violation>& violations, std::size_t limit) {
-  std::vector<const Violation*> firsts;
-  std::vector<const Violation*> others;
-  for (const Violation& violation : violations) {
-    const bool seen = std::ranges::any_of(firsts, [&](const Violation* first) {
-      return first->operation == violation.operation && first->obstacle == violation.obstacle;
-    });
-    (seen ? others : firsts).push_back(&violation);
+void add_violations(std::vector<std::string>& lines, const RunResult& result,
+                    const std::vector<Refusals>& causes) {
+  const std::string opening =
+      std::string(result.exit_code != 0 ? "The sandbox" : "The command exited 0, but the sandbox") +
+      (result.verdict == Verdict::denied ? " refused" : " seems to have refused");
+  std::size_t left = result.violations.size() + static_cast<std::size_t>(result.unlisted_violations);
+  const bool is_unattended =
+      std::ranges::count(result.violations, Approval::no_approver, &Violation::approval) != 0;
+  const std::string unasked = is_unattended ? "; no approver was attached" : "";
+  if (causes.size() == 1 && result.unlisted_violations == 0)
+    return lines.push_back(opening + ": " + describe(causes.front()) + unasked + ".");
+  lines.push_back(opening + " " + counted(left, "action") + unasked + ":");
+  const std::size_t most = result.exit_code != 0 ? 5 : 3;
+  for (std::size_t i = 0; i < std::min(causes.size(), most); ++i) {
+    lines.push_back("  " + describe(causes[i]));
+    left -= causes[i].size();
   }
-  firsts.insert(firsts.end(), others.begin(), others.end());
-  firsts.resize(std::min(firsts.size(), limit));
-  return firsts;
+  if (left != 0) lines.push_back("  and " + std::to_string(left) + " more");
 }
 
-void add_violations(std::vector<std::string>& lines, const RunResult& result) {
-  const bool failed = result.exit_code != 0;
-  const std::size_t total = result.violations.size() + static_cast<std::size_t>(result.unlisted_violations);
-  lines.push_back(std::string(failed ? "The sandbox" : "The command exited 0, but the sandbox") +
-                  (result.verdict == Verdict::denied ? " refused " : " seems to have refused ") +
-                  counted(total, "action") + ":");
-  const auto shown = most_telling(result.violations, failed ? 8 : 3);
-  for (const Violation* violation : shown) lines.push_back(describe(*violation));
-  if (total > shown.size()) lines.push_back("  and " + std::to_string(total - shown.size()) + " more");
+std::string describe_writable(const NoticeFacts& facts) {
+  std::vector<std::string> places = facts.writable.main;
+  std::ranges::replace(places, facts.temporary_directory, std::string("$TMPDIR"));
+  std::erase_if(places, [](const std::string& place) { return place == "/var/tmp" || place == "/dev/shm"; });
+  constexpr std::size_t most = 6;
+  return "Writable: " + some_of(places, most) + (facts.writable.caches.empty() ? "." : ", tool caches.");
 }
 
-std::string describe_profile(const RunResult& result, const Policy::Roots& writable) {
-  std::string line =
-      "Under the profile \"" + result.profile + "\", writable are: " + some_of(writable.main, 10);
-  if (!writable.caches.empty())
-    line += ", and tool caches such as " + printable(writable.caches.front(), longest_text);
-  return line + ".";
+/// Null if no grant is worth suggesting.
+const Violation* choose_remedy(const std::vector<Refusals>& causes) {
+  const Violation* last_resort = nullptr;
+  for (const Refusals& cause : causes) {
+    for (const Violation* violation : cause) {
+      if (violation->suggestion.empty() || violation->approval == Approval::refused) continue;
+      if (!opens_a_secret(*violation)) return violation;
+      if (last_resort == nullptr) last_resort = violation;
+    }
+  }
+  return last_resort;
 }
 
-std::string advice(const RunResult& result, bool tried_own_sandbox) {
+std::string advice(const RunResult& result, const std::vector<Refusals>& causes, bool tried_own_sandbox) {
   const auto is = [&](Approval approval) {
     return std::ranges::find(result.violations, approval, &Violation::approval) != result.violations.end();
   };
@@ -63,14 +88,18 @@ std::string advice(const RunResult& result, bool tried_own_sandbox) {
   const std::string futile =
       tried_own_sandbox
           ? "Try it with its own sandbox off first. The rest holds only if it then still fails. "
-          : "A program may report a refusal as any I/O error, and trying again will not help. ";
-  const auto open = std::ranges::find_if(result.violations, [](const Violation& violation) {
-    return !violation.suggestion.empty() && violation.approval != Approval::refused;
-  });
-  if (open != result.violations.end())
-    return futile + "Work within these limits, or ask the user to run: " + open->suggestion;
-  return futile + (is(Approval::refused) ? "Respect the user's answer, and do without it."
-                                         : "Do without it, or ask the user to do this step.");
+          : "Retrying will not help. ";
+  const Violation* remedy = choose_remedy(causes);
+  if (remedy == nullptr) {
+    return futile + (is(Approval::refused) ? "Respect the user's answer, and do without it."
+                                           : "Do without it, or ask the user to do this step.");
+  }
+  if (opens_a_secret(*remedy) && contains(catalogue().agent_clients, remedy->program)) {
+    return futile +
+           "Ask the user to load the key with ssh-add; commands can then use it unread, where SSH_AUTH_SOCK "
+           "is set.";
+  }
+  return futile + "If it is needed, ask the user to run: " + remedy->suggestion;
 }
 
 void add_withheld(std::vector<std::string>& lines, const Violation& violation) {
@@ -98,7 +127,8 @@ void write_notice(RunResult& result, const NoticeFacts& facts) {
     result.notice = join(lines, "\n");
     return;
   }
-  if (denied) add_violations(lines, result);
+  const std::vector<Refusals> causes = rank_causes(result.violations, facts.output);
+  if (denied) add_violations(lines, result, causes);
   if (failed && !facts.withheld_variables.empty() && result.outcome == Outcome::exited) {
     lines.push_back(
         "These variables were kept from the command. The policy's credentials.env binds a secret to its "
@@ -121,17 +151,30 @@ void write_notice(RunResult& result, const NoticeFacts& facts) {
                     (facts.reads_unwatched
                          ? R"(reads are not watched while the policy's observe is "writes".)"
                          : "the back end " + result.backend + " does not see them all."));
+    // Programs put an error in their own words, which no guess recognises.
+    result.noteworthy = result.noteworthy || (!facts.reads_unwatched && !facts.output.empty());
   }
-  if (denied || (failed && result.confined && result.outcome != Outcome::failed_to_start))
-    lines.push_back(describe_profile(result, facts.writable));
+  const bool refused_a_change = std::ranges::any_of(result.violations, [](const Violation& violation) {
+    return violation.kind == Kind::file && violation.operation != "read";
+  });
+  if (refused_a_change ||
+      (failed && !denied && result.confined && result.outcome != Outcome::failed_to_start))
+    lines.push_back(describe_writable(facts));
   if (denied && facts.only_walked) {
     lines.emplace_back(
         "The walk went on past those, so its output is complete but for them, and walking again will not "
         "help.");
   } else if (failed && denied) {
-    lines.push_back(advice(result, facts.tried_own_sandbox));
+    lines.push_back(advice(result, causes, facts.tried_own_sandbox));
   }
   result.notice = join(lines, "\n");
+}
+
+std::string remark_on_repeats(const Violation& violation) {
+  return "The sandbox keeps refusing: " + describe({&violation}) +
+         (violation.suggestion.empty() || violation.approval == Approval::refused
+              ? "."
+              : ". The user can run: " + violation.suggestion);
 }
 
 }  // namespace sbx

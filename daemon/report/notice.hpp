@@ -16,9 +16,14 @@ struct NoticeFacts {
   bool only_walked = false;  ///< Nothing was refused but reads that a walk over a tree went on past.
   bool tried_own_sandbox = false;
   bool reads_unwatched = false;
+  std::string output{};  ///< Its end.
+  std::string temporary_directory{};
 };
 
-/// Fills in the result's `notice` and `noteworthy`. The notice is for a model, and has under 20 lines.
+/// Fills in the result's `notice` and `noteworthy`. The notice is for a model: the cause, and the remedy.
 void write_notice(RunResult& result, const NoticeFacts& facts);
+
+/// For a command that is still running.
+std::string remark_on_repeats(const Violation& violation);
 
 }  // namespace sbx

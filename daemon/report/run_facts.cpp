@@ -98,6 +98,8 @@ RunResult result_of(const RunFacts& facts, const Policy& policy) {
       result.outcome == Outcome::exited && only_walks(facts.violations.listed(true), facts.command);
   notice.tried_own_sandbox = tried_own_sandbox(facts, result);
   notice.reads_unwatched = facts.reads_unwatched;
+  notice.temporary_directory = facts.temporary_directory;
+  if (result.exit_code != 0 || !result.violations.empty()) notice.output = facts.tail.text();
   if (facts.output && facts.output->was_cut()) notice.remarks.push_back(remark_on_cuts(*facts.output));
   append(notice.remarks, remarks_on_retry(facts, result));
   append(notice.remarks, facts.remarks);

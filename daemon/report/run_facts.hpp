@@ -13,6 +13,7 @@ struct RunFacts {
   std::string backend{};
   std::string policy{};   ///< Its identity.
   std::string command{};  ///< With its secrets.
+  std::string temporary_directory{};
   bool is_outside = false;
   bool sees_every_refusal = false;
   bool keeps_changes = false;

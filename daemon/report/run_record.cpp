@@ -1,6 +1,7 @@
 #include "daemon/report/run_record.hpp"
 
 #include "daemon/ledger/recovery.hpp"
+#include "daemon/report/notice.hpp"
 #include "daemon/sessions/proposal.hpp"
 #include "daemon/startup/backends.hpp"
 #include "platform/posix/host_disk.hpp"
@@ -29,18 +30,20 @@ std::string futility_of(const Session& session, const Violation& violation) {
   return permission ? futility_of(session.backend(), *permission) : "";
 }
 
-RunRecord::RunRecord(Events& events, const Session& session, std::string id, const RunSpec& spec,
-                     const std::shared_ptr<Connection>& client)
+RunRecord::RunRecord(EventLoop& loop, Events& events, const Session& session, std::string id,
+                     const RunSpec& spec, const std::shared_ptr<Connection>& client)
     : facts{.run = std::move(id),
             .session = session.name(),
             .backend = session.backend().name(),
             .command = spec.text,
+            .temporary_directory = session.source().temporary_directory(),
             .is_outside = spec.is_outside},
       events_(events),
       session_(session),
       spec_(spec),
       command_(mask_secrets(spec.discreet).text),
-      client_(client) {
+      client_(client),
+      interim_(loop) {
   const Abilities abilities = session.backend().abilities();
   facts.sees_every_refusal = abilities.sees_every_refusal;
   facts.keeps_changes = abilities.keeps_changes;
@@ -125,10 +128,14 @@ void RunRecord::output(Stream stream, std::string_view bytes) {
 Violation RunRecord::refused(Violation violation, Approval approval) {
   const std::string& home = session_.source().home();
   const auto permission = propose(violation, home);
-  if (permission) violation.suggestion = grant_command(*permission, facts.session, home);
+  if (permission && is_worth_keeping(*permission, home))
+    violation.suggestion = grant_command(*permission, facts.session, home);
   violation.approval = permission ? approval : Approval::never;
   const Relevance relevance = relevance_of(violation, spec_.text, session_.policy().ignored);
   if (facts.violations.add(violation, relevance) && relevance == Relevance::always) announce(violation);
+  // A short run has one entry for each refusal, with its final count.
+  if (!result_ && !std::exchange(is_interim_due_, true))
+    interim_.start(std::chrono::seconds(1), [this] { report_so_far(); });
   return violation;
 }
 
@@ -154,13 +161,43 @@ void RunRecord::guess_refusals(const Policy& policy) {
 }
 
 void RunRecord::announce(const Violation& violation) {
-  tell("run.violation", Event::violation, {{"violation", to_json(violation)}});
+  json::object params{{"run", id()}, {"violation", to_json(violation)}};
+  if (const auto connection = client()) connection->send(notification_line("run.violation", params));
+  publish(Event::violation, with_remedy(std::move(params), violation));
   // Until the run returns they are counted, and recorded then.
   if (result_) count(violation);
 }
 
+json::object RunRecord::with_remedy(json::object details, const Violation& violation) const {
+  if (const auto permission = propose(violation, session_.source().home());
+      permission && !violation.suggestion.empty())
+    details["remedy"] = {{"operation", name_of(permission->right)},
+                         {"target", encode_bytes(permission->target)}};
+  return details;
+}
+
+void RunRecord::report_so_far() {
+  constexpr std::int64_t often = 10;
+  constexpr std::size_t most_lines = 3;
+  is_interim_due_ = false;
+  if (result_) return;
+  for (const Violation& violation : facts.violations.listed(false)) {
+    if (!counted_.contains({violation.operation, violation.target})) count(violation);
+    // Programs that look for a file again and again do well without it.
+    if (violation.count < often || (violation.kind == Kind::file && violation.operation == "read") ||
+        interjected_.size() == most_lines || contains(interjected_, violation.target))
+      continue;
+    interjected_.push_back(violation.target);
+    interject(remark_on_repeats(violation));
+  }
+}
+
 void RunRecord::count(const Violation& violation) {
-  json::object details = to_json(violation);
+  const std::int64_t more =
+      violation.count - std::exchange(counted_[{violation.operation, violation.target}], violation.count);
+  if (more <= 0) return;
+  json::object details = with_remedy(to_json(violation), violation);
+  details["count"] = more;
   for (const char* key : {"explanation", "suggestion"}) details.stable_erase(key);
   details["decidedBy"] = decider_of(violation.approval, decider_);
   publish(Event::violation_counted, std::move(details));
@@ -208,6 +245,7 @@ void RunRecord::answer_unasked(Approval approval, Decider decider) {
 
 void RunRecord::retrying() {
   for (const Violation& violation : std::exchange(facts.violations, {}).listed(true)) count(violation);
+  counted_.clear();
   if (const auto connection = client()) connection->send(notification_line("run.retrying", {{"run", id()}}));
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include "daemon/approvals/approval_queue.hpp"
 #include "daemon/events/events.hpp"
 #include "daemon/jobs/job.hpp"
@@ -19,7 +21,7 @@ std::string futility_of(const Session& session, const Violation& violation);
 /// Gathers the facts of one run, and tells them to its client and to the stream of events.
 class RunRecord {
  public:
-  RunRecord(Events& events, const Session& session, std::string id, const RunSpec& spec,
+  RunRecord(EventLoop& loop, Events& events, const Session& session, std::string id, const RunSpec& spec,
             const std::shared_ptr<Connection>& client);
 
   [[nodiscard]] const std::string& id() const { return facts.run; }
@@ -66,6 +68,8 @@ class RunRecord {
   void job_ended();
 
   RunFacts facts;
+  /// Writes a line of sbx's own to the run's standard error.
+  std::function<void(const std::string&)> interject;
 
  private:
   [[nodiscard]] json::object entry_for(const RunResult& result) const;
@@ -73,6 +77,8 @@ class RunRecord {
   void remark_on_session();
   void announce(const Violation& violation);
   void count(const Violation& violation);
+  void report_so_far();
+  [[nodiscard]] json::object with_remedy(json::object details, const Violation& violation) const;
   void tell(std::string_view method, Event event, json::object params);
   void tell_result();
 
@@ -84,6 +90,11 @@ class RunRecord {
   Clock::time_point started_ = Clock::now();
   std::optional<RunResult> result_;
   Decider decider_ = Decider::person;
+  /// How often each refusal of this attempt stands in the ledger already, by operation and target.
+  std::map<std::pair<std::string, std::string>, std::int64_t> counted_;
+  std::vector<std::string> interjected_;  ///< Targets.
+  Timer interim_;
+  bool is_interim_due_ = false;
 };
 
 }  // namespace sbx

@@ -28,7 +28,7 @@ Run::Run(const RunContext& context, std::shared_ptr<Session> session, std::share
     : context_(context),
       session_(std::move(session)),
       spec_(std::move(spec)),
-      record_(context.events, *session_, context.ledger.new_id('r'), spec_, client),
+      record_(context.loop, context.events, *session_, context.ledger.new_id('r'), spec_, client),
       job_(std::make_shared<Job>(record_.job_facts())),
       on_client_close_(client ? client->on_close([this] { cancel(); }) : nullptr),
       streams_(context.loop, spec_, *session_, machine_, record_, *job_, [this] { raise(Input::released); }),
@@ -43,6 +43,7 @@ Run::Run(const RunContext& context, std::shared_ptr<Session> session, std::share
                                             approvals_, record_)),
       staged_(std::make_shared<StagedChanges>(context.loop, context.children, *session_, approvals_)) {
   record_.facts.ending = Withheld{};
+  record_.interject = [this](const std::string& line) { streams_.interject(line); };
 }
 
 void Run::start() {
@@ -190,15 +191,15 @@ void Run::launch() {
   plan.order.staging = held_folder(session_->policy().protection.state, id());
   provide_for_undo(plan.order);
   if (!spec_.is_outside) plan.order.group = limits_.set(context_.paths.delegation, session_->policy().limits);
-  if (streams_.is_plain() && !spec_.is_outside && !spec_.request.background) {
+  const Session::Work work = spec_.work(*session_);
+  if (streams_.is_plain() && !spec_.is_outside && work == Session::Work::any) {
     auto [input, attempt] = context_.spares.take(*session_);
     streams_.adopt_input(std::move(input));
     attempt_ = std::move(attempt);
   } else {
     attempt_ = std::make_unique<Attempt>(context_.loop, context_.children, session_->sandbox(),
                                          streams_.for_attempt());
-    if (!spec_.is_outside)
-      attempt_->confine(session_->confine_order(approvals_.once_grants(), spec_.request.background));
+    if (!spec_.is_outside) attempt_->confine(session_->confine_order(approvals_.once_grants(), work));
   }
   streams_.attach(*attempt_);
   attempt_->observe(attempt_observer());

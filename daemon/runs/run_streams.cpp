@@ -34,6 +34,7 @@ void RunStreams::resize(TerminalSize size, bool redraw) {
 
 bool RunStreams::pass_output(Stream stream, std::string_view bytes) {
   if (machine_.state() == RunMachine::State::running) record_.facts.tail.add(stream, bytes);
+  job_.glimpse(bytes);
   if (shaped_ && machine_.state() < RunMachine::State::closing) return shaped_->add(bytes);
   const auto client = record_.client();
   if (!client || shaped_) {
@@ -46,6 +47,12 @@ bool RunStreams::pass_output(Stream stream, std::string_view bytes) {
     if (const auto resume = weak.lock()) (*resume)();
   });
   return false;
+}
+
+void RunStreams::interject(const std::string& line) {
+  if (terminal_ || shaped_) return;
+  const std::string text = "[sbx] " + line + "\n";
+  record_.client() ? record_.output(Stream::error, text) : job_.add_output(Stream::error, text);
 }
 
 Fd RunStreams::lend_output(Stream stream, const std::shared_ptr<Connection>& client) {

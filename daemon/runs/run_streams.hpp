@@ -34,6 +34,8 @@ class RunStreams {
 
   /// Returns false if the command should wait.
   bool pass_output(Stream stream, std::string_view bytes);
+  /// Adds a line of sbx's own to standard error, unless it would spoil a screen or come only at the end.
+  void interject(const std::string& line);
   /// Lets its client read that pipe itself, until it is taken back or the client goes. None where the daemon
   /// needs the bytes.
   Fd lend_output(Stream stream, const std::shared_ptr<Connection>& client);

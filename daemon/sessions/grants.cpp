@@ -60,7 +60,9 @@ Grants::Grants(EventLoop& loop, const DaemonPaths& paths, Ledger& ledger, Events
       expiry_(loop) {
   for (Grant& grant : grants_) {
     // Ledger 1 began without these two.
-    if (grant.span != Span::always || grant.effect == Effect::allow || grant.identity != 0) continue;
+    if (grant.span != Span::always || grant.effect == Effect::allow || grant.identity != 0 ||
+        grant.owner == every_project)
+      continue;
     const auto identity = identity_of(AT_FDCWD, grant.owner);
     if (!identity) continue;
     grant.identity = identity->key;
@@ -88,6 +90,25 @@ Grant Grants::draft(const Session& session, Effect effect, Permission permission
   if (effect == Effect::deny && (is_always || session.is_implicit())) grant.workspace = project.workspace;
   if (effect == Effect::deny && is_always) grant.identity = project.identity;
   return grant;
+}
+
+Grant Grants::draft_everywhere(const Session& session, Effect effect, Permission permission) {
+  Grant grant = draft(session, Effect::allow, std::move(permission), Span::always);
+  grant.effect = effect;
+  grant.owner = every_project;
+  return grant;
+}
+
+Grant Grants::draft_silence(const Session& session, Permission permission) {
+  Grant grant = draft(session, Effect::deny, std::move(permission), Span::always);
+  grant.is_silent = true;
+  return grant;
+}
+
+bool Grants::is_silenced(const Session& session, const Permission& permission) const {
+  return std::ranges::any_of(grants_, [&](const Grant& grant) {
+    return grant.is_silent && grant.permission == permission && applies_to(grant, session);
+  });
 }
 
 std::vector<Grant> Grants::of(const Session& session) const {

@@ -21,6 +21,11 @@ class Grants final : public SessionObserver {
 
   /// One that is not in force yet.
   Grant draft(const Session& session, Effect effect, Permission permission, Span span);
+  /// The same for always, in every project.
+  Grant draft_everywhere(const Session& session, Effect effect, Permission permission);
+  /// One that keeps the question for it from being asked in the session's project.
+  Grant draft_silence(const Session& session, Permission permission);
+  [[nodiscard]] bool is_silenced(const Session& session, const Permission& permission) const;
   /// Throws `not-grantable` if it would have no effect. A denial, or one for always, is stored before it
   /// takes effect.
   void add(const std::shared_ptr<Session>& session, const Grant& grant, const Changed& then);

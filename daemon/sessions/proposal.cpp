@@ -35,11 +35,18 @@ std::optional<Permission> propose(const Violation& violation, const std::string&
       narrowest_permission(name_of(violation.kind), violation.operation, violation.target);
   if (const HostGroup* group = violation.kind == Kind::network ? group_of(violation.target) : nullptr)
     permission.target = group->name;
-  if (violation.kind != Kind::file || violation.obstacle != Obstacle::no_rule || !violation.grant.empty())
+  if (violation.kind != Kind::file || violation.obstacle != Obstacle::no_rule ||
+      (!violation.grant.empty() && !has_random_name(violation.target)))
     return permission;
   if (std::string directory = parent_path(violation.target); !is_shared_folder(directory, home))
     permission.target = std::move(directory);
   return permission;
+}
+
+bool is_worth_keeping(const Permission& permission, const std::string& home) {
+  return permission.right > Right::remove ||
+         !(is_shared_folder(permission.target, home) ||
+           (has_random_name(permission.target) && !host_disk().exists(permission.target)));
 }
 
 std::optional<Violation> refusal_of(const Policy& policy, const Permission& permission) {

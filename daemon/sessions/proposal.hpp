@@ -14,6 +14,10 @@ namespace sbx {
 /// folder that is being made; and otherwise the file's directory, unless many programs share that. Nothing if
 /// it can never be granted.
 std::optional<Permission> propose(const Violation& violation, const std::string& home);
+
+/// False for a folder that many programs share, and for a new file with a random name. Those are allowed
+/// once, or by a grant that the user spells out.
+bool is_worth_keeping(const Permission& permission, const std::string& home);
 /// The permission for the violation's target and no more.
 Permission narrowest_permission(std::string_view kind, std::string_view operation, std::string target);
 /// The violation that using the permission would be under this policy; nothing if it is allowed.

@@ -41,10 +41,11 @@ std::string placeholder_key(const std::string& state) {
   return key;
 }
 
-std::string confine_line(const Policy& policy, bool is_job = false) {
+std::string confine_line(const Policy& policy, Session::Work work = Session::Work::any) {
   // A server seldom searches, and should outlive a new denial.
-  return order_line(order::Confine{{policy.files, policy.network, policy.undo_scope,
-                                    policy.observe.value_or(Observe::all), policy.protection, !is_job}});
+  return order_line(
+      order::Confine{{policy.files, policy.network, policy.undo_scope, policy.observe.value_or(Observe::all),
+                      policy.protection, work != Session::Work::job, work == Session::Work::search}});
 }
 
 }  // namespace
@@ -135,9 +136,9 @@ Environment Session::outside_environment() const {
   return sbx::outside_environment(base_->outside, policy_, host_disk());
 }
 
-std::string Session::confine_order(const std::vector<Grant>& once, bool is_job) const {
-  return once.empty() && !is_job ? confine_order_
-                                 : confine_line(with_grants(policy_, once, host_disk()), is_job);
+std::string Session::confine_order(const std::vector<Grant>& once, Work work) const {
+  return once.empty() && work == Work::any ? confine_order_
+                                           : confine_line(with_grants(policy_, once, host_disk()), work);
 }
 
 void Session::touch() {

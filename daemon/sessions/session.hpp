@@ -16,6 +16,9 @@ namespace sbx {
 /// One workspace, one policy, and what its runs share.
 class Session {
  public:
+  /// What a run is known to do.
+  enum class Work : std::uint8_t { any, job, search };
+
   /// `rebuild` must follow either constructor.
   Session(std::string name, bool implicit, PolicySource source, LoadedPolicy loaded, Backend& backend);
   /// A child has its parent's workspace, temporary directory, policy and grants, under its own denials.
@@ -38,7 +41,7 @@ class Session {
   /// How many changes of its policy may have taken something away.
   [[nodiscard]] std::uint64_t narrowings() const { return narrowings_; }
   /// The order that puts a supervisor under the policy and a run's own grants.
-  [[nodiscard]] std::string confine_order(const std::vector<Grant>& once, bool is_job = false) const;
+  [[nodiscard]] std::string confine_order(const std::vector<Grant>& once, Work work = Work::any) const;
   /// For the user's own programs: the environment with which the session was opened, without what names a
   /// place that its commands, or those of its family, could write at any time since.
   [[nodiscard]] Environment outside_environment() const;

@@ -17,6 +17,9 @@ std::string program_directory();
 /// The files that sbx needs in that folder.
 std::vector<std::string> program_files();
 
+/// Whether a process with this environment may have a tmux or a desktop to show a dialog on.
+bool has_a_screen(const Environment& environment);
+
 /// Opens /dev/null on whichever of descriptors 0 to 2 is closed, so that no later file takes its place.
 void fill_standard_descriptors();
 /// Makes every descriptor but 0 to 2 close on exec.

@@ -28,6 +28,8 @@ struct Confinement {
   Protection protection{};
   /// Whether a marked read may skip the gate. A later denial of what it could read then ends the run.
   bool takes_marks = false;
+  /// The command makes no program, so a writable tree with a hidden file in it need not be covered whole.
+  bool only_searches = false;
 };
 
 /// Where and how much to keep, so that the run can be undone.

@@ -188,6 +188,7 @@ constexpr auto tool_keys = std::to_array<std::pair<std::string_view, void (*)(co
     {"sharedFolders", read_names<&Catalogue::shared_folders>},
     {"queries", read_queries},
     {"trust", read_trust},
+    {"searchers", read_names<&Catalogue::searchers>},
     {"agentClients", read_names<&Catalogue::agent_clients>},
 });
 

@@ -133,6 +133,7 @@ struct Catalogue {
   std::vector<Query> queries;
   std::vector<TrustSetting> trust;
   List agent_clients;
+  List searchers;
 
   /// Adds one tool's file. Throws a PolicyError that names the place of a mistake.
   void add(std::string_view text, const std::string& file);

@@ -39,6 +39,7 @@ Policy with_grants(Policy policy, const std::vector<Grant>& grants, const Disk& 
   std::vector<FileRule> services = policy.network.services.list();
   for (const Grant& grant : grants) {
     const auto& [right, target] = grant.permission;
+    if (grant.is_silent) continue;
     if (right == Right::command) {
       grant.effect == Effect::allow
           ? policy.commands.granted.push_back(target)
@@ -80,7 +81,7 @@ Policy with_grants(Policy policy, const std::vector<Grant>& grants, const Disk& 
 bool Project::is_under(const Grant& grant) const {
   if (grant.span != Span::always) return !grant.workspace.empty() && is_within(workspace, grant.workspace);
   // A folder may have become a repository since.
-  return grant.owner == git.common_directory || grant.owner == workspace ||
+  return grant.owner == every_project || grant.owner == git.common_directory || grant.owner == workspace ||
          (grant.effect == Effect::deny && identity != 0 && grant.identity == identity);
 }
 

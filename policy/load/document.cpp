@@ -278,6 +278,8 @@ constexpr auto keys = std::to_array<Key>({
     {"approvals.mode",
      [](const JsonNode& node, Document& into) { into.approvals.mode = node.as_choice<ApprovalMode>(); }},
     {"approvals.timeout", read_timeout},
+    {"approvals.dialog",
+     [](const JsonNode& node, Document& into) { into.approvals.dialog = node.as_boolean(); }},
     {"approvals.reviewer",
      [](const JsonNode& node, Document& into) { into.approvals.reviewer = node.as_strings(); }},
     {"observe", [](const JsonNode& node, Document& into) { into.observe = node.as_choice<Observe>(); }},

@@ -49,6 +49,7 @@ struct ApprovalRules {
   std::optional<ApprovalMode> mode;
   std::optional<double> timeout;
   std::optional<std::vector<std::string>> reviewer;  ///< An empty list turns an earlier layer's off.
+  std::optional<bool> dialog;                        ///< Whether a question may open one by itself.
 
   [[nodiscard]] bool asks() const { return mode != ApprovalMode::non_interactive; }
   [[nodiscard]] double seconds() const { return timeout.value_or(600); }
@@ -57,6 +58,7 @@ struct ApprovalRules {
     if (later.mode) mode = later.mode;
     if (later.timeout) timeout = later.timeout;
     if (later.reviewer) reviewer = later.reviewer;
+    if (later.dialog) dialog = later.dialog;
   }
 };
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "policy/files/file_rule.hpp"
 #include "policy/names.hpp"
@@ -36,6 +37,9 @@ struct Names<Span> {
   static constexpr std::array list{"once", "session", "always"};
 };
 
+/// The owner of a grant that holds always, in every project.
+constexpr std::string_view every_project = "*";
+
 /// A change that the user has made to a policy, in either direction.
 struct Grant {
   std::string id;
@@ -50,6 +54,8 @@ struct Grant {
   std::string workspace{};
   std::uint64_t identity =
       0;  ///< For always: that of the owner's folder, by which a denial outlasts a rename.
+  /// A denial that changes no rule. It only keeps the question from being asked.
+  bool is_silent = false;
 
   /// Whether it outlasts the daemon.
   [[nodiscard]] bool is_saved() const { return span == Span::always || effect == Effect::deny; }

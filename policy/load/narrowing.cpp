@@ -119,6 +119,7 @@ void sift_others(Document& document, Sieve& sieve) {
   sieve.drop_if(true, document.fallback_backend, "fallbackBackend", document.fallback_backend.value_or(""));
   ApprovalRules& approvals = document.approvals;
   sieve.drop_if(approvals.mode == ApprovalMode::interactive, approvals.mode, "approvals.mode", "interactive");
+  sieve.drop_if(approvals.dialog == true, approvals.dialog, "approvals.dialog", "true");
   sieve.drop_if(true, approvals.reviewer, "approvals.reviewer",
                 shell_line(approvals.reviewer.value_or(std::vector<std::string>())));
 }

@@ -48,4 +48,7 @@ class Provenance {
 /// Whether many programs keep their files directly in it, as in home and `~/.config`.
 bool is_shared_folder(const std::string& path, const std::string& home);
 
+/// Whether its last part looks made up for one use, so that a rule for it would never apply again.
+bool has_random_name(const std::string& path);
+
 }  // namespace sbx

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "policy/catalogue/catalogue.hpp"
 #include "policy/git/git_directory.hpp"
@@ -65,6 +66,26 @@ bool is_shared_folder(const std::string& path, const std::string& home) {
            return wildcard_matches(folder, spelt) &&
                   std::ranges::count(folder, '/') == std::ranges::count(spelt, '/');
          });
+}
+
+bool has_random_name(const std::string& path) {
+  const std::string name(base_name(path));
+  if (wildcard_matches("sed??????", name) || wildcard_matches("tmp.??????*", name)) return true;
+  // A word has few changes between digits, small letters and capitals, and a version few digits in a row.
+  const auto sort_of = [](unsigned char letter) {
+    if (std::isdigit(letter) != 0) return '0';
+    if (std::isalpha(letter) == 0) return ' ';
+    return std::isupper(letter) != 0 ? 'A' : 'a';
+  };
+  std::string sorts;
+  std::ranges::transform(name, std::back_inserter(sorts), sort_of);
+  const bool is_marked = lower_case(name).find("tmp") != std::string::npos || name.starts_with('.');
+  return std::ranges::any_of(split(sorts, ' '), [&](std::string word) {
+    if (is_marked && word.find("00000") != std::string::npos) return true;
+    const bool has_digit = contains(word, '0');
+    word.erase(std::unique(word.begin(), word.end()), word.end());
+    return has_digit && word.size() >= (is_marked ? 4U : 6U);
+  });
 }
 
 Violation protection_violation(const std::string& path, Access access, const ProtectedPath& found) {

@@ -27,6 +27,7 @@ json::object to_json(const Grant& grant) {
                       {owner_key(grant.span), encode_bytes(grant.owner)},
                       {"created", format_time(grant.created)}};
   if (grant.expires) object["expires"] = format_time(*grant.expires);
+  if (grant.is_silent) object["silent"] = true;
   if (!grant.workspace.empty()) object["workspace"] = encode_bytes(grant.workspace);
   return object;
 }
@@ -42,7 +43,8 @@ Grant read_grant(const Fields& fields) {
           .expires = fields.has("expires") ? std::optional(time_in(fields, "expires")) : std::nullopt,
           .workspace = fields.optional_text("workspace").value_or(""),
           .identity =
-              static_cast<std::uint64_t>(fields.has("identity") ? fields.integer("identity", INT64_MIN) : 0)};
+              static_cast<std::uint64_t>(fields.has("identity") ? fields.integer("identity", INT64_MIN) : 0),
+          .is_silent = fields.flag("silent")};
 }
 
 }  // namespace sbx

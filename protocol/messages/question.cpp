@@ -33,6 +33,15 @@ std::string describe_grant(const Question& question) {
          " and anything below it";
 }
 
+std::string describe_danger(const Question& question) {
+  if (question.kind == name_of(Kind::credential)) return "the command would act as you";
+  if (question.kind != name_of(Kind::file)) return "this is a service, which acts outside the sandbox";
+  if (question.target.starts_with("/dev/")) return "this is a device";
+  const bool is_secret = question.operation == "read" || question.rule.starts_with("denyRead");
+  return is_secret ? "this holds secrets, which the command could keep or send on"
+                   : "this is code that runs later, outside the sandbox";
+}
+
 json::object to_json(const Question& question) {
   json::array choices;
   for (const Choice choice : question.choices) choices.emplace_back(name_of(choice));
@@ -92,14 +101,17 @@ Question read_question(const Fields& fields) {
 }
 
 json::object to_json(const Answer& answer) {
-  return {{"id", answer.id}, {"choice", name_of(answer.choice)}, {"retry", answer.retry}};
+  json::object object{{"id", answer.id}, {"choice", name_of(answer.choice)}, {"retry", answer.retry}};
+  if (answer.everywhere) object["everywhere"] = true;
+  if (answer.silent) object["silent"] = true;
+  return object;
 }
 
 Answer read_answer(const Fields& fields) {
   const auto choice = named<Choice>(fields.text("choice"));
   if (!choice)
     throw RpcError(Fault::invalid_choice, "no such choice; pick one of the question's \"choices\"");
-  return {fields.text("id"), *choice, fields.flag("retry")};
+  return {fields.text("id"), *choice, fields.flag("retry"), fields.flag("everywhere"), fields.flag("silent")};
 }
 
 }  // namespace sbx

@@ -55,10 +55,15 @@ struct Answer {
   std::string id;
   Choice choice = Choice::deny;
   bool retry = false;
+  // Both need a question that offers `always`.
+  bool everywhere = false;  ///< With `always`: in every project.
+  bool silent = false;      ///< With `deny`: never ask this again in this project.
 };
 
 /// What a yes gives, in words.
 std::string describe_grant(const Question& question);
+/// Why a guarded question needs care.
+std::string describe_danger(const Question& question);
 
 json::object to_json(const Question& question);
 Question read_question(const Fields& fields);

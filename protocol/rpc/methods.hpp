@@ -10,10 +10,10 @@ namespace sbx {
 
 constexpr int protocol_version = 1;
 inline constexpr std::array capabilities{
-    "run",      "input",          "sessions",  "check",      "events",     "approvals",
-    "grants",   "child-sessions", "ledger",    "network",    "commands",   "output-shaping",
-    "describe", "terminals",      "jobs",      "actions",    "undo",       "backends",
-    "limits",   "overview",       "borrowing", "protection", "credentials"};
+    "run",      "input",          "sessions",  "check",      "events",      "approvals",
+    "grants",   "child-sessions", "ledger",    "network",    "commands",    "output-shaping",
+    "describe", "terminals",      "jobs",      "actions",    "undo",        "backends",
+    "limits",   "overview",       "borrowing", "protection", "credentials", "watching"};
 
 /// `broker.sock` is the agents' and `admin.sock` the user's, who may call everything.
 enum class Socket : std::uint8_t { broker, admin };
@@ -50,6 +50,7 @@ inline constexpr auto methods = std::to_array<Method>({
     {"run.show", Socket::broker, "run currentPolicy"},
     {"run.logs", Socket::broker, "run offset follow"},
     {"run.wait", Socket::broker, "run"},
+    {"run.watch", Socket::admin, "run after"},
     {"session.open", Socket::broker, "session cwd env"},
     {"session.list", Socket::broker, ""},
     {"session.show", Socket::broker, "session cwd env"},
@@ -62,8 +63,8 @@ inline constexpr auto methods = std::to_array<Method>({
     {"daemon.status", Socket::broker, ""},
     {"access.request", Socket::broker, "session cwd env operation target reason"},
     {"approver.attach", Socket::admin, "session"},
-    {"approver.answer", Socket::admin, "id choice retry"},
-    {"grant.add", Socket::admin, "session cwd env effect operation target always seconds"},
+    {"approver.answer", Socket::admin, "id choice retry everywhere silent"},
+    {"grant.add", Socket::admin, "session cwd env effect operation target always everywhere silent seconds"},
     {"grant.list", Socket::admin, "session"},
     {"grant.revoke", Socket::admin, "id"},
     {"policy.reload", Socket::admin, "session"},

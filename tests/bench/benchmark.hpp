@@ -28,6 +28,7 @@ Measure start_up, first_run, bubblewrap_start_up, idle_memory, output, approval,
 Measure download, new_connection, open_connections, ended_tls;
 Measure decision, workspace_size, judging, shaping;
 Measure typescript;
+Measure npm_ci, top_latency;
 Measure key_echo, idle_jobs;
 Measure mcp_call;
 Measure undo_build, undo_removal, undo_large;

@@ -36,6 +36,8 @@ std::vector<Benchmark> all_benchmarks() {
       {"output", output},
       {"shaping", shaping},
       {"approval", approval},
+      {"top", top_latency},
+      {"npm-ci", npm_ci},
       {"ledger", ledger_cost},
       {"log", ledger_search},
       {"net-download", download},

@@ -18,18 +18,19 @@ void furnish(const Stage& stage) {
   plant_tree(stage);
 }
 
-Runner watching_writes(const Stage& stage) {
-  const std::string policy = stage.home() + "/writes.json";
-  write_file(policy, R"({"observe": "writes"})");
+Runner under_own_policy(const Stage& stage, const Work& work) {
+  const std::string policy = stage.home() + "/policy.json";
+  write_file(policy, work.policy);
   const Printed opened =
-      run_to_end(stage.sbxctl({"session", "open", "writes", "--policy", policy}), stage.environment());
+      run_to_end(stage.sbxctl({"session", "open", work.name, "--policy", policy}), stage.environment());
   if (!opened.succeeded) throw std::runtime_error("the session was refused: " + printable(trim(opened.text)));
-  return prefixed(stage.environment(), stage.sbxctl({"run", "--session", "writes", "--"}));
+  return prefixed(stage.environment(), stage.sbxctl({"run", "--session", work.name, "--"}));
 }
 
 Race race_with(const Stage& stage, const Work& work, const std::vector<Contender>& peers, double seconds) {
-  if (work.observed == Observed::writes)
-    return run_race(stage, work, {admit(stage, "sbx", [&] { return watching_writes(stage); })}, seconds);
+  if (!work.policy.empty())
+    return run_race(stage, work, {admit(stage, "sbx", [&] { return under_own_policy(stage, work); })},
+                    seconds);
   std::vector sandboxes{
       admit(stage, "sbx", [&] { return prefixed(stage.environment(), stage.confined({})); })};
   std::ranges::copy(peers, std::back_inserter(sandboxes));

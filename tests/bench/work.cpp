@@ -73,18 +73,32 @@ const std::vector<Work>& works() {
       "yes 'a line of ordinary output, about as long as a compiler writes' 2> /dev/null | head -c " +
           std::to_string(gibibyte)};
   static const std::vector<Work> all{
-      {"start", "`bash -c true`", {{"bash", "-c", "true"}}, 2.5, 30, Goal::fastest},
+      {"start", "`bash -c true`", {{"bash", "-c", "true"}}, 3, 30, Goal::fastest},
       {"task", "A task of 16 commands", task(), 1.2, 55},
       {"compile",
        "Compile one C++ file",
        {{"g++", "-std=c++20", "-O2", "-c", "words.cpp", "-o", "out/words.o"}},
        1.05,
        90},
-      {"git", "`git status`", {{"git", "status"}}, 1.7, 15},
-      {"rg", "`rg` over the tree", {search}, 3, 20},
-      {"rg-writes", "The same, only writes watched", {search}, 1.3, 5, Goal::multiple, Observed::writes},
+      {"git", "`git status`", {{"git", "status"}}, 1.2, 15},
+      {"rg", "`rg` over the tree", {search}, 1.2, 20},
+      {"rg-hidden",
+       "The same, beside a hidden `.env`",
+       {search},
+       1.3,
+       5,
+       Goal::multiple,
+       R"({"filesystem": {"denyRead": [".env"]}})"},
+      // Without the library, a program takes the path of a static one.
+      {"rg-static",
+       "The same, as a static program",
+       {followed_by({"env", "-u", "LD_PRELOAD"}, search)},
+       3,
+       5,
+       Goal::multiple,
+       "{}"},
       {"unpack", "Unpack the tree", {unpack}, 3, 50},
-      {"output", "1 GiB to standard output", {print}, 1.1, 35, Goal::multiple, Observed::all, gibibyte},
+      {"output", "1 GiB to standard output", {print}, 1.1, 35, Goal::multiple, "", gibibyte},
   };
   return all;
 }

@@ -13,8 +13,6 @@ enum class Goal : std::uint8_t {
   fastest,   ///< At most `target` milliseconds more than bare, and ahead of every peer.
 };
 
-enum class Observed : std::uint8_t { all, writes };
-
 /// A row of the comparison with the peers.
 struct Work {
   std::string name;
@@ -23,7 +21,7 @@ struct Work {
   double target;
   int seconds;  ///< How long all contenders together may take, which sets the number of rounds.
   Goal goal = Goal::multiple;
-  Observed observed = Observed::all;
+  std::string policy{};           ///< For a row of sbx alone.
   std::int64_t least_output = 0;  ///< In bytes, so that a contender cannot win by losing them.
 };
 

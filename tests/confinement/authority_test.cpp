@@ -44,7 +44,7 @@ TEST_CASE("a narrowing reaches a running command or ends it, before sbxctl retur
   REQUIRE(run.read_line() == "secret");
   const std::string before = read_file(box.workspace + "/data/file");
   const Json denial = administer(box, Words{"deny", access, "data"} + session);
-  CHECK(denial["endedRuns"].size() == (sees_refusals() ? 0 : 1));
+  CHECK(denial["endedRuns"].size() == (sees_refusals() && access == "write" ? 0 : 1));
   const Finished ran = run.finish("\n");
   CHECK(ran.status != 0);
   CHECK(ran.out.empty());

@@ -5,13 +5,27 @@
 
 namespace sbx::ctl {
 
-Approver::Approver(std::unique_ptr<Dialog> dialog, const std::optional<std::string>& session)
-    : dialog_(std::move(dialog)), client_(connect(Socket::admin)) {
+Approver::Approver(std::unique_ptr<Dialog> dialog, const std::optional<std::string>& session,
+                   std::string only)
+    : dialog_(std::move(dialog)), client_(connect(Socket::admin)), only_(std::move(only)) {
   json::object params;
   if (session) params["session"] = encode_bytes(*session);
   client_->call("approver.attach", std::move(params));
   dialog_->show({{"event", "ready"}});
+  // The question that is being asked comes before the reply to any further call.
+  if (!only_.empty()) client_->call("session.list");
   deliver();
+  ended_ = ended_ || (!only_.empty() && !is_shown_);
+}
+
+void Approver::show(const json::object& event) {
+  const Fields fields(event);
+  if (!only_.empty() && fields.has("id")) {
+    if (ended_ || fields.text("id") != only_) return;
+    is_shown_ = true;
+    ended_ = fields.text("event") != "ask";
+  }
+  dialog_->show(event);
 }
 
 std::vector<pollfd> Approver::sources() const {
@@ -23,7 +37,7 @@ bool Approver::serve(const std::vector<pollfd>& polled) {
   if (polled.at(1).revents != 0) take_answers();
   if (polled.at(0).revents != 0) client_->fill();
   deliver();
-  return !ended_ || !sent_.empty();
+  return !is_done();
 }
 
 void Approver::take_answers() {
@@ -38,7 +52,7 @@ void Approver::take_answers() {
 
 void Approver::deliver() {
   while (const auto message = client_->buffered()) {
-    if (message->method == "approval") dialog_->show(message->body);
+    if (message->method == "approval") show(message->body);
     if (!message->id.is_int64()) continue;
     const auto sent = sent_.extract(message->id.get_int64());
     if (!sent || !message->error) continue;

@@ -13,9 +13,11 @@ namespace sbx::ctl {
 /// Joins a dialog to the daemon's queue, on a connection of its own.
 class Approver {
  public:
-  /// Returns once it is attached: to one session's questions, or to all.
-  Approver(std::unique_ptr<Dialog> dialog, const std::optional<std::string>& session);
+  /// Returns once it is attached: to one session's questions, or to all. With `only`, it ends with that
+  /// question, or at once if that is not the one being asked.
+  Approver(std::unique_ptr<Dialog> dialog, const std::optional<std::string>& session, std::string only = "");
 
+  [[nodiscard]] bool is_done() const { return ended_ && sent_.empty(); }
   /// To be polled, and then passed to `serve`.
   [[nodiscard]] std::vector<pollfd> sources() const;
   /// Returns false once the dialog has ended and its answers are through. Throws if the daemon has gone.
@@ -29,11 +31,14 @@ class Approver {
 
  private:
   void deliver();
+  void show(const json::object& event);
   void take_answers();
 
   std::unique_ptr<Dialog> dialog_;
   std::optional<Client> client_;
   std::map<std::int64_t, json::value> sent_;  ///< The question's id for each answer on its way.
+  std::string only_;
+  bool is_shown_ = false;  ///< That one.
   bool ended_ = false;
 };
 

@@ -4,13 +4,13 @@
 #include <array>
 #include <csignal>
 
+#include "client/sbxctl/approve/trusted_program.hpp"
 #include "client/sbxctl/cli/command_line.hpp"
 #include "client/sbxctl/cli/console.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/process.hpp"
 #include "policy/path.hpp"
-#include "policy/search_path.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::ctl {
@@ -59,26 +59,6 @@ Words osascript(const std::string& title, const std::string& text, const std::ve
   Words words{"osascript", "-e", "on run words_", "-e", script, "-e", "end run", title, text};
   for (const Offer& offer : offers) words.push_back(offer.label);
   return words;
-}
-
-/// Whether no profile lets a command write in it.
-bool is_guarded(const std::string& real_folder, const Environment& environment) {
-  if (real_folder == child_path(real_path(variable(environment, "HOME")), ".local/bin")) return true;
-  FileStatus status{};
-  return ::lstat(real_folder.c_str(), &status) == 0 && status.st_uid == 0 &&
-         (status.st_mode & S_IWOTH) == 0 && (::geteuid() == 0 || ::access(real_folder.c_str(), W_OK) != 0);
-}
-
-/// The program runs unconfined and speaks for the user, and PATH often holds a project's folder.
-std::optional<std::string> find_trusted(const std::string& name, const Environment& environment) {
-  for (const std::string& place : places_on_path(variable(environment, "PATH"), name)) {
-    if (::access(place.c_str(), X_OK) != 0) continue;
-    std::string program = real_path(place);
-    if (is_guarded(real_path(parent_path(place)), environment) &&
-        is_guarded(parent_path(program), environment))
-      return program;
-  }
-  return std::nullopt;
 }
 
 DesktopDialog::Program choose_program(const Environment& environment) {

@@ -4,6 +4,7 @@
 
 #include "policy/diff/unified_diff.hpp"
 #include "policy/lists.hpp"
+#include "policy/path.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::ctl {
@@ -27,9 +28,10 @@ std::size_t row_length(std::string_view text, std::size_t columns) {
 
 std::vector<Offer> offers_for(const Question& question) {
   std::vector<Offer> offers{{'d', "Deny", {question.id, Choice::deny, false}, "Deny"}};
+  const auto is_offered = [&](Choice choice) { return contains(question.choices, choice); };
   const auto offer = [&](char key, const std::string& label, const std::string& caption, Choice choice,
                          bool retry) {
-    if (!contains(question.choices, choice)) return;
+    if (!is_offered(choice)) return;
     offers.push_back({key,
                       label + (retry ? ", and retry" : ""),
                       {question.id, choice, retry},
@@ -38,9 +40,17 @@ std::vector<Offer> offers_for(const Question& question) {
   offer('o', "Allow once", "Allow once", Choice::once, question.retry);
   offer('s', "Allow for the session", "Allow for session", Choice::session, question.retry);
   offer('a', "Allow always in this project", "Allow always here", Choice::always, question.retry);
+  if (is_offered(Choice::always) && !is_within(question.grant, question.workspace)) {
+    offer('e', "Allow always, in every project", "Allow everywhere", Choice::always, question.retry);
+    offers.back().answer.everywhere = true;
+  }
   if (question.retry) {
     offer('l', "Allow for the session, and let the agent adapt", "Allow for session,\nlet the agent adapt",
           Choice::session, false);
+  }
+  if (is_offered(Choice::always)) {
+    offers.push_back(
+        {'x', "Deny, and never ask again in this project", {.id = question.id, .silent = true}, "Never ask"});
   }
   return offers;
 }
@@ -64,9 +74,7 @@ std::vector<std::pair<std::string, std::string>> describe_question(const Questio
     add(lines.back().first == "Change" || lines.back().first.empty() ? "" : "Change",
         join(split(line, '\t'), "    "), SIZE_MAX);
   }
-  if (question.guarded)
-    add("Take care", "this is a credential, a device, a service, or code that runs outside the sandbox",
-        SIZE_MAX);
+  if (question.guarded) add("Take care", describe_danger(question), SIZE_MAX);
   add("A yes gives", describe_grant(question), SIZE_MAX);
   return lines;
 }

@@ -19,6 +19,9 @@ namespace {
 constexpr std::chrono::milliseconds pause_after_withdrawal{600};
 /// The same for a key that was pressed twice.
 constexpr std::chrono::milliseconds pause_after_answer{200};
+/// A popup takes the keyboard from a user who may be typing. It answers to no key until they have paused.
+constexpr std::chrono::milliseconds pause_in_typing{700};
+
 constexpr const char* erase_line = "\r\x1b[K";
 /// Undoes what a command may have set to hide or garble text: colours, concealment, character sets, wrapping.
 constexpr const char* plain_text = "\x18\x1b[0m\x1b(B\x0f\x1b[?7h";
@@ -103,6 +106,7 @@ void TerminalDialog::ask(Question question, std::int64_t waiting) {
   ::tcflush(terminal_.get(), TCIFLUSH);
   write(text);
   question_ = std::move(question);
+  if (use_ == Use::popup) quiet_until_ = std::chrono::steady_clock::now() + pause_in_typing;
   prompt(waiting);
 }
 
@@ -125,6 +129,10 @@ std::optional<std::vector<json::object>> TerminalDialog::read() {
   if (size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN) || keys[0] == '\x04') {
     if (question_) close("Left unanswered.");
     return std::nullopt;
+  }
+  if (const auto now = std::chrono::steady_clock::now(); use_ == Use::popup && now < quiet_until_) {
+    quiet_until_ = now + pause_in_typing;
+    return std::vector<json::object>();
   }
   // More than one key at once is a paste or an arrow's escape sequence.
   const std::string_view typed = trim({keys.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))});

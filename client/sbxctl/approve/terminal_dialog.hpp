@@ -12,7 +12,7 @@ namespace sbx::ctl {
 /// Asks on the process's terminal. One key answers.
 class TerminalDialog final : public Dialog {
  public:
-  enum class Use : std::uint8_t { alone, beside_a_command };
+  enum class Use : std::uint8_t { alone, beside_a_command, popup };
 
   /// Throws if there is no terminal.
   explicit TerminalDialog(Use use);

@@ -17,7 +17,7 @@ CommandFunction show_changes, undo, redo;
 CommandFunction open_session, list_sessions, show_session, close_session, describe;
 CommandFunction check_access, show_policy, validate_policy;
 CommandFunction follow_events, show_status, shut_down, doctor;
-CommandFunction approve, request_access;
+CommandFunction approve, show_top, request_access;
 CommandFunction allow, deny, list_grants, revoke, reload_policy, set_profile;
 CommandFunction show_log;
 CommandFunction init_policy, suggest_policy;

@@ -34,8 +34,7 @@ std::string check_programs() {
   for (const std::string& name : program_files()) {
     const std::string path = child_path(folder, name);
     if (::access(path.c_str(), X_OK) != 0)
-      throw std::runtime_error(path +
-                               " is missing or cannot be executed; put sbx's three programs in one folder");
+      throw std::runtime_error(path + " is missing or cannot be executed; put sbx's programs in one folder");
     require_no_other_writer(path);
   }
   return folder;
@@ -58,6 +57,9 @@ std::string check_daemon() {
     throw std::runtime_error("sbxd " + status.text("version") +
                              " is running, and this is sbxctl " SBX_VERSION
                              "; to replace it, run: sbxctl shutdown --when-idle");
+  if (status.flag("outdated"))
+    throw std::runtime_error(
+        "the daemon is older than its programs; to replace it, run: sbxctl shutdown --when-idle");
   if (const std::string problem = status.text("ledgerProblem"); !problem.empty())
     throw std::runtime_error(problem);
   return "sbxd " SBX_VERSION ", process " + std::to_string(status.integer("pid")) +

@@ -1,6 +1,7 @@
 #include "client/sbxctl/cli/console.hpp"
 #include "client/sbxctl/cli/requests.hpp"
 #include "client/sbxctl/commands/commands.hpp"
+#include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 #include "protocol/messages/grant_json.hpp"
@@ -13,8 +14,13 @@ namespace sbx::ctl {
 namespace {
 
 std::string describe_span(const Grant& grant) {
-  return (grant.span == Span::always ? "always in " : "in the session ") + grant.owner +
-         (grant.expires ? ", until " + format_time(*grant.expires) : "");
+  std::string span = "in the session " + grant.owner;
+  if (grant.span == Span::always) {
+    span = (grant.is_silent ? "never asked in " : "always in ") +
+           (base_name(grant.owner) == ".git" ? parent_path(grant.owner) : grant.owner);
+  }
+  if (grant.owner == every_project) span = "always, in every project";
+  return span + (grant.expires ? ", until " + format_time(*grant.expires) : "");
 }
 
 void name_ended_runs(const Fields& change) {
@@ -26,6 +32,7 @@ int add_grant(const Arguments& arguments, Effect effect) {
   json::object params = access_params(arguments);
   params["effect"] = name_of(effect);
   params["always"] = arguments.has("--always");
+  params["everywhere"] = arguments.has("--everywhere");
   if (const auto duration = arguments.get("--for")) {
     const auto seconds = parse_duration(*duration);
     if (!seconds || *seconds == 0) throw UsageError("--for takes a duration such as 90s, 15m, 2h or 7d");

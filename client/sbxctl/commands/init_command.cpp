@@ -25,9 +25,12 @@ namespace {
 
 constexpr std::chrono::seconds time_for_answers{10};
 
-bool user_accepts(const Toolchain& toolchain) {
-  write_all(STDERR_FILENO, "[sbx] Let commands reach " + join(toolchain.hosts, ", ") + " for " +
-                               toolchain.name + "? [y/N] ");
+bool user_accepts(const Arguments& arguments, const std::string& offer) {
+  if (arguments.has("--yes")) return true;
+  if (arguments.has("--json") || arguments.has("--print") || ::isatty(STDIN_FILENO) == 0 ||
+      ::isatty(STDERR_FILENO) == 0)
+    return false;
+  write_all(STDERR_FILENO, "[sbx] " + offer + "? [y/N] ");
   std::string line;
   for (std::string key; !(key = read_all(STDIN_FILENO, 1)).empty() && key != "\n";) line += key;
   const std::string answer = lower_case(trim(line));
@@ -35,11 +38,10 @@ bool user_accepts(const Toolchain& toolchain) {
 }
 
 void offer_hosts(std::vector<Toolchain>& toolchains, const Arguments& arguments) {
-  const bool asks = !arguments.has("--json") && !arguments.has("--print") && ::isatty(STDIN_FILENO) != 0 &&
-                    ::isatty(STDERR_FILENO) != 0;
   for (Toolchain& toolchain : toolchains) {
-    toolchain.accepted =
-        !toolchain.hosts.empty() && (arguments.has("--yes") || (asks && user_accepts(toolchain)));
+    toolchain.accepted = !toolchain.hosts.empty() &&
+                         user_accepts(arguments, "Let commands reach " + join(toolchain.hosts, ", ") +
+                                                     " for " + toolchain.name);
   }
 }
 
@@ -102,7 +104,9 @@ int init_policy(const Arguments& arguments) {
 
   std::vector<Toolchain> toolchains = find_toolchains(environment, places.home, time_for_answers);
   offer_hosts(toolchains, arguments);
-  const std::string text = first_policy(toolchains);
+  const std::string text = first_policy(
+      toolchains, has_a_screen(environment) &&
+                      user_accepts(arguments, "Open a popup or a window when a command needs your answer"));
   // A policy that does not load would stop every run.
   parse_document(text, file, Layer::user);
   json::object outcome{{"file", encode_bytes(file)},

@@ -88,6 +88,7 @@ void print_policy(const Fields& policy) {
   const Fields approvals = policy.object("approvals");
   rows.push_back({"approvals.mode", approvals.text("mode")});
   rows.push_back({"approvals.timeout", std::to_string(approvals.integer("timeout"))});
+  if (approvals.flag("dialog")) rows.push_back({"approvals.dialog", "true"});
   if (const auto reviewer = approvals.texts("reviewer"); !reviewer.empty())
     rows.push_back({"approvals.reviewer", shell_line(reviewer)});
   for (const Fields& rule : policy.objects("ignoreViolations")) {

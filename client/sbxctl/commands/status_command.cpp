@@ -130,8 +130,11 @@ std::vector<std::pair<std::string, Tone>> headlines_of(const Fields& status) {
            std::to_string(status.integer("pid")) + ", up " + rough_duration(status.integer("uptime")) +
            ", sockets in " + status.text("runtimeDirectory"),
        Tone::plain}};
+  if (status.flag("outdated") || status.text("version") != SBX_VERSION)
+    lines.emplace_back("The daemon is older than its programs. To replace it: sbxctl shutdown --when-idle",
+                       Tone::notable);
   if (status.integer("approvers") == 0) {
-    lines.emplace_back("No approver is attached, so every question is a no. Attach one: sbxctl approve",
+    lines.emplace_back("No approver is attached. To be asked here: sbxctl top, or sbxctl approve",
                        Tone::plain);
   } else {
     lines.emplace_back(

@@ -114,6 +114,7 @@ Suggestion suggest_from_ledger(const Arguments& arguments, const std::string& ho
   query["type"] = "refusal";
   const std::string problem = for_each_entry(client, std::move(query), [&](const Fields& entry) {
     Violation violation = read_violation(entry);
+    if (entry.has("remedy")) violation.grant = entry.object("remedy").bytes("target");
     if (seen.emplace(entry.text("session"), violation.operation, violation.target, violation.rule).second)
       refusals.push_back({std::move(violation), &surroundings.of(entry)});
   });

@@ -167,7 +167,7 @@ export interface Policy extends PolicySummary {
   limits: { memoryMegabytes?: number; processes?: number };
   observe?: "all" | "writes";
   env: { allow: Text[]; deny: Text[]; set: Text[]; default: Text[] };
-  approvals: { mode: "interactive" | "non-interactive"; timeout: number; reviewer: Text[] };
+  approvals: { mode: "interactive" | "non-interactive"; timeout: number; dialog: boolean; reviewer: Text[] };
   credentials: {
     rules: { effect: "allow" | "deny"; login: Text; origin: Text }[];
     env: Record<string, string[]>;
@@ -212,6 +212,7 @@ export interface DaemonStatus {
   clients: number;
   approvers: number;
   questions: number;
+  outdated: boolean;
   ledgerProblem: string;
   activated: boolean;
   limits: boolean;
@@ -256,6 +257,7 @@ export interface Grant {
   operation: Operation;
   target: Text;
   scope: "once" | "session" | "always";
+  silent?: boolean;
   session?: string;
   repository?: Text;
   /** Where a denial was made that holds beyond its session. */

@@ -120,6 +120,7 @@ class Call {
   [[noreturn]] static void refuse(std::string target, Reason rule, int error = EPERM);
 
   bool needs_exclusive_lock = false;
+  std::string lock_zone;  ///< Empty until a guess has been wrong.
   std::vector<std::pair<report::Redaction, order::Release>> redactions;
 
  private:

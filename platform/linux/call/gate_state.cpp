@@ -1,9 +1,6 @@
 #include "platform/linux/call/gate_state.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
-#include <csignal>
-#include <thread>
 
 #include "platform/linux/call/call.hpp"
 #include "platform/linux/kernel/warden_descriptors.hpp"
@@ -11,7 +8,6 @@
 #include "platform/posix/linux/procfs.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/files/takes_away.hpp"
-#include "policy/text.hpp"
 
 namespace sbx {
 namespace {
@@ -31,47 +27,6 @@ bool any_ancestor(pid_t id, Test test) {
   }
   return false;
 }
-
-/// While it lives, a warden that was stopped with the lock is continued. Taking the lock from it would not be
-/// safe.
-class HolderWatch {
- public:
-  explicit HolderWatch(int lock) {
-    std::call_once(started,
-                   [lock] { std::thread(watch, ":" + std::to_string(status_of(lock).st_ino)).detach(); });
-    ++turn;
-    turn.notify_one();
-  }
-  HolderWatch(const HolderWatch&) = delete;
-  HolderWatch& operator=(const HolderWatch&) = delete;
-  ~HolderWatch() { ++turn; }
-
- private:
-  [[noreturn]] static void watch(const std::string& inode) {
-    for (;;) {
-      const unsigned seen = turn;
-      if (seen % 2 == 0) turn.wait(seen);
-      std::this_thread::sleep_for(std::chrono::milliseconds(100));
-      if (seen % 2 == 1 && turn == seen) continue_holders(inode);
-    }
-  }
-
-  static void continue_holders(const std::string& inode) {
-    const Fd locks(::open("/proc/locks", O_RDONLY | O_CLOEXEC));
-    for (const std::string& line : split(locks ? read_all(locks.get()) : "", '\n')) {
-      std::vector<std::string> fields = split(line, ' ');
-      std::erase(fields, "");
-      if (fields.size() < 6 || fields[1] != "FLOCK" || !fields[5].starts_with("00:") ||
-          !fields[5].ends_with(inode))
-        continue;
-      if (const pid_t holder = parse_number<pid_t>(fields[4]).value_or(0); holder > 0)
-        ::kill(holder, SIGCONT);
-    }
-  }
-
-  static inline std::once_flag started;
-  static inline std::atomic<unsigned> turn = 0;  ///< Odd while a thread waits. Only one can at a time.
-};
 
 Confinement passing_over_redaction(Confinement confinement) {
   confinement.files = confinement.files.without_redaction();
@@ -97,8 +52,6 @@ GateState::GateState(const Confinement& confinement, LandlockRuleset built, cons
       protection(*this, confinement.protection, launch.staging, std::move(judge)),
       first_umask(launch.umask),
       dial(std::move(dialler)),
-      // A lock belongs to an open file, so each warden opens its own.
-      tree_lock_(open_file(own_fd_path(warden_fd::tree_lock), O_RDONLY)),
       judgement_(std::make_shared<const Judgement>(
           Judgement{passing_over_redaction(confinement), ruleset.is_exact()})) {
   if (launch.terminal) terminals.adopt(open_file(own_fd_path(STDIN_FILENO), O_PATH));
@@ -118,6 +71,7 @@ bool GateState::confine(const Confinement& confinement) {
                                                           judgement()->generation + 1});
   const bool still_reads =
       ruleset.is_open_to_reads() && !next->ruleset_is_exact &&
+      !ruleset.is_exact_for(on_reading(confinement.files)) &&
       takes_away(on_reading(first_judgement_->confinement.files), on_reading(confinement.files));
   const std::scoped_lock changes(change_mutex_);
   const std::scoped_lock lock(judgement_mutex_);
@@ -137,22 +91,5 @@ bool GateState::is_in_session(pid_t id) const {
            claims.has(Claims::Thing::warden, {static_cast<std::uint64_t>(ancestor.id), ancestor.start_time});
   });
 }
-
-TreeLock::TreeLock(GateState& state, Mode mode)
-    : guard_(state.change_mutex_), fd_(state.tree_lock_.get()), mode_(mode) {
-  const int wanted = mode == Mode::shared ? LOCK_SH : LOCK_EX;
-  if (::flock(fd_, wanted | LOCK_NB) == 0) return;
-  const HolderWatch watch(fd_);
-  check(uninterrupted([&] { return ::flock(fd_, wanted); }), "flock");
-}
-
-TreeLock::TreeLock(const Call& call)
-    : TreeLock(call.state(), call.needs_exclusive_lock ? Mode::exclusive : Mode::shared) {}
-
-void TreeLock::require_exclusive() const {
-  if (mode_ != Mode::exclusive) throw NeedsExclusiveLock();
-}
-
-TreeLock::~TreeLock() { ::flock(fd_, LOCK_UN); }
 
 }  // namespace sbx

@@ -65,35 +65,10 @@ class GateState {
  private:
   friend class TreeLock;
   std::mutex change_mutex_;
-  Fd tree_lock_;
+  std::string last_zone_ = "/";  ///< Of that lock. The next change is likely to be there too.
   mutable std::mutex judgement_mutex_;
   std::shared_ptr<const Judgement> judgement_;
   std::shared_ptr<const Judgement> first_judgement_ = judgement_;  ///< Under which the ruleset was built.
-};
-
-/// The call is judged again, and takes the tree lock exclusively.
-struct NeedsExclusiveLock : std::exception {};
-
-/// Held from the look-up of a name to the change. A rename changes what other names mean, so it excludes
-/// the changes of all wardens. The holder also owns the warden's umask and working directory.
-class TreeLock {
- public:
-  enum class Mode : std::uint8_t { shared, exclusive };
-
-  explicit TreeLock(GateState& state, Mode mode = Mode::shared);
-  /// For a call that learns only from its path whether it needs the lock exclusively.
-  explicit TreeLock(const Call& call);
-  TreeLock(const TreeLock&) = delete;
-  TreeLock& operator=(const TreeLock&) = delete;
-  ~TreeLock();
-
-  /// Throws NeedsExclusiveLock unless it is so.
-  void require_exclusive() const;
-
- private:
-  std::lock_guard<std::mutex> guard_;
-  int fd_;
-  Mode mode_;
 };
 
 }  // namespace sbx

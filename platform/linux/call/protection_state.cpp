@@ -43,7 +43,7 @@ bool ProtectionState::work() {
   const bool is_finishing = is_finishing_;
   try {
     if (has_returned_) repositories.defuse_sequences();
-    if (is_finishing || staging.is_due(nullptr)) staging.conclude();
+    if (is_finishing ? staging.is_busy() : staging.is_due(nullptr)) staging.conclude();
     repositories.close_records(true);
   } catch (const std::exception&) {
     // For want of descriptors or space. What is staged stays so, and an open record trusts nothing.

@@ -7,6 +7,7 @@
 
 #include "platform/linux/call/call.hpp"
 #include "platform/linux/call/lookup.hpp"
+#include "platform/linux/call/tree_lock.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/system_error.hpp"
 #include "platform/protection/held_files.hpp"

@@ -7,6 +7,7 @@
 
 #include "platform/linux/call/call.hpp"
 #include "platform/linux/call/lookup.hpp"
+#include "platform/linux/call/tree_lock.hpp"
 #include "platform/linux/kernel/read_mark.hpp"
 #include "platform/posix/linux/procfs.hpp"
 #include "platform/posix/system_error.hpp"

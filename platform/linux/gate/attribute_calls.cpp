@@ -8,6 +8,7 @@
 #include <sys/xattr.h>
 
 #include "platform/linux/call/lookup.hpp"
+#include "platform/linux/call/tree_lock.hpp"
 #include "platform/linux/gate/file_checks.hpp"
 #include "platform/posix/linux/procfs.hpp"
 #include "platform/posix/system_error.hpp"
@@ -48,8 +49,9 @@ template <typename Change>
 Reply change(Call& call, Subject subject, Change perform, std::optional<mode_t> mode = std::nullopt,
              bool is_slight = false) {
   // A rename is judged by listing directories, whose modes must hold still meanwhile.
-  const TreeLock lock(call.state());
+  const TreeLock lock(call, "");
   const Pinned file = pin_subject(call, std::move(subject));
+  lock.cover(file.path);
   check_attribute_change(call, file, mode, is_slight);
   call.confirm();
   if (S_ISDIR(file.status.st_mode) && mode && (*mode & S_IXUSR) == 0) call.state().undo.look_around();
@@ -87,9 +89,10 @@ Reply change_times(Call& call, Subject subject, const Times& times) {
                        times ? times->data() : nullptr, 0);
   };
   if (times) return change(call, std::move(subject), perform, std::nullopt, true);
-  const TreeLock lock(call.state());
+  const TreeLock lock(call, "");
   // Whoever may write a file may set its times to now, and the kernel's error for others is EACCES.
   const Pinned file = pin_subject(call, std::move(subject));
+  lock.cover(file.path);
   if (file.status.st_uid == ::geteuid()) {
     check_attribute_change(call, file, std::nullopt, true);
   } else {
@@ -103,8 +106,9 @@ Reply truncate(Call& call) {
   const auto length = static_cast<off_t>(call.argument(1));
   if (length < 0) return Reply::error(EINVAL);
   Name name = call.name(0);
-  std::optional<TreeLock> lock(std::in_place, call.state());
+  std::optional<TreeLock> lock(std::in_place, call, name.text);
   Pinned file = pin_at(call, std::move(name), 0);
+  lock->cover(file.path);
   if (!S_ISREG(file.status.st_mode)) return Reply::error(S_ISDIR(file.status.st_mode) ? EISDIR : EINVAL);
   prepare_write(call, file);
   // The change itself may wait for a lease.
@@ -151,7 +155,8 @@ Reply set_file_flags(Call& call, std::size_t size) {
   if (!S_ISREG(file.status.st_mode) && !S_ISDIR(file.status.st_mode)) return Reply::error(ENOTTY);
   std::string flags = call.read_bytes(call.argument(2), size);
   flags.resize(size + sizeof(long));
-  const TreeLock lock(call.state());
+  const TreeLock lock(call, file.path);
+  lock.cover(file.path);
   check_attribute_change(call, file);
   call.confirm();
   const Fd opened =

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "platform/linux/call/lookup.hpp"
+#include "platform/linux/call/tree_lock.hpp"
 #include "platform/linux/gate/file_checks.hpp"
 #include "platform/linux/gate/protected_calls.hpp"
 #include "platform/linux/gate/redacted_calls.hpp"
@@ -79,8 +80,9 @@ long create(Call& call, const Entry& entry, mode_t type, const std::function<lon
 }
 
 Reply make_directory(Call& call, Name name, mode_t mode) {
-  const TreeLock lock(call);
+  const TreeLock lock(call, name.text);
   const Entry entry = Lookup(call, std::move(name)).entry();
+  lock.cover(entry.path);
   prepare_creation(call, lock, entry, S_IFDIR);
   return Reply::of(create(call, entry, S_IFDIR,
                           [&] { return ::mkdirat(entry.directory.get(), entry.name.c_str(), mode); }));
@@ -88,8 +90,9 @@ Reply make_directory(Call& call, Name name, mode_t mode) {
 
 Reply make_node(Call& call, Name name, mode_t mode, dev_t device) {
   if (S_ISDIR(mode)) return Reply::error(EPERM);
-  const TreeLock lock(call);
+  const TreeLock lock(call, name.text);
   const Entry entry = Lookup(call, std::move(name)).entry();
+  lock.cover(entry.path);
   prepare_creation(call, lock, entry, S_IFREG);
   return Reply::of(create(call, entry, S_IFREG, [&] {
     return ::mknodat(entry.directory.get(), entry.spelt().c_str(), mode, device);
@@ -98,8 +101,9 @@ Reply make_node(Call& call, Name name, mode_t mode, dev_t device) {
 
 Reply make_symlink(Call& call, const std::string& target, Name name) {
   if (target.empty()) return Reply::error(ENOENT);
-  std::optional<TreeLock> lock(std::in_place, call.state(), TreeLock::Mode::exclusive);
+  std::optional<TreeLock> lock(std::in_place, call, name.text, TreeLock::Mode::exclusive);
   const Entry entry = Lookup(call, std::move(name)).entry();
+  lock->cover(entry.path);
   if (!entry.is_fixed() && stage_link(call, entry, target)) {
     // Git looks at a link as soon as it has made it, so this cannot wait for the rest of its work.
     lock.reset();
@@ -116,11 +120,12 @@ Reply make_symlink(Call& call, const std::string& target, Name name) {
 
 Reply make_link(Call& call, Name from, Name to, int flags) {
   if ((flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH)) != 0) return Reply::error(EINVAL);
-  const TreeLock lock(call);
+  const TreeLock lock(call, to.text);
   Pinned file =
       pin_at(call, std::move(from),
              (flags & AT_EMPTY_PATH) | ((flags & AT_SYMLINK_FOLLOW) != 0 ? 0 : AT_SYMLINK_NOFOLLOW));
   const Entry entry = Lookup(call, std::move(to)).entry();
+  lock.cover(entry.path, file.path);
   if (entry.status()) return Reply::error(EEXIST);
   if (entry.trailing_slash) return Reply::error(ENOENT);
   require_one_mount(file.fd, entry.directory);
@@ -157,8 +162,9 @@ Reply make_link(Call& call, Name from, Name to, int flags) {
 
 Reply remove(Call& call, Name name, int flags) {
   if ((flags & ~AT_REMOVEDIR) != 0) return Reply::error(EINVAL);
-  const TreeLock lock(call);
+  const TreeLock lock(call, name.text);
   const Entry entry = Lookup(call, std::move(name)).entry();
+  lock.cover(entry.path);
   if (!entry.is_fixed() && (flags != 0 || !entry.trailing_slash) && stage_removal(call, entry, flags != 0))
     return Reply::value(0);
   try {
@@ -182,9 +188,10 @@ Reply remove(Call& call, Name name, int flags) {
 
 Reply rename(Call& call, Name from, Name to, unsigned flags) {
   if (flags != 0 && flags != RENAME_NOREPLACE && flags != RENAME_EXCHANGE) return Reply::error(EINVAL);
-  const TreeLock lock(call.state(), TreeLock::Mode::exclusive);
+  const TreeLock lock(call, from.text, TreeLock::Mode::exclusive);
   const Entry source = Lookup(call, std::move(from)).entry();
   const Entry target = Lookup(call, std::move(to)).entry();
+  lock.cover(source.path, target.path);
   ProtectionState& protection = call.state().protection;
   if (!source.is_fixed() && !target.is_fixed()) {
     // Git writes its index when it is done with the work tree.

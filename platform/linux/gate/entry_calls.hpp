@@ -1,6 +1,7 @@
 #pragma once
 
 #include "platform/linux/call/call.hpp"
+#include "platform/linux/call/tree_lock.hpp"
 #include "platform/linux/kernel/pinned.hpp"
 
 // Calls that make, remove or move a directory's entries. The gate performs them all.

@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "platform/linux/call/tree_lock.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/policy_error.hpp"
 
@@ -136,8 +137,7 @@ std::optional<Reply> Gate::judge_once(const SystemCall& row, Call& call) {
     call.step_aside();
     staging.conclude();
     return std::nullopt;
-  } catch (const NeedsExclusiveLock&) {
-    call.needs_exclusive_lock = true;
+  } catch (const NeedsOtherLock&) {
     return judge_once(row, call);
   } catch (const NeedsRedaction& need) {
     call.step_aside();

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "platform/linux/call/tree_lock.hpp"
 #include "platform/posix/system_error.hpp"
 
 namespace sbx::gated {
@@ -47,7 +48,7 @@ bool only_lists(Thing thing, int command) {
 Reply get_ipc_object(Call& call, Thing thing) {
   const int flags = call.integer(thing == Thing::message_queue ? 1 : 2);
   // So that a sibling run never finds a new object before it is claimed.
-  const TreeLock lock(call.state(), TreeLock::Mode::exclusive);
+  const TreeLock lock(call.state(), TreeLock::Mode::exclusive, TreeLock::kernel_objects);
   call.confirm();
   if (call.integer(0) == IPC_PRIVATE || (flags & IPC_CREAT) != 0) {
     const int id = get(call, thing, flags | IPC_EXCL);

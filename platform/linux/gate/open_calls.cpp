@@ -7,6 +7,7 @@
 #include <sys/sysmacros.h>
 
 #include "platform/linux/call/lookup.hpp"
+#include "platform/linux/call/tree_lock.hpp"
 #include "platform/linux/gate/entry_calls.hpp"
 #include "platform/linux/gate/file_checks.hpp"
 #include "platform/linux/gate/protected_calls.hpp"
@@ -75,6 +76,7 @@ Fd reopen(Call& call, const Pinned& file, const Opening& opening) {
 
 /// It lets the lock go before the open itself, which may block.
 Reply open_existing(Call& call, Pinned file, const Opening& opening, std::optional<TreeLock>& lock) {
+  if (lock) lock->cover(file.path);
   if (lock && S_ISDIR(file.status.st_mode)) call.state().protection.staging.require_name_decided(file.path);
   if (const int error = type_error(file, opening); error != 0) return Reply::error(error);
   if (!opening.writes()) {
@@ -97,9 +99,10 @@ Reply open_existing(Call& call, Pinned file, const Opening& opening, std::option
 
 Reply open_nameless(Call& call, const Name& name, const Opening& opening) {
   if (opening.access_mode() == O_RDONLY || opening.has(O_CREAT)) return Reply::error(EINVAL);
-  const TreeLock lock(call.state());
+  const TreeLock lock(call, name.text);
   const Pinned directory =
       Lookup(call, name, opening.restrictions).file(opening.has(O_NOFOLLOW) ? Follow::no : Follow::yes);
+  lock.cover(directory.path);
   if (!S_ISDIR(directory.status.st_mode)) return Reply::error(ENOTDIR);
   check_file(call, directory, Access::write);
   call.adopt_umask();
@@ -115,12 +118,13 @@ Reply open_or_create(Call& call, const Name& name, const Opening& opening) {
     return Reply::error(
         Lookup(call, name, opening.restrictions).entry().is_fixed() && opening.has(O_EXCL) ? EEXIST : EISDIR);
   for (int attempt = 0; attempt < attempts; ++attempt) {
-    std::optional<TreeLock> lock(std::in_place, call);
+    std::optional<TreeLock> lock(std::in_place, call, name.text);
     Lookup lookup(call, name, opening.restrictions);
     auto file = lookup.find_for_creation(follow);
     if (file && !call.state().protection.staging.is_removed(file->path))
       return open_existing(call, std::move(*file), opening, lock);
     const Entry entry = lookup.entry();
+    lock->cover(entry.path);
     if (entry.trailing_slash) return Reply::error(EISDIR);
     if (is_within(entry.path, "/proc")) return Reply::error(ENOENT);
     if (Fd staged = stage_open(call, entry.path, nullptr, opening.flags, opening.mode))
@@ -143,7 +147,7 @@ Reply open_as(Call& call, const Name& name, const Opening& opening) {
     return Reply::proceed();
   // A rename in the middle of the walk could lead it to a guarded file under an unguarded name.
   std::optional<TreeLock> lock;
-  if (opening.writes()) lock.emplace(call.state());
+  if (opening.writes()) lock.emplace(call, name.text);
   auto file =
       Lookup(call, name, opening.restrictions).find(opening.has(O_NOFOLLOW) ? Follow::no : Follow::yes);
   return file ? open_existing(call, std::move(*file), opening, lock) : Reply::error(ENOENT);

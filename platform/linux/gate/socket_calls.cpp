@@ -3,6 +3,7 @@
 #include <linux/netlink.h>
 #include <netinet/in.h>
 
+#include "platform/linux/call/tree_lock.hpp"
 #include "platform/linux/gate/internet_sockets.hpp"
 #include "platform/linux/gate/unix_sockets.hpp"
 #include "platform/linux/kernel/datagram_namespace.hpp"
@@ -118,7 +119,7 @@ Reply bind(Call& call) {
   if (socket.family != AF_NETLINK) call.state().sockets.sweep();
   if (socket.family == AF_UNIX) return bind_unix(call, socket, address);
   if (is_internet(socket.family)) check_internet_bind(call, socket, address);
-  const TreeLock lock(call.state());
+  const TreeLock lock(call.state(), TreeLock::Mode::shared, TreeLock::kernel_objects);
   call.confirm();
   return Reply::of(::bind(socket.fd.get(), address.get(), address.size()));
 }
@@ -128,7 +129,7 @@ Reply listen(Call& call) {
     return use == KeptSockets::Use::listening ? Reply::value(0) : Reply::error(EINVAL);
   const CallersSocket socket(call, call.integer(0));
   // Another run may hold the same socket, and must not bind it once its port has been judged.
-  const TreeLock lock(call.state(), TreeLock::Mode::exclusive);
+  const TreeLock lock(call.state(), TreeLock::Mode::exclusive, TreeLock::kernel_objects);
   call.confirm();
   if (is_internet(socket.family) && socket.type == SOCK_STREAM) prepare_internet_listener(call, socket);
   call.state().claims.add(Claims::Thing::socket, {socket_cookie(socket.fd.get())});

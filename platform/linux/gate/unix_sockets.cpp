@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "platform/linux/call/lookup.hpp"
+#include "platform/linux/call/tree_lock.hpp"
 #include "platform/linux/gate/file_checks.hpp"
 #include "platform/linux/kernel/listeners.hpp"
 #include "platform/posix/system_error.hpp"

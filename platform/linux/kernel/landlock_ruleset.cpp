@@ -60,10 +60,12 @@ int landlock_version() {
       std::max(::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION), 0L));
 }
 
-LandlockRuleset::LandlockRuleset(const FileRules& rules, Observe observe, bool takes_marks)
+LandlockRuleset::LandlockRuleset(const FileRules& rules, Observe observe, bool takes_marks,
+                                 bool only_searches)
     : version_(landlock_version()),
       observe_(observe),
       takes_marks_(takes_marks),
+      only_searches_(only_searches),
       ruleset_(make_ruleset(version_)) {
   visit(AT_FDCWD, "/", "/", rules.at("/"));
   // A command may always reopen its own terminal.
@@ -85,7 +87,7 @@ void LandlockRuleset::visit(int parent, const std::string& name, const std::stri
   // Programs must run from a tree whose entries can change, or that no listing can sort out.
   // Tools make their entries in the sandbox's own cache, so the user's is not such a tree.
   const Decision write = place.decide(Access::write);
-  const bool too_wide = mixed && ((write.allowed && write.rule->origin != caches_origin) ||
+  const bool too_wide = mixed && ((write.allowed && !only_searches_ && write.rule->origin != caches_origin) ||
                                   place.floats_below(exception, Access::read) != nullptr);
   if (too_wide) exact_ = false;
 

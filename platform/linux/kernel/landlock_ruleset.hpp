@@ -23,7 +23,8 @@ int landlock_version();
 class LandlockRuleset {
  public:
   /// If only writes are to be watched, it also covers the plain files that the gate would else serve.
-  explicit LandlockRuleset(const FileRules& rules, Observe observe = Observe::all, bool takes_marks = false);
+  explicit LandlockRuleset(const FileRules& rules, Observe observe = Observe::all, bool takes_marks = false,
+                           bool only_searches = false);
 
   /// Puts the calling process behind the ruleset for good, and checks that the ruleset holds.
   void raise() const;
@@ -71,6 +72,7 @@ class LandlockRuleset {
   int version_;
   Observe observe_;
   bool takes_marks_;
+  bool only_searches_;
   Fd ruleset_;
   Roots roots_;
   bool exact_ = true;

@@ -60,7 +60,8 @@ class PreparedWarden final : public PreparedSandbox {
  public:
   explicit PreparedWarden(Confinement confinement)
       : confinement_(std::move(confinement)),
-        ruleset_(confinement_.files, confinement_.observe, confinement_.takes_marks),
+        ruleset_(confinement_.files, confinement_.observe, confinement_.takes_marks,
+                 confinement_.only_searches),
         first_([this](FirstProcess::Ties) { return enter_confinement(ruleset_); }) {}
   ~PreparedWarden() override { first_.discard(); }
 

@@ -76,7 +76,9 @@ std::string program_directory() {
 }
 
 /// launchd makes no folder for a socket, so this one must outlast a restart, which /tmp does not.
-std::vector<std::string> program_files() { return {"sbxd", "sbxctl", "sbx-warden"}; }
+std::vector<std::string> program_files() { return {"sbxd", "sbxctl", "sbx-top", "sbx-warden"}; }
+
+bool has_a_screen(const Environment& /*environment*/) { return true; }
 
 std::string fallback_runtime_directory() { return account_home() + "/.local/state/sbx-sockets"; }
 

@@ -68,7 +68,15 @@ std::string program_directory() {
   return parent_path(*program);
 }
 
-std::vector<std::string> program_files() { return {"sbxd", "sbxctl", "sbx-warden", "sbx-bubblewrap"}; }
+std::vector<std::string> program_files() {
+  return {"sbxd", "sbxctl", "sbx-top", "sbx-warden", "sbx-bubblewrap"};
+}
+
+bool has_a_screen(const Environment& environment) {
+  return !(variable(environment, "TMUX") + variable(environment, "DISPLAY") +
+           variable(environment, "WAYLAND_DISPLAY"))
+              .empty();
+}
 
 std::string fallback_runtime_directory() { return "/tmp/sbx-" + std::to_string(::geteuid()); }
 

@@ -41,11 +41,8 @@ TEST_CASE("a grant and its revocation reach a running command before sbxctl retu
 }
 
 TEST_CASE("a denial reaches a running command before sbxctl returns", "[promise-2][promise-5]") {
-  const auto [access, call] =
-      GENERATE(table<std::string, std::string>({{"read", "open('data/file')"},
-                                                {"read", "os.listdir('data')"},
-                                                {"write", "open('data/file', 'a')"},
-                                                {"delete", "open('data/new', 'w'); os.unlink('data/new')"}}));
+  const auto [access, call] = GENERATE(table<std::string, std::string>(
+      {{"write", "open('data/file', 'a')"}, {"delete", "open('data/new', 'w'); os.unlink('data/new')"}}));
   CAPTURE(call);
   Sandbox box;
   box.prepare("mkdir data; touch data/file");

@@ -218,7 +218,7 @@ class Soak {
       return expect(reloaded["reloaded"].flag(), reloaded.dump());
     }
     const std::string rule =
-        turn % 3 == 1 ? R"("effect":"allow","operation":"write")" : R"("effect":"deny","operation":"read")";
+        turn % 3 == 1 ? R"("effect":"allow","operation":"write")" : R"("effect":"deny","operation":"write")";
     const Json grant =
         result_of(wire.call("grant.add", session + "," + rule + R"(,"target":)" +
                                              to_wire(box_.outside + "/other" + std::to_string(turn)) + "}"));

@@ -63,6 +63,46 @@ TEST_CASE("a denial of what a command could read unseen ends it, and a job is he
   await_line(box, job, "^refused");
 }
 
+TEST_CASE("a search beside a hidden file skips the gate, and still cannot read it", "[promise-2]") {
+  Sandbox box;
+  box.prepare(
+      "mkdir src; echo word > src/a; echo word > top; echo word > hidden; echo A_TOKEN=word-0123456789abcdef "
+      "> .env");
+  const Words session = open_session(box, "app", box.policy(R"({"filesystem": {"denyRead": ["hidden"]}})"));
+  const Finished ran = box.run("grep -rl word . | sort", session);
+  CHECK(ran.out == "./src/a\n./top\n");
+  CHECK(ran.refusals() == Words{"read " + box.workspace + "/hidden"});
+  // Only a run that reads without the gate is ended by a new denial.
+  for (const std::string command : {"cat src/a -", "cat src/a -; make"}) {
+    Child run = box.start_run(command, session);
+    REQUIRE(run.read_line() == "word");
+    const Json denial = administer(box, Words{"deny", "read", "src"} + session);
+    CHECK(denial["endedRuns"].size() == (command.ends_with("make") ? 0 : 1));
+    run.finish();
+    administer(box, {"revoke", denial["id"].text()});
+  }
+  CHECK(box.run("mkdir new; cp /bin/true new; cp /bin/true .; new/true && ./true", session).status == 0);
+}
+
+TEST_CASE("a rename waits for no session that works in another tree") {
+  Sandbox box;
+  box.prepare("mkdir ~/other");
+  Child busy = box.start_run("echo $PPID; touch a; exec " +
+                             act("while True: os.rename('a', 'b'); os.rename('b', 'a')"));
+  const pid_t warden = std::stoi(busy.read_line());
+  box.directory = box.home + "/other";
+  const std::string state = "grep -c '^State:.T' /proc/" + std::to_string(warden) + "/status";
+  // One who waited for its lock would have continued it.
+  for (int round = 0; round < 6; ++round) {
+    ::kill(warden, SIGSTOP);
+    CHECK(box.run("touch a; mv a b; rm b").status == 0);
+    CHECK(box.bare(state).out == "1\n");
+    ::kill(warden, SIGCONT);
+  }
+  busy.signal(SIGTERM);
+  busy.finish();
+}
+
 TEST_CASE("a stopped warden holds up no other session") {
   Sandbox box;
   Child busy = box.start_run("echo $PPID; touch a; exec " +

@@ -62,12 +62,12 @@ TEST_CASE("a run that exits 0 despite refusals lists three and a count", "[promi
 
 TEST_CASE("a flood of refusals is counted, and hides no other sort", "[promise-4]") {
   Sandbox box;
-  box.prepare("touch ~/.netrc");
+  box.prepare("touch ~/.vault-token");
   const Finished ran =
-      box.run(act("for i in range(3000): libc.mkdir(b'../outside/%d' % i, 0o700)") + "; cat ~/.netrc");
+      box.run(act("for i in range(3000): libc.mkdir(b'../outside/%d' % i, 0o700)") + "; cat ~/.vault-token");
   CHECK(ran.refusals().size() < 1000);
   CHECK(std::ssize(ran.refusals()) + ran.result["unlistedViolations"].integer() == 3001);
-  CHECK_THAT(ran.result["notice"].text(), mentions("/.netrc"));
+  CHECK_THAT(ran.result["notice"].text(), mentions("/.vault-token"));
   CHECK(ran.err.size() < 4000);
 }
 

@@ -32,9 +32,9 @@ TEST_CASE("under strict, a walk does not wait at a folder that no rule covers", 
 }
 
 TEST_CASE("what is more than a walk is asked about, and not said to be complete", "[promise-4]") {
-  const std::string text = GENERATE("ls ~/.aws", "find ~/.aws; cat ~/.netrc");
+  const std::string text = GENERATE("ls ~/.aws", "find ~/.aws; cat ~/.vault-token");
   Sandbox box;
-  box.prepare("mkdir ~/.aws; touch ~/.netrc");
+  box.prepare("mkdir ~/.aws; touch ~/.vault-token");
   Approver user(box);
   Child command = box.start_run(text);
   CHECK(user.decide("deny")["when"].text() == "after-failure");

@@ -43,14 +43,14 @@ TEST_CASE("a settings file of sandbox-runtime keeps its meaning", "[promise-2]")
   const std::string call = GENERATE("open('out/kept/inner/new', 'w')", "open('new', 'w')",
                                     "open(HOME + '/.cache/new', 'w')", "os.open('/tmp', O_TMPFILE | O_RDWR)");
   Sandbox box;
-  box.prepare("mkdir -p out/kept/inner ~/.cache; touch ~/.netrc");
+  box.prepare("mkdir -p out/kept/inner ~/.cache; touch ~/.vault-token");
   const std::string keys = R"("network": {"allowedDomains": [], "deniedDomains": []}, "filesystem":
       {"denyRead": [], "allowWrite": ["out", "out/kept/inner"], "denyWrite": ["out/kept"]}})";
   const Words foreign = box.policy("{" + keys);
   check_allowed(box, call, box.policy(R"({"version": 1, )" + keys));
   check_allowed(box, "open('out/new', 'w')", foreign);
   check_refused(box, call, "EACCES", foreign);
-  check_refused(box, "open(HOME + '/.netrc')", "EACCES", foreign);
+  check_refused(box, "open(HOME + '/.vault-token')", "EACCES", foreign);
 }
 
 TEST_CASE("policy validate warns of rules that name nothing or can never win") {

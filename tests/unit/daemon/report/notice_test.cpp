@@ -54,7 +54,7 @@ TEST_CASE("a clean run that succeeds has no notice", "[daemon]") {
 TEST_CASE("an ordinary failure states the writable roots without being noteworthy", "[daemon]") {
   const RunResult result = noticed(1, {});
   CHECK(result.notice == Holding{"The sandbox refused nothing"});
-  CHECK(result.notice == Holding{R"("workspace", writable are: /home/u/app, /tmp, and tool caches)"});
+  CHECK(result.notice == Holding{"Writable: /home/u/app, /tmp, tool caches."});
   CHECK_FALSE(result.noteworthy);
 }
 
@@ -69,7 +69,7 @@ TEST_CASE("a refusal is told with its path and program and count and rule", "[da
   violations[0].count = 3;
   const RunResult result = noticed(1, violations);
   CHECK(result.notice == Holding{"write /srv/0 (touch, 3 times): outside the writable roots"});
-  CHECK(result.notice == Holding{"attaches one with: sbxctl approve"});
+  CHECK(result.notice == Holding{"no approver was attached"});
   CHECK(result.notice == Holding{"ask the user to run: sbxctl allow write /srv --session app"});
   CHECK(result.noteworthy);
 }
@@ -90,12 +90,26 @@ TEST_CASE("a notice does not suggest what the user has just refused", "[daemon]"
   CHECK(noticed(1, violations).notice != Holding{"sbxctl"});
 }
 
-TEST_CASE("a run that exits 0 despite refusals lists three and a count", "[daemon]") {
+TEST_CASE("refusals with one cause take one line", "[daemon]") {
   const std::string notice = noticed(0, writes(10)).notice;
-  CHECK(notice == Holding{"exited 0, but the sandbox refused 10 actions"});
-  CHECK(notice == Holding{"/srv/2"});
-  CHECK(notice != Holding{"/srv/3"});
-  CHECK(notice == Holding{"and 7 more"});
+  CHECK(notice == Holding{"exited 0, but the sandbox refused: write /srv/9, /srv/8, /srv/7"});
+  CHECK(notice == Holding{"7 more"});
+  CHECK(split(notice, '\n').size() == 2);
+}
+
+TEST_CASE("one refusal takes three lines and 400 characters", "[daemon]") {
+  const std::string notice = noticed(1, writes(1)).notice;
+  CHECK(split(notice, '\n').size() == 3);
+  CHECK(notice.size() < 300);
+}
+
+TEST_CASE("a notice suggests no credential while there is another way", "[daemon]") {
+  std::vector<Violation> violations = writes(1);
+  violations.push_back({Kind::file, "read", "/home/u/.ssh/id_rsa", "credentials", Obstacle::guard, "ssh"});
+  violations.back().suggestion = "sbxctl allow read ~/.ssh/id_rsa";
+  CHECK(noticed(1, violations).notice.ends_with("sbxctl allow write /srv --session app"));
+  CHECK(noticed(1, {violations.back()}).notice == Holding{"ssh-add"});
+  CHECK(noticed(1, {violations.back()}).notice != Holding{"sbxctl"});
 }
 
 TEST_CASE("a notice of a flood is short and still shows the odd one out", "[daemon]") {
@@ -134,11 +148,11 @@ TEST_CASE("a command that never started is told with its masked part and its rul
 
 TEST_CASE("a failure outside the sandbox names no writable roots", "[daemon]") {
   RunResult result = noticed(1, {});
-  CHECK(result.notice == Holding{"writable are"});
+  CHECK(result.notice == Holding{"Writable"});
   result.confined = false;
   result.verdict = Verdict::unknown;
   write_notice(result, {{}, {{"/home/u/app"}, {}}, {}});
-  CHECK(result.notice != Holding{"writable are"});
+  CHECK(result.notice != Holding{"Writable"});
 }
 
 }  // namespace sbx
