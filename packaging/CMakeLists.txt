@@ -45,7 +45,7 @@ target_link_libraries(sbx-example PRIVATE sbx_client)
 target_compile_definitions(sbx-example PRIVATE SBX_PROGRAMS_DIR="bin")
 
 # The manual, laid out as in the source so that its links hold.
-install(FILES ../README.md ../LICENSE copyright DESTINATION share/doc/sbx)
+install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../SECURITY.md ../LICENSE copyright DESTINATION share/doc/sbx)
 install(DIRECTORY ../docs DESTINATION share/doc/sbx PATTERN examples EXCLUDE PATTERN make-picture EXCLUDE)
 file(GLOB examples CONFIGURE_DEPENDS ../docs/examples/*)
 install(PROGRAMS ${examples} DESTINATION share/doc/sbx/docs/examples)

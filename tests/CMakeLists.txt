@@ -36,7 +36,7 @@ add_library(sbx_test_main STATIC main.cpp)
 target_link_libraries(sbx_test_main PUBLIC Catch2::Catch2)
 
 set(test_properties TIMEOUT 400 SKIP_RETURN_CODE 77)
-# docs/testing.md says why the builds with sanitizers leave these out.
+# docs/dev/testing.md says why the builds with sanitizers leave these out.
 set(unsanitized [real-programs] [toolchains] [soak] [stated-limits] [clock])
 if(SBX_SANITIZE STREQUAL thread)
   list(APPEND unsanitized [no-tsan])
@@ -83,7 +83,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs ${CMAKE_CURRENT_BINARY_DIR}/docs SYM
 
 # The system tests copy this folder of the build, with sbx's own programs, to where they run.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md
-     ${PROJECT_SOURCE_DIR}/docs/dev/*.md)
+     ${PROJECT_SOURCE_DIR}/docs/dev/*.md ${PROJECT_SOURCE_DIR}/CONTRIBUTING.md)
 file(GLOB scripts CONFIGURE_DEPENDS programs/*)
 list(FILTER scripts EXCLUDE REGEX "\\.cpp$")
 foreach(file IN LISTS pages scripts)
@@ -148,7 +148,7 @@ add_custom_target(agent-scripts
                   COMMAND cp -r --parents tests/agents/scripts client/typescript client/pi docs/examples
                           ${CMAKE_CURRENT_BINARY_DIR}/programs/tree
                   COMMAND cp -r --parents protocol/openrpc.json tests/fixtures/wire packaging/make-npm-package
-                          docs/typescript.md LICENSE ${CMAKE_CURRENT_BINARY_DIR}/programs/tree
+                          docs/dev/typescript.md LICENSE ${CMAKE_CURRENT_BINARY_DIR}/programs/tree
                   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_dependencies(sbx-agents-tests agent-scripts ${sbx_programs})
 

@@ -36,7 +36,8 @@ Options any_session() { return opening() + Options{as_json}; }
 Options access() {
   return {{"operation", "ACCESS", "read, write, delete, host, socket, command, service or credential", true},
           {"target", "TARGET",
-           "A path, a host with an optional :port, a shell string, a Mach service or [METHOD ]HOST[/PATH]",
+           "A path; a host, as in example.com:443 or @npm; a shell command; a Mach service; or for a "
+           "credential, [METHOD ]HOST[/PATH]",
            true}};
 }
 
@@ -131,9 +132,12 @@ Commands jobs() {
 Commands approving() {
   const Options granting =
       access() +
-      Options{{"--for", "DURATION", "End it after so long, as in 90s, 15m or 2h"},
-              {"--always", "", "Keep it for this workspace and its repository's other work trees"},
-              {"--everywhere", "", "Keep it for every project"}} +
+      Options{{"--always", "",
+               "Keep it until you revoke it, for every session in this project and its work trees. Without "
+               "this it lasts until the session closes, and an allow also ends when the daemon stops. A "
+               "session without a name loses its allows after an hour without a command"},
+              {"--everywhere", "", "Keep it until you revoke it, in every project"},
+              {"--for", "DURATION", "End it sooner, after 90s, 15m, 2h, 7d or the like"}} +
       any_session();
   return {
       {"top",
@@ -142,7 +146,7 @@ Commands approving() {
        {},
        "sbxctl top"},
       {"approve",
-       "Answer the questions of all sessions, one at a time",
+       "Answer the sandbox's questions on this terminal",
        approve,
        {only_session,
         {"--desktop", "", "Ask in the desktop's dialog"},
@@ -151,19 +155,24 @@ Commands approving() {
         {"--json", "", "Questions and answers as JSON lines"}},
        "sbxctl approve\n"
        "sbxctl approve --desktop"},
-      {"allow", "Grant an access", allow, granting,
+      {"allow", "Allow a path, host or command", allow, granting,
+       "sbxctl allow host @npm --always\n"
        "sbxctl allow write ~/.notes --session app --for 15m\n"
-       "sbxctl allow host example.com:443 --always"},
-      {"deny", "Take an access away", deny, granting,
+       "sbxctl allow credential 'READ github.com' --always"},
+      {"deny", "Forbid a path, host or command", deny, granting,
        "sbxctl deny read '**/.env' --always\n"
        "sbxctl deny command 'npm publish *' --session app"},
-      {"grants", "List the grants", list_grants, {only_session, as_json}, "sbxctl grants --session app"},
+      {"grants",
+       "List what you have allowed and forbidden",
+       list_grants,
+       {only_session, as_json},
+       "sbxctl grants --session app"},
       {"revoke",
-       "End a grant",
+       "Take back an allow or a deny",
        revoke,
        {{"id", "ID", "The grant, as in g12", true}, only_session, as_json},
        "sbxctl revoke g12"},
-      {"request", "Ask the user ahead for an access, or for another profile", request_access,
+      {"request", "Ask the user for a path, host or profile before it is needed", request_access,
        access() + Options{{"--reason", "TEXT", "Why it is needed", true}} + any_session(),
        "sbxctl request write ~/data --reason 'to keep the test data'\n"
        "sbxctl request profile workspace --reason 'the plan is agreed'"},
@@ -174,10 +183,11 @@ Commands looking_back() {
   const Options restoring{{"--dry-run", "", "Only say what would be done"},
                           {"--force", "", "Also what has changed since"},
                           as_json};
-  const Options span{{"operands", "RUN [PATH...]",
-                      "The run, unless --since names it, and then perhaps only some paths", false, true},
-                     {"--session", "NAME", "The session"},
-                     {"--since", "RUN", "That run and all later ones of its session"}};
+  const Options span{
+      {"operands", "RUN [PATH...]",
+       "A run's id or last, unless --since names it; then perhaps only some paths", false, true},
+      {"--session", "NAME", "The session"},
+      {"--since", "RUN", "That run and all later ones of its session"}};
   return {
       {"status",
        "Show sessions, commands, questions and recent refusals",
@@ -204,17 +214,17 @@ Commands looking_back() {
        "sbxctl log --type refusal --since 2h\n"
        "sbxctl log --session app --follow"},
       {"review",
-       "Show a run's held changes to protected files, and apply them",
+       "Apply the changes to protected files that sbx held back",
        review_held,
        {{"run", "RUN", "The run", true},
         {"--yes", "", "Apply them without asking"},
         {"--discard", "", "Drop them"},
         as_json},
        "sbxctl review r41"},
-      {"changes", "List what a run changed", show_changes,
+      {"changes", "List the files that a command changed", show_changes,
        span + Options{{"--diff", "", "Also show how files differ now"}, as_json},
        "sbxctl changes last --diff"},
-      {"undo", "Put back what a run changed", undo, span + restoring,
+      {"undo", "Put back the files that a command changed", undo, span + restoring,
        "sbxctl undo last\n"
        "sbxctl undo r41 --dry-run\n"
        "sbxctl undo r41 notes\n"
@@ -242,7 +252,7 @@ Commands sessions() {
 Commands policies() {
   return {
       {"init",
-       "Write a first policy for your package managers",
+       "Write a first policy that allows your package registries",
        init_policy,
        {{"--yes", "", "Allow their registries without asking"},
         {"--force", "", "Replace your policy, and keep a copy of it"},
@@ -250,10 +260,11 @@ Commands policies() {
         as_json},
        "sbxctl init\n"
        "sbxctl init --print"},
-      {"check", "Say whether an access is allowed, and by which rule", check_access, access() + any_session(),
+      {"check", "Say whether a path, host or command is allowed, and why", check_access,
+       access() + any_session(),
        "sbxctl check read ~/.ssh/id_ed25519\n"
        "sbxctl check host example.com:443 --session app"},
-      {"trust", "Show what the project's policy would widen, and accept it", trust_project,
+      {"trust", "Accept the project's policy, after seeing what it allows", trust_project,
        Options{{"--yes", "", "Accept without asking"}} + any_session(), "sbxctl trust"},
       {"policy show", "Print every rule, with its origin", show_policy, any_session(),
        "sbxctl policy show --profile strict"},
@@ -300,7 +311,7 @@ Commands agents() {
 
 Commands upkeep() {
   return {
-      {"doctor", "Try each back end, check sbx's files, and give remedies", doctor, any_session(),
+      {"doctor", "Check that sbx works on this machine, and say what to fix", doctor, any_session(),
        "sbxctl doctor\n"
        "sbxctl doctor --backend bubblewrap"},
       {"service install",
@@ -363,7 +374,7 @@ std::span<const Topic> sbxctl_commands() {
                                                {"Sessions", sessions},
                                                {"Policy", policies},
                                                {"Agents", agents},
-                                               {"Upkeep", upkeep},
+                                               {"Maintenance", upkeep},
                                                {"Help", helping}}};
   return table;
 }

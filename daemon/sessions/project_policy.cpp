@@ -24,7 +24,7 @@ std::optional<std::string> read_policy_file(const std::string& file) {
   // Its rules may be on a disk that is not mounted, or in a folder of dotfiles that was moved.
   if (FileStatus status{}; ::stat(above.c_str(), &status) != 0)
     throw PolicyError(printable(above) + " is a broken link, so " + printable(file) +
-                      " cannot be read; mend the link or remove it");
+                      " cannot be read; fix the link or remove it");
   return std::nullopt;
 }
 

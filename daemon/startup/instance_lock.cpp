@@ -47,7 +47,7 @@ ActivatedSockets::ActivatedSockets(std::vector<Fd> listeners) {
   if (given == 0 || (given == 2 && sockets.size() == 2)) return;
   const RpcError error(Fault::internal_error,
                        "the service manager must pass the two stream sockets broker.sock and admin.sock of "
-                       "one folder; to mend its unit, run: sbxctl service install");
+                       "one folder; to fix its unit, run: sbxctl service install");
   turn_all_away(error);
   throw RpcError(error);
 }

@@ -23,7 +23,7 @@ std::string install_package(Sandbox& box) {
     npm install --offline --no-audit --no-update-notifier "$("$TREE/packaging/make-npm-package" ~/dist)"
     cp "$TREE"/tests/agents/scripts/typescript/*.js .
     blocks='/^```/ { name = ""; if (/js/) name = base (++n) ".js"; next } name { print > name }'
-    awk -v base=manual "$blocks" "$TREE/docs/typescript.md"
+    awk -v base=manual "$blocks" "$TREE/docs/dev/typescript.md"
     awk -v base=readme "$blocks" node_modules/sbx-client/README.md)sh");
   return project;
 }

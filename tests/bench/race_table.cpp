@@ -29,7 +29,7 @@ std::string row(const Words& cells) { return "| " + join(cells, " | ") + " |\n";
 std::string heading(const Race& race) {
   Words cells{"work", "bare"};
   for (const Lane& lane : race.lanes) cells.push_back(lane.name);
-  cells.insert(cells.end(), {"target for sbx", "rounds"});
+  cells.emplace_back("rounds");
   return row(cells) + "|" + join(Words(cells.size(), "---"), "|") + "|\n";
 }
 
@@ -37,7 +37,6 @@ std::string row_of(const Race& race, std::size_t lanes) {
   Words cells{race.work->title, in_milliseconds(race.bare)};
   for (const Lane& lane : race.lanes) cells.push_back(race.score(lane, "×"));
   cells.resize(2 + lanes);
-  cells.push_back(race.target("×") + (race.standing() == Standing::missed ? ": **missed**" : ""));
   cells.push_back(std::to_string(race.rounds));
   return row(cells);
 }

@@ -47,7 +47,7 @@ std::vector<std::string> examples_in(const std::string& page, const std::string&
 }  // namespace
 
 TEST_CASE("the protocol page has a row for each method with all its fields", "[docs]") {
-  const std::string page = project_file("docs/protocol.md");
+  const std::string page = project_file("docs/dev/protocol.md");
   for (const Method& method : methods) {
     const std::string row = row_of(page, method.name);
     CAPTURE(row);
@@ -59,7 +59,7 @@ TEST_CASE("the protocol page has a row for each method with all its fields", "[d
 }
 
 TEST_CASE("the protocol page names each error and capability and field of a result", "[docs]") {
-  const std::string page = project_file("docs/protocol.md");
+  const std::string page = project_file("docs/dev/protocol.md");
   check_values_named<Fault, Outcome, Verdict, Kind, Evidence, Obstacle, Approval, Stream, Rank, Layer,
                      Undoable>(page);
   for (const char* capability : capabilities) check_named(page, capability);
@@ -71,19 +71,17 @@ TEST_CASE("the protocol page names each error and capability and field of a resu
   }
 }
 
-TEST_CASE("the pages on approvals and the ledger name each field and value", "[docs]") {
-  const std::string approvals = project_file("docs/approvals.md");
-  check_values_named<Moment, Span>(approvals);
+TEST_CASE("the page on JSON names each field and value", "[docs]") {
+  const std::string page = project_file("docs/dev/json.md");
+  check_values_named<Moment, Span, EntryType, Withdrawal>(page);
   Question question;
   question.kind = name_of(Kind::command);
-  for (const auto& field : to_json(question)) check_named(approvals, field.key());
-  check_values_named<EntryType, Withdrawal>(project_file("docs/ledger.md"));
+  for (const auto& field : to_json(question)) check_named(page, field.key());
 }
 
-TEST_CASE("the manual has a row for each profile and names each key of a policy", "[docs]") {
-  const std::string profiles = project_file("docs/profiles.md");
-  for (const std::string& name : profile_names()) check_named(row_of(profiles, name), name);
+TEST_CASE("the manual names each profile and each key of a policy", "[docs]") {
   const std::string policy = project_file("docs/policy.md");
+  for (const std::string& name : profile_names()) check_named(policy, name);
   for (const std::string& key : policy_keys()) {
     CAPTURE(key);
     CHECK(policy.find(key.substr(key.find('.') + 1)) != std::string::npos);
@@ -98,8 +96,8 @@ TEST_CASE("the page on commands names each mode and choice", "[docs]") {
   check_values_named<CommandMode, Clearance, Leaving, GuardMode>(project_file("docs/commands.md"));
 }
 
-TEST_CASE("the page on actions names each type of value", "[docs]") {
-  const std::string page = project_file("docs/actions.md");
+TEST_CASE("the page on commands names each type of an action's value", "[docs]") {
+  const std::string page = project_file("docs/commands.md");
   for (const char* type : Names<ValueType>::list)
     check_named(page, type == name_of(ValueType::choice) ? "choices" : type);
 }
@@ -107,8 +105,7 @@ TEST_CASE("the page on actions names each type of value", "[docs]") {
 TEST_CASE_METHOD(FakeAccount, "the examples of policies are valid", "[docs]") {
   setting.environment = {{"SSH_AUTH_SOCK", "/run/agent"}};
   for (const char* program : {"guard", "chat"}) disk.add_file(std::string("/home/u/.local/bin/") + program);
-  const std::string page = GENERATE("docs/policy.md", "docs/profiles.md", "docs/network.md",
-                                    "docs/commands.md", "docs/actions.md", "docs/service.md");
+  const std::string page = GENERATE("docs/guide.md", "docs/policy.md", "docs/network.md", "docs/commands.md");
   const std::vector<std::string> examples = examples_in(project_file(page), "jsonc");
   REQUIRE_FALSE(examples.empty());
   for (const std::string& example : examples) CHECK(resolve(example).warnings.empty());

@@ -1,6 +1,8 @@
 #include "client/sbxctl/cli/help.hpp"
 
 #include <algorithm>
+#include <array>
+#include <iterator>
 #include <utility>
 
 #include "client/sbxctl/cli/console.hpp"
@@ -12,6 +14,12 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr std::size_t page_width = 80;
+
+/// The overview opens with these, in this order.
+constexpr auto for_newcomers = std::to_array<std::string_view>({"agent", "run", "approve", "allow", "undo"});
+/// Only programs call these. The overview leaves them to the manual page.
+constexpr auto for_programs = std::to_array<std::string_view>(
+    {"complete", "credential", "describe", "events", "hook claude", "manual", "request"});
 
 void print_heading(std::string_view title) {
   print("\n" + toned(std::string(title) + ":", Tone::strong) + "\n");
@@ -54,12 +62,22 @@ void print_examples(std::span<const CommandSpec> commands) {
 void print_overview() {
   print_line("sbxctl runs commands in a sandbox, and says what was refused and why.");
   const std::vector<CommandSpec> all = all_commands();
+  std::vector<CommandSpec> first;
+  for (const std::string_view words : for_newcomers)
+    std::ranges::copy_if(all, std::back_inserter(first), [&](const auto& one) { return one.words == words; });
+  print_heading("Start here");
+  print_commands(first, all);
   for (const Topic& topic : command_table()) {
+    std::vector<CommandSpec> commands = topic.commands();
+    std::erase_if(commands, [](const CommandSpec& one) {
+      return std::ranges::count(for_newcomers, one.words) + std::ranges::count(for_programs, one.words) > 0;
+    });
     print_heading(topic.title);
-    print_commands(topic.commands(), all);
+    print_commands(commands, all);
   }
-  print(
-      "\nTry: sbxctl run -c 'touch ~/outside'\nFor a command's options and examples: sbxctl help COMMAND\n");
+  print_line("");
+  print_line("For a command's options and examples: sbxctl help COMMAND");
+  print_line("For all commands, with those that only programs call: man sbxctl");
 }
 
 void print_group(const std::string& group) {

@@ -193,7 +193,7 @@ TEST_CASE_METHOD(FaultScene, "a run whose warden has no descriptors can still be
   const std::string ender = GENERATE("kill", "the command", "a crash");
   CAPTURE(ender);
   settle_in();
-  // With the daemon gone too, only the first process's group is ended, as docs/security.md says.
+  // With the daemon gone too, only the first process's group is ended, as docs/dev/architecture.md says.
   Child run = box.start_run(
       (ender == "a crash" ? "" : "setsid ") + std::string("sh -c 'echo; exec sleep 600' & echo $PPID; read"),
       session);

@@ -17,7 +17,7 @@ using Outcomes = std::map<std::string, std::string>;
 
 struct Difference {
   std::string cases;      ///< A pattern for their names.
-  std::string exception;  ///< How its row in docs/security.md begins.
+  std::string exception;  ///< How its row in docs/dev/differences.md begins.
 };
 
 std::vector<Difference> expected_differences() {
@@ -59,7 +59,7 @@ class Comparison {
     box_.environment["LC_ALL"] = "C.UTF-8";
   }
 
-  /// Prints the counts that docs/programs.md gives.
+  /// Prints how many cases pass and differ.
   void check_modules(const std::string& modules) {
     if (!can_run()) return;
     std::size_t cases = 0;
@@ -138,7 +138,7 @@ class Comparison {
 
 TEST_CASE("real programs: each expected difference in CPython's tests is an exception in the manual",
           "[promise-3][real-programs]") {
-  const std::string manual = read_file(stage().tools + "/security.md");
+  const std::string manual = read_file(stage().tools + "/differences.md");
   const std::vector<Difference> differences = expected_differences();
   REQUIRE_FALSE(differences.empty());
   for (const Difference& difference : differences) {

@@ -1,4 +1,4 @@
-// Real programs under the default profile, compared with bare. docs/programs.md has the results.
+// Real programs under the default profile, compared with bare. docs/dev/programs.md has the results.
 
 #include <cstdlib>
 #include <filesystem>

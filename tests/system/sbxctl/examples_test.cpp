@@ -8,6 +8,7 @@
 
 #include "policy/text.hpp"
 #include "tests/support/checks.hpp"
+#include "tests/support/site.hpp"
 #include "tests/support/terminal.hpp"
 
 namespace sbx::test {
@@ -97,23 +98,24 @@ std::string steady(std::string text) {
   return text;
 }
 
-bool fits(const std::string& shown, const std::string& printed) {
+bool fits(std::string shown, const std::string& printed) {
+  // Of a notice, only the refused target and the remedy's command count. Its wording has tests of its own.
+  shown = std::regex_replace(shown, std::regex(R"(\[sbx\] Refused: (\w+ \S+).*)"), "[sbx] ...$1...");
+  shown = std::regex_replace(shown, std::regex(R"(\[sbx\] .*sbxctl allow .*)"), "[sbx] ...sbxctl allow ...");
   const std::string literal = std::regex_replace(shown, std::regex(R"([\\^$.|?*+()[\]{}])"), R"(\$&)");
   return std::regex_match(printed,
                           std::regex(std::regex_replace(literal, std::regex(R"((\\\.){3})"), R"([\s\S]*)")));
 }
 
-/// A user called u, in a shell in ~/app.
+/// A user called me, in a shell in ~/app.
 class Reader {
  public:
   explicit Reader(const Example& example) : first_(steps_of(example).front().command) {
     box_.prepare("git init -q --template= ~/app");
     box_.directory = box_.home + "/app";
     box_.environment["PATH"].insert(0, box_.home + "/.local/bin:");
-    box_.environment.insert({{"PAGE", example.page},
-                             {"SHELL", "/bin/bash"},
-                             {"TERM", "dumb"},
-                             {"SSH_AUTH_SOCK", box_.outside + "/agent"}});
+    box_.environment.insert(
+        {{"SHELL", "/bin/bash"}, {"TERM", "dumb"}, {"SSH_AUTH_SOCK", box_.outside + "/agent"}});
     write_file(box_.home + "/.bashrc", "set +o emacs; set -o pipefail; PS1='<status $?>$ '\n");
     write_file(box_.home + "/shown.jsonc", example.policy);
     write_file(box_.home + "/shown.sh", example.text);
@@ -141,7 +143,7 @@ class Reader {
     screen += terminal_.read_until("<status ");
     screen.erase(screen.rfind('<'));
     for (const auto& [real, shown] :
-         {std::pair{box_.home, "/home/u"}, {box_.runtime, "/run/user/1000/sbx"}}) {
+         {std::pair{box_.home, "/home/me"}, {box_.runtime, "/run/user/1000/sbx"}}) {
       for (std::size_t at = 0; (at = screen.find(real)) != std::string::npos;)
         screen.replace(at, real.size(), shown);
     }
@@ -184,10 +186,23 @@ std::string check_parses(Sandbox& box, const std::string& call) {
   return std::string(trim(parsed.out));
 }
 
-TEST_CASE("the manual's examples do what they show", "[docs]") {
+TEST_CASE("each example of the guide does what it shows", "[docs]") {
+  const std::vector<Example> examples = examples_in("guide.md", read_file(stage().tools + "/guide.md"));
+  REQUIRE(examples.size() >= 10);
+  for (const Example& example : examples) {
+    DYNAMIC_SECTION(example.text.substr(0, example.text.find('\n'))) {
+      REQUIRE(example.is_run);
+      if (Sandbox box; example.text.find("npm ") != std::string::npos && !has_programs(box, {"npm"})) return;
+      try_out(example);
+    }
+  }
+}
+
+TEST_CASE("the examples of the other pages do what they show", "[docs]") {
   std::vector<Example> examples = all_examples();
-  std::erase_if(examples, [](const Example& example) { return !example.is_run; });
-  REQUIRE(examples.size() >= 20);
+  std::erase_if(examples,
+                [](const Example& example) { return !example.is_run || example.page == "guide.md"; });
+  REQUIRE(examples.size() >= 8);
   for (const Example& example : examples) {
     DYNAMIC_SECTION(example.page << ": " << example.text.substr(0, example.text.find('\n'))) {
       try_out(example);
@@ -209,8 +224,8 @@ TEST_CASE("the manual's examples that cannot run here are parsed", "[docs]") {
 
 TEST_CASE("each command's help has examples of it that parse", "[docs]") {
   Sandbox box;
-  const Words commands =
-      split(trim(box.bare(R"(sbxctl help | sed -n 's/^  \([a-z]\+\( [a-z]\+\)\?\)  .*/\1/p')").out), '\n');
+  const Words commands = split(
+      trim(box.bare(R"(sbxctl manual | sed -nE 's/^[.]SS ..sbxctl ([a-z]+( [a-z]+)?).*/\1/p')").out), '\n');
   REQUIRE(commands.size() >= 40);
   for (const std::string& command : commands) {
     const std::string help = box.ctl(split(command + " --help", ' ')).out;
@@ -225,6 +240,7 @@ TEST_CASE("a wrong example would be noticed", "[docs]") {
   CHECK(fits("a (b)\n...\nd ...\n", "a (b)\nc\nc\nd e\n"));
   CHECK_FALSE(fits("a.c\n", "abc\n"));
   CHECK_FALSE(fits("a\n", "a\nb\n"));
+  CHECK_FALSE(fits("[sbx] Refused: write /a (why)\n", "[sbx] Refused: write /b (why)\n"));
   Sandbox box;
   for (const char* call : {"servce install", "logs", "ps --al", "run --ask --background true"})
     CHECK(box.bare(std::string("parse-command ") + call).status == 2);

@@ -35,6 +35,18 @@ TEST_CASE("help is the same however it is asked for, and starts no daemon") {
   CHECK_FALSE(exists(box.runtime));
 }
 
+TEST_CASE("help opens with a newcomer's commands, and leaves those for programs to the manual page") {
+  Sandbox box;
+  const std::string help = box.ctl({"help"}).out;
+  const std::string opening = help.substr(0, help.find("\nRunning:\n"));
+  CHECK_THAT(opening,
+             mentions("\n  run ") && mentions("Allow a path, host or command") && !mentions("shell"));
+  CHECK_THAT(help, !mentions("hook claude"));
+  CHECK_THAT(box.ctl({"manual"}).out, mentions("hook claude"));
+  CHECK_THAT(box.bare("sbxctl allow --help | tr -s '[:space:]' ' '").out,
+             mentions("it lasts until the session closes"));
+}
+
 TEST_CASE("a typo gets the nearest command or option") {
   const auto [words, status, said] = GENERATE(table<Words, int, std::string>({
       {Words{"sesion", "list"}, 2, R"(the nearest is "session")"},
