@@ -84,6 +84,11 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs ${CMAKE_CURRENT_BINARY_DIR}/docs SYM
 # The system tests copy this folder of the build, with sbx's own programs, to where they run.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md
      ${PROJECT_SOURCE_DIR}/docs/dev/*.md ${PROJECT_SOURCE_DIR}/CONTRIBUTING.md)
+# The examples of a page that has gone must not be run.
+file(GLOB copied_pages ${CMAKE_CURRENT_BINARY_DIR}/programs/*.md)
+foreach(file IN LISTS copied_pages)
+  file(REMOVE ${file})
+endforeach()
 file(GLOB scripts CONFIGURE_DEPENDS programs/*)
 list(FILTER scripts EXCLUDE REGEX "\\.cpp$")
 foreach(file IN LISTS pages scripts)

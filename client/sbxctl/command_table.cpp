@@ -36,8 +36,8 @@ Options any_session() { return opening() + Options{as_json}; }
 Options access() {
   return {{"operation", "ACCESS", "read, write, delete, host, socket, command, service or credential", true},
           {"target", "TARGET",
-           "A path; a host, as in example.com:443 or @npm; a shell command; a Mach service; or for a "
-           "credential, [METHOD ]HOST[/PATH]",
+           "A path; a host such as example.com:443 or @npm; a shell command; a Mach service; or a login's "
+           "host, perhaps with a method and a path",
            true}};
 }
 

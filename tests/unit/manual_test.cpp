@@ -104,7 +104,8 @@ TEST_CASE("the page on commands names each type of an action's value", "[docs]")
 
 TEST_CASE_METHOD(FakeAccount, "the examples of policies are valid", "[docs]") {
   setting.environment = {{"SSH_AUTH_SOCK", "/run/agent"}};
-  for (const char* program : {"guard", "chat"}) disk.add_file(std::string("/home/u/.local/bin/") + program);
+  for (const char* program : {"guard", "chat", "reviewer"})
+    disk.add_file(std::string("/home/u/.local/bin/") + program);
   const std::string page = GENERATE("docs/guide.md", "docs/policy.md", "docs/network.md", "docs/commands.md");
   const std::vector<std::string> examples = examples_in(project_file(page), "jsonc");
   REQUIRE_FALSE(examples.empty());
