@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(sbx VERSION 0.1.0 LANGUAGES CXX)
+project(sbx VERSION 0.2.0 LANGUAGES CXX)
 
 option(SBX_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
 option(SBX_UNITY "Compile each folder as one unit" ON)
