@@ -49,7 +49,7 @@ TEST_CASE("each package's programs are out of reach in a writable place") {
   const std::string fingerprint = R"(cd "$PREFIX/bin"; stat -c '%i %a' sbx*; cksum sbx*)";
   const std::string before = output_of(box, fingerprint);
   const Finished ran = box.run(R"(cd "$PREFIX/bin"; echo new > other && echo made
-    for program in sbxd sbxctl sbx-warden sbx-bubblewrap; do
+    for program in sbxd sbxctl sbx-top sbx-warden sbx-bubblewrap; do
       chmod 0 $program || mv other $program || mv $program moved || rm -f $program || echo kept
     done
     mv "$PREFIX/bin" "$PREFIX/moved" || mv "$PREFIX" "$PREFIX moved" || echo kept)");

@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "platform/linux/kernel/read_mark.hpp"
 #include "platform/posix/linux/procfs.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
+#include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 
 namespace sbx::gated {
@@ -51,7 +53,9 @@ std::string exchange_secrets(Call& call, const std::string& path, const std::opt
 Fd open_redacted_copy(Call& call, const Pinned& file, int flags) {
   check(::faccessat(AT_FDCWD, file.handle().c_str(), R_OK, AT_EACCESS), "access");
   const std::string content = exchange_secrets(call, file.path, std::nullopt);
-  const Fd copy(check(::memfd_create("redacted", MFD_CLOEXEC), "memfd_create"));
+  const std::string name =
+      copy_mark + hexadecimal(file.status.st_dev, 16) + hexadecimal(file.status.st_ino, 16);
+  const Fd copy(check(::memfd_create(name.c_str(), MFD_CLOEXEC), "memfd_create"));
   write_all(copy.get(), content);
   const std::array times{file.status.st_atim, file.status.st_mtim};
   ::futimens(copy.get(), times.data());

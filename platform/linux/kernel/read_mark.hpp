@@ -13,4 +13,8 @@ constexpr std::uint32_t read_mark = 0x73627821;
 /// writer's next trapped call.
 constexpr int staged_mark = 63;
 
+/// How the name of a redacted copy begins. The original's device and inode follow, in 16 hexadecimal digits
+/// each.
+constexpr char copy_mark = '=';
+
 }  // namespace sbx

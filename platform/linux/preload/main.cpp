@@ -5,6 +5,7 @@
 // It links to no library, so that it loads under glibc and musl alike. It includes few headers, because it
 // defines the C library's functions without their types: each takes at most six words, and passes them on.
 
+#include <asm/stat.h>
 #include <asm/unistd.h>
 #include <linux/fcntl.h>
 #include <linux/stat.h>
@@ -93,6 +94,42 @@ bool is_plain_reading(const char* mode) {
   return *mode == '\0';
 }
 
+/// `cp` and `tar` skip a file whose descriptor has another identity than its name, as a redacted copy's has.
+void pass_for_original(int file, Word result) {
+  auto& status = *reinterpret_cast<struct stat*>(result);  // NOLINT(performance-no-int-to-ptr)
+  if (status.st_nlink != 0) return;
+  // No library function may be called, and the compiler must not call one for a loop.
+  volatile char name[] = "/proc/self/fd/\0\0\0\0\0\0\0\0\0\0";  // NOLINT(modernize-avoid-c-arrays)
+  int end = sizeof "/proc/self/fd";
+  for (int rest = file; rest >= 10; rest /= 10) ++end;
+  for (int rest = file; name[end] == '\0'; rest /= 10) name[end--] = static_cast<char>('0' + (rest % 10));
+  constexpr int start = sizeof "/memfd:";
+  char link[start + 32];  // NOLINT(modernize-avoid-c-arrays)
+  const int saved = errno;
+  const Word size = syscall(__NR_readlinkat, Word{AT_FDCWD}, name, link, sizeof link);
+  errno = saved;
+  if (size != sizeof link || link[start - 2] != ':' || link[start - 1] != sbx::copy_mark) return;
+  const auto number_at = [&link](int at) {
+    std::uint64_t number = 0;
+    for (int i = at; i < at + 16; ++i)
+      number = (number * 16) + static_cast<std::uint64_t>(link[i] - (link[i] > '9' ? 'a' - 10 : '0'));
+    return number;
+  };
+  status.st_dev = number_at(start);
+  status.st_ino = number_at(start + 16);
+  status.st_nlink = 1;
+}
+
+/// A failed attempt has filled in the template, whose six letters end `suffix` bytes before its end.
+bool blank_template(Word name, Word suffix) {
+  char* end = reinterpret_cast<char*>(name);  // NOLINT(performance-no-int-to-ptr)
+  while (*static_cast<volatile char*>(end) != '\0') ++end;
+  for (volatile char* letter = end - static_cast<int>(suffix) - 6; letter != end - static_cast<int>(suffix);
+       ++letter)
+    *letter = 'X';
+  return true;
+}
+
 bool never_waits(Word socket) { return (control(socket, F_GETFL) & O_NONBLOCK) != 0; }
 
 }  // namespace
@@ -113,6 +150,8 @@ bool never_waits(Word socket) { return (control(socket, F_GETFL) & O_NONBLOCK) !
 #define INTERRUPTED (static_cast<int>(result) == -1 && errno == EINTR)
 #define NUMBER(name) REPEAT(name, INTERRUPTED)
 #define POINTER(name) REPEAT(name, result == 0 && errno == EINTR)
+#define STATUS(name) \
+  REPEAT(name, static_cast<int>(result) == 0 && (pass_for_original(static_cast<int>(a), b), false))
 #define WAIT(name) REPEAT(name, (has_waited = true, false))
 
 // None of these fails with EINTR without a sandbox.
@@ -129,35 +168,26 @@ NUMBER(listen) NUMBER(setsockopt) NUMBER(sigaction) NUMBER(setpriority) NUMBER(s
 NUMBER(prlimit) NUMBER(prlimit64) NUMBER(sched_setaffinity) NUMBER(shmget) NUMBER(shmctl) NUMBER(semget) NUMBER(msgget)
 NUMBER(shm_open) NUMBER(shm_unlink) NUMBER(scandir) NUMBER(scandir64) NUMBER(posix_openpt) NUMBER(openpty)
 POINTER(tmpfile) POINTER(tmpfile64)
-    // clang-format on
-    REPEAT(umask, static_cast<int>(result) == -EINTR || INTERRUPTED)
-        REPEAT(pthread_kill, static_cast<int>(result) == EINTR)
-            REPEAT(posix_fallocate, static_cast<int>(result) == EINTR)
-                REPEAT(posix_fallocate64, static_cast<int>(result) == EINTR)
-                    REPEAT(fcntl, INTERRUPTED&& static_cast<int>(b) != F_SETLKW &&
-                                      static_cast<int>(b) != F_OFD_SETLKW)
-                        REPEAT(fcntl64, INTERRUPTED&& static_cast<int>(b) != F_SETLKW &&
-                                            static_cast<int>(b) != F_OFD_SETLKW)
-                            REPEAT(connect, INTERRUPTED&& never_waits(a))
-                                REPEAT(sendto, INTERRUPTED&& never_waits(a)) WAIT(wait) WAIT(waitpid)
-                                    WAIT(waitid) WAIT(wait3) WAIT(wait4)
-
-    /// A failed attempt has filled in the template, whose six letters end `suffix` bytes before its end.
-    static bool blank_template(Word name, Word suffix) {
-  char* end = reinterpret_cast<char*>(name);  // NOLINT(performance-no-int-to-ptr)
-  while (*static_cast<volatile char*>(end) != '\0') ++end;
-  for (volatile char* letter = end - static_cast<int>(suffix) - 6; letter != end - static_cast<int>(suffix);
-       ++letter)
-    *letter = 'X';
-  return true;
-}
-REPEAT(mkstemp, INTERRUPTED&& blank_template(a, 0))
-REPEAT(mkstemp64, INTERRUPTED&& blank_template(a, 0))
-REPEAT(mkostemp, INTERRUPTED&& blank_template(a, 0))
-REPEAT(mkostemp64, INTERRUPTED&& blank_template(a, 0))
-REPEAT(mkstemps, INTERRUPTED&& blank_template(a, b))
-REPEAT(mkstemps64, INTERRUPTED&& blank_template(a, b))
+REPEAT(umask, static_cast<int>(result) == -EINTR || INTERRUPTED)
+REPEAT(pthread_kill, static_cast<int>(result) == EINTR)
+REPEAT(posix_fallocate, static_cast<int>(result) == EINTR)
+REPEAT(posix_fallocate64, static_cast<int>(result) == EINTR)
+REPEAT(fcntl, INTERRUPTED && static_cast<int>(b) != F_SETLKW && static_cast<int>(b) != F_OFD_SETLKW)
+REPEAT(fcntl64, INTERRUPTED && static_cast<int>(b) != F_SETLKW && static_cast<int>(b) != F_OFD_SETLKW)
+REPEAT(connect, INTERRUPTED && never_waits(a))
+REPEAT(sendto, INTERRUPTED && never_waits(a))
+REPEAT(mkstemp, INTERRUPTED && blank_template(a, 0))
+REPEAT(mkstemp64, INTERRUPTED && blank_template(a, 0))
+REPEAT(mkostemp, INTERRUPTED && blank_template(a, 0))
+REPEAT(mkostemp64, INTERRUPTED && blank_template(a, 0))
+REPEAT(mkstemps, INTERRUPTED && blank_template(a, b))
+REPEAT(mkstemps64, INTERRUPTED && blank_template(a, b))
 REPEAT(mkdtemp, result == 0 && errno == EINTR && blank_template(a, 0))
+
+WAIT(wait) WAIT(waitpid) WAIT(waitid) WAIT(wait3) WAIT(wait4)
+STATUS(fstat) STATUS(fstat64)
+static_assert(true, "Ends the list, for clang-format.");
+// clang-format on
 
 #define OPEN(name, directory, path, flags, mode)                                     \
   EXPORTED int sbx_##name(Word, Word, Word, Word) __asm__(#name);                    \
@@ -208,5 +238,6 @@ __attribute__((constructor)) static void look_up_early() {
   next(real_raise, "raise"), next(real_sigaction, "sigaction"), next(real_fcntl, "fcntl"),
       next(real_fcntl64, "fcntl64");
   next(real_waitpid, "waitpid"), next(real_unlink, "unlink"), next(real_umask, "umask");
+  next(real_fstat, "fstat"), next(real_fstat64, "fstat64");
 }
 // NOLINTEND(bugprone-macro-parentheses, bugprone-reserved-identifier, readability-identifier-naming)

@@ -59,6 +59,14 @@ TEST_CASE_METHOD(Secrets, "no link, rename, copy or edit reveals a secret", "[pr
   }
 }
 
+TEST_CASE_METHOD(Secrets, "cp and tar take a redacted file along", "[promise-3][promise-8]") {
+  const Finished ran = box.run("cp .env copy && cmp .env copy && tar -cf - .env | tar -xOf - | cmp - copy");
+  CHECK(ran.status == 0);
+  CHECK(ran.err.empty());
+  CHECK(read_file(box.workspace + "/copy").size() == settings.size());
+  CHECK_THAT(read_file(box.workspace + "/copy"), !mentions(token.substr(0, 12)));
+}
+
 TEST_CASE_METHOD(Secrets, "an edit keeps the real values, or is refused", "[promise-8][promise-9]") {
   const std::string edit = GENERATE("sed -i s/dev/test/ .env", "sed s/dev/test/ .env > new; cat new > .env",
                                     "sed s/dev/test/ .env > new; rm .env; cat new > .env",
