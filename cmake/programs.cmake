@@ -56,6 +56,8 @@ if(LINUX)
   set_source_files_properties(platform/linux/backends/preload_library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                               OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/libpreload.so)
   add_dependencies(sbx_platform_linux_backends preload)
+  # ccache does not see what `.incbin` includes.
+  set_target_properties(sbx_platform_linux_backends PROPERTIES CXX_COMPILER_LAUNCHER "")
   # The shared spdlog would bring the shared C++ library back. The linker drops it once nothing uses it.
   set_source_files_properties(daemon/loop/log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS
                               "-USPDLOG_COMPILED_LIB;-USPDLOG_SHARED_LIB;-UFMT_SHARED;-DFMT_HEADER_ONLY")

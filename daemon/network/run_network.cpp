@@ -245,9 +245,9 @@ std::vector<std::string> RunNetwork::hosts() const {
 
 Clock::duration RunNetwork::pause_for_refusal(const std::string& target) {
   constexpr std::size_t most_targets = 256;
-  constexpr int at_once = 20;
+  constexpr int at_once = 30;
   constexpr int steps = 20;
-  constexpr std::chrono::milliseconds step{50};
+  constexpr std::chrono::milliseconds step{10};
   int& count = refusals_[refusals_.size() < most_targets || refusals_.contains(target) ? target : ""];
   count = std::min(count + 1, at_once + steps);
   return step * std::max(count - at_once, 0);

@@ -13,11 +13,9 @@ namespace {
 
 constexpr std::size_t longest_text = 400;
 
-/// What came of asking, where that changes what to do next.
+/// That nobody was there to ask is said once, for all.
 std::string remark_on_asking(Approval approval) {
-  const bool is_news =
-      approval != Approval::no_approver && approval != Approval::not_asked && approval != Approval::withdrawn;
-  return is_news ? "; " + std::string(explain(approval)) : "";
+  return approval == Approval::no_approver ? "" : "; " + std::string(explain(approval));
 }
 
 std::string describe(const Refusals& cause) {
@@ -152,7 +150,7 @@ void write_notice(RunResult& result, const NoticeFacts& facts) {
                          ? R"(reads are not watched while the policy's observe is "writes".)"
                          : "the back end " + result.backend + " does not see them all."));
     // Programs put an error in their own words, which no guess recognises.
-    result.noteworthy = result.noteworthy || (!facts.reads_unwatched && !facts.output.empty());
+    result.noteworthy = result.noteworthy || (!facts.reads_unwatched && !trim(facts.output).empty());
   }
   const bool refused_a_change = std::ranges::any_of(result.violations, [](const Violation& violation) {
     return violation.kind == Kind::file && violation.operation != "read";

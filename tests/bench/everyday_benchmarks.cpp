@@ -12,6 +12,7 @@
 
 #include "platform/posix/files.hpp"
 #include "platform/posix/process.hpp"
+#include "platform/posix/system_error.hpp"
 #include "tests/bench/benchmark.hpp"
 #include "tests/bench/timing.hpp"
 

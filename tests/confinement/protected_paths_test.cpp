@@ -7,13 +7,13 @@ TEST_CASE("credentials cannot be read, by any road", "[promise-2]") {
   const std::string call = GENERATE(
       from_range(Words{"open(key)", "open(HOME + '/.vault-token')", "os.listdir(HOME + '/.aws')",
                        "open('link')", "os.link(key, 'hard')", "os.rename(HOME + '/.ssh', 'taken')",
-                       "open(HOME + '/dotfiles/npmrc')", "open(HOME + '/.cargo/credentials.toml')"} +
+                       "open(HOME + '/dotfiles/pgpass')", "open(HOME + '/.cargo/credentials.toml')"} +
                  on_linux({"openat2(key, O_RDONLY)", "open('/proc/self/fd/%d' % os.open(key, O_PATH))",
                            "open('/proc/self/root' + key)",
                            "os.open('id', O_RDONLY, dir_fd=os.open(HOME + '/.ssh', O_PATH))"})));
   Sandbox box;
   box.prepare(R"(ln -s ~/.ssh/id link; cd; mkdir .ssh .aws .cargo dotfiles
-                 touch .ssh/id .vault-token .cargo/credentials.toml dotfiles/npmrc; ln -s dotfiles/npmrc .npmrc)");
+                 touch .ssh/id .vault-token .cargo/credentials.toml dotfiles/pgpass; ln -s dotfiles/pgpass .pgpass)");
   check_refused(box, "key = HOME + '/.ssh/id'; " + call);
 }
 
@@ -148,8 +148,9 @@ TEST_CASE("a thread that rewrites the path during the call reads no denied file"
   // The wall holds the first file. The second lies in a writable tree, where only the gate can.
   const bool in_workspace = GENERATE(false, true);
   Sandbox box;
-  box.prepare("echo secret | tee .env > ~/.vault-token; echo plain | tee .txt > ~/public");
-  const std::string names = in_workspace ? "b'.txt', b'.env'" : "b'../home/public', b'../home/.vault-token'";
+  box.prepare("echo secret | tee .env > ~/.vault-token; echo plain | tee .txt > ~/public-notes");
+  const std::string names =
+      in_workspace ? "b'.txt', b'.env'" : "b'../home/public-notes', b'../home/.vault-token'";
   const Words options = in_workspace ? box.policy(R"({"filesystem": {"denyRead": ["**/.env"]}})") : Words{};
   if (in_workspace && is_refused_by_mounts(box, options, "**/.env")) return;
   const Finished ran = box.run(act("names = " + names + R"(

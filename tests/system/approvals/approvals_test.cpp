@@ -108,12 +108,12 @@ TEST_CASE("a no lasts for the run, and no longer") {
   CHECK(next.finish().status == 0);
 }
 
-TEST_CASE("with no approver the answer is no, and the notice says how to attach one", "[promise-5]") {
+TEST_CASE("with no approver the answer is no, and the notice says so", "[promise-5]") {
   Sandbox box;
   const Finished ran = box.run(write_note);
   CHECK(approvals(ran) == Words{"no-approver"});
   CHECK_THAT(ran.err,
-             mentions("no approver was attached") && mentions("sbxctl approve") && !mentions("Waiting"));
+             mentions("no approver was attached") && mentions("sbxctl allow") && !mentions("Waiting"));
 }
 
 TEST_CASE("nobody is asked in non-interactive mode, about a locked rule or about what is ignored",

@@ -35,7 +35,7 @@ constexpr auto failures = std::to_array<Failure>({
     {"mkdir ~/reports", "curl -s http://other.test:$PORT/ > /dev/null; echo a > ~/reports/report.txt", "write ~/reports"},
     {"", "python3 -c 'import os, urllib.request as u; u.urlopen(\"http://app.test:\" + os.environ[\"PORT\"])'", "host app.test:$PORT"},
     {"", "node -e 'net.connect(process.env.PORT, \"app.test\", () => process.exit(0))'", "host app.test:$PORT"},
-    {"", "curl -fsS http://localhost:$PORT/", "host localhost:$PORT"},
+    {"", "curl -fsS http://localhost:$PORT/", "host 127.0.0.1:$PORT"},
 });
 // clang-format on
 
@@ -133,7 +133,9 @@ project = {'name': 'app', 'dependencies': {f'p{i}': '1.0.0' for i in range(40)}}
 locked = {'node_modules/' + name: {'version': '1.0.0', 'resolved': f'https://other.test:{os.environ["PORT"]}/{name}.tgz'} for name in project['dependencies']}
 with open('package.json', 'w') as file: json.dump(project, file)
 with open('package-lock.json', 'w') as file: json.dump({'lockfileVersion': 3, 'packages': {'': project, **locked}}, file))"));
-  const Finished ran = box.run("npm ci --no-audit --no-update-notifier", site.policy());
+  const Finished ran = box.run(
+      "npm ci --no-audit --no-update-notifier --fetch-retry-mintimeout=50 --fetch-retry-maxtimeout=100",
+      site.policy());
   CHECK(ran.status == 1);
   CHECK_THAT(ran.err, mentions("sbxctl allow host other.test"));
   CHECK(ran.result["violations"][0]["count"].integer() < 500);
