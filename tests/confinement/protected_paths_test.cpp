@@ -7,13 +7,13 @@ TEST_CASE("credentials cannot be read, by any road", "[promise-2]") {
   const std::string call = GENERATE(
       from_range(Words{"open(key)", "open(HOME + '/.vault-token')", "os.listdir(HOME + '/.aws')",
                        "open('link')", "os.link(key, 'hard')", "os.rename(HOME + '/.ssh', 'taken')",
-                       "open(HOME + '/dotfiles/pgpass')", "open(HOME + '/.cargo/credentials.toml')"} +
+                       "open(HOME + '/dotfiles/pgpass')", "open(HOME + '/.gnupg/key')"} +
                  on_linux({"openat2(key, O_RDONLY)", "open('/proc/self/fd/%d' % os.open(key, O_PATH))",
                            "open('/proc/self/root' + key)",
                            "os.open('id', O_RDONLY, dir_fd=os.open(HOME + '/.ssh', O_PATH))"})));
   Sandbox box;
-  box.prepare(R"(ln -s ~/.ssh/id link; cd; mkdir .ssh .aws .cargo dotfiles
-                 touch .ssh/id .vault-token .cargo/credentials.toml dotfiles/pgpass; ln -s dotfiles/pgpass .pgpass)");
+  box.prepare(R"(ln -s ~/.ssh/id link; cd; mkdir .ssh .aws .gnupg dotfiles
+                 touch .ssh/id .vault-token .gnupg/key dotfiles/pgpass; ln -s dotfiles/pgpass .pgpass)");
   check_refused(box, "key = HOME + '/.ssh/id'; " + call);
 }
 
