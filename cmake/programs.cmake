@@ -22,6 +22,8 @@ sbx_embed(sbx_policy_load policy_schema.inc policy policy.schema.json)
 sbx_embed(sbx_client_service unit_templates.inc . systemd/* launchd/*)
 sbx_embed(sbx_client_sbxctl_commands completion_scripts.inc client/sbxctl/completions sbxctl.*)
 sbx_embed(sbx_client_agents pi_extension.inc client pi/*.ts typescript/src/*.ts)
+sbx_embed(sbx_client_agents agent_files.inc policy/catalogue/agents *.json)
+sbx_embed(sbx_client_agents agent_plugins.inc client/agents/plugins *.js)
 
 # These work for each system call or each byte of output. GCC 12 crashes on a header precompiled at another level.
 if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT SBX_SANITIZE)

@@ -2,12 +2,17 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "client/agents/agent.hpp"
 
 namespace sbx::ctl {
 
-/// The hook's default `--timeout`. Claude Code gives up on a hook after 600, and then lets the call go ahead.
-constexpr double claude_hook_seconds = 570;
+/// The hook's default `--timeout`. Agents give up on our hook after 600, and most then let the call go ahead.
+constexpr double hook_seconds = 570;
+/// The script in Claude Code's folder through which it starts commands.
+constexpr std::string_view shell_prefix_name = "sbx-shell";
 
 /// A text is nothing where the file is missing.
 struct FileChange {
@@ -20,6 +25,7 @@ struct SetupRequest {
   std::string folder;  ///< The agent's configuration.
   std::string sbxctl;  ///< This program's path.
   bool removes = false;
+  bool is_inside = false;  ///< It is the copy of an agent that runs in the sandbox.
 };
 
 struct SetupPlan {
@@ -30,7 +36,10 @@ struct SetupPlan {
 };
 
 // Each only reads, and throws if a file cannot be read, understood or safely changed.
-SetupPlan plan_claude(const SetupRequest& request);
+/// All of those below that the agent needs, without what would change nothing.
+SetupPlan plan_setup(const Agent& agent, const SetupRequest& request);
+SetupPlan plan_hooks(const Agent& agent, const SetupRequest& request);
+SetupPlan plan_plugin(const Agent& agent, const SetupRequest& request);
 SetupPlan plan_codex(const SetupRequest& request);
 SetupPlan plan_pi(const SetupRequest& request);
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/json/value.hpp>
 
-#include "client/agents/claude_files.hpp"
+#include "client/agents/file_tools.hpp"
 #include "client/sbxctl/cli/requests.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/places.hpp"

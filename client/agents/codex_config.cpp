@@ -1,6 +1,8 @@
 // Codex reads TOML 1.1.
 #define TOML_ENABLE_UNRELEASED_FEATURES 1
 #define TOML_ENABLE_FORMATTERS 0
+#include <fcntl.h>
+
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -8,6 +10,7 @@
 
 #include "client/agents/agent_setup.hpp"
 #include "client/authoring/json_text.hpp"
+#include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/diff/unified_diff.hpp"
 #include "policy/path.hpp"
@@ -180,16 +183,34 @@ class Config {
   Lines lines_;
 };
 
+/// What one file of settings turns back on, or off.
+void add_obstacles(Lines& obstacles, const toml::table& settings, const std::string& place) {
+  for (const auto& [key, bad] : {std::pair{"mcp_servers.sbx.enabled", false},
+                                 {"features.shell_tool", true},
+                                 {"features.hooks", false}}) {
+    if (settings.at_path(key).value<bool>() == bad)
+      obstacles.push_back(join({place, " has ", key, bad ? " = true" : " = false", "; remove that"}, ""));
+  }
+}
+
+/// A profile is a file of its own. Older versions had it as a table.
 Lines obstacles_in(const toml::table& settings, const std::string& file) {
   Lines obstacles;
-  if (settings["mcp_servers"]["sbx"]["enabled"].value<bool>() == false)
-    obstacles.push_back(file + ": mcp_servers.sbx has enabled = false; remove that");
-  const toml::table* profiles = settings["profiles"].as_table();
-  if (profiles == nullptr) return obstacles;
-  for (const auto& [name, profile] : *profiles) {
-    if (profile.at_path("features.shell_tool").value<bool>() == true)
-      obstacles.push_back(join(
-          {file, ": the profile ", std::string(name.str()), " turns shell_tool on again; remove that"}, ""));
+  add_obstacles(obstacles, settings, file);
+  if (const toml::table* profiles = settings["profiles"].as_table()) {
+    for (const auto& [name, profile] : *profiles) {
+      if (profile.is_table())
+        add_obstacles(obstacles, *profile.as_table(), file + ": the profile " + std::string(name.str()));
+    }
+  }
+  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, parent_path(file))) {
+    if (!entry.name.ends_with(".config.toml")) continue;
+    const std::string profile = child_path(parent_path(file), entry.name);
+    try {
+      add_obstacles(obstacles, parse(read_configuration(profile).value_or(""), profile), profile);
+    } catch (const std::runtime_error& error) {
+      obstacles.emplace_back(error.what());
+    }
   }
   return obstacles;
 }

@@ -2,12 +2,14 @@
 #include <array>
 #include <boost/json/value.hpp>
 
+#include "client/agents/agent.hpp"
 #include "client/agents/agent_setup.hpp"
 #include "client/sbxctl/approve/desktop_dialog.hpp"
 #include "client/sbxctl/cli/console.hpp"
 #include "client/sbxctl/cli/requests.hpp"
 #include "client/sbxctl/commands/commands.hpp"
 #include "client/service/units.hpp"
+#include "platform/posix/host_disk.hpp"
 #include "platform/posix/places.hpp"
 #include "platform/posix/process.hpp"
 #include "policy/path.hpp"
@@ -17,37 +19,15 @@
 namespace sbx::ctl {
 namespace {
 
-struct Agent {
-  std::string_view name;
-  std::string_view variable;  ///< It names the folder of the agent's configuration.
-  std::string_view folder;    ///< In the home directory, where it is unset.
-  SetupPlan (*plan)(const SetupRequest&);
-};
-
-constexpr std::array<Agent, 3> agents{{{"claude", "CLAUDE_CONFIG_DIR", ".claude", plan_claude},
-                                       {"codex", "CODEX_HOME", ".codex", plan_codex},
-                                       {"pi", "PI_CODING_AGENT_DIR", ".pi/agent", plan_pi}}};
-
-std::string folder_of(const Agent& agent) {
+SetupPlan plan_for(const Agent& agent, const Arguments& arguments) {
   const Environment environment = current_environment();
-  const std::string home = find_places(environment).home;
-  std::string folder = variable(environment, agent.variable);
-  if (folder.empty()) return child_path(home, agent.folder);
-  // pi expands it, and the others do not.
-  if (agent.name == "pi" && (folder == "~" || folder.starts_with("~/"))) folder.replace(0, 1, home);
-  return tidy_path(absolute_path(current_directory(), folder));
-}
-
-SetupPlan plan_for(const Arguments& arguments) {
-  const auto* const agent = std::ranges::find(agents, arguments.values.at("agent"), &Agent::name);
-  if (agent == agents.end()) throw UsageError("the agent must be claude, codex or pi");
-  if (arguments.has("--print") && arguments.has("--yes")) throw UsageError("--print excludes --yes");
   const std::string sbxctl = child_path(lasting_path(program_directory()), "sbxctl");
   if (!is_utf8(sbxctl) || printable(sbxctl) != sbxctl)
     throw std::runtime_error("an agent's configuration cannot name " + shell_word(sbxctl) +
                              "; install sbx elsewhere");
-  SetupPlan plan = agent->plan({folder_of(*agent), sbxctl, arguments.has("--remove")});
-  std::erase_if(plan.changes, [](const FileChange& change) { return change.before == change.after; });
+  SetupPlan plan = plan_setup(agent, {agent.folder(environment), sbxctl, arguments.has("--remove")});
+  if (const auto old = agent.outdated(environment); old && !arguments.has("--remove"))
+    plan.obstacles.push_back(*old);
   return plan;
 }
 
@@ -121,27 +101,71 @@ json::object report_on(const SetupPlan& plan, bool written) {
   return {{"changes", std::move(changes)}, {"written", written}, {"obstacles", encode_bytes(plan.obstacles)}};
 }
 
-void print_outcome(const Arguments& arguments, const SetupPlan& plan, bool written) {
-  const bool removes = arguments.has("--remove");
-  if (written) print_line("Done. It takes effect when " + arguments.values.at("agent") + " next starts.");
+void print_outcome(const Agent& agent, const Arguments& arguments, const SetupPlan& plan, bool written) {
+  if (written) print_line("Done. It takes effect when " + agent.name + " next starts.");
   if (!written && !plan.changes.empty()) return print_line("Nothing was changed.");
-  if (!written) print_line(removes ? "There is nothing to take back." : "That is set up already.");
-  if (written && !plan.advice.empty()) print_line(plan.advice);
-  if (!removes) offer_approver(arguments);
+  if (!written)
+    print_line(arguments.has("--remove") ? "There is nothing to take back." : "That is set up already.");
+  if (!written || plan.advice.empty()) return;
+  for (const std::string& line : split(plan.advice, '\n')) print_line(line);
+}
+
+struct SetupOutcome {
+  int status = exit_error;
+  bool is_in_place = false;
+  json::object report{};
+};
+
+SetupOutcome set_up(const Agent& agent, const Arguments& arguments) {
+  const SetupPlan plan = plan_for(agent, arguments);
+  const bool only_prints = arguments.has("--print");
+  if (!arguments.has("--json")) show(plan, only_prints);
+  const bool writes = !only_prints && !plan.changes.empty() && user_agrees(arguments);
+  if (writes) carry_out(plan);
+  if (!arguments.has("--json") && !only_prints) print_outcome(agent, arguments, plan, writes);
+  for (const std::string& obstacle : plan.obstacles) tell("The set-up does not hold: " + obstacle);
+  const bool is_in_place = writes || plan.changes.empty();
+  return {only_prints || (is_in_place && plan.obstacles.empty()) ? 0 : exit_no, is_in_place,
+          report_on(plan, writes)};
+}
+
+/// One agent's broken file does not keep the others from being offered.
+SetupOutcome set_up_installed(const Arguments& arguments) {
+  const Environment environment = current_environment();
+  SetupOutcome all{0};
+  json::object& reports = all.report["agents"].emplace_object();
+  for (const Agent& agent : agents()) {
+    if (!agent.installed(environment) && !host_disk().is_directory(agent.folder(environment))) continue;
+    if (!arguments.has("--json") && !arguments.has("--print")) print_line(agent.title(), Tone::strong);
+    SetupOutcome one;
+    try {
+      one = set_up(agent, arguments);
+    } catch (const std::runtime_error& error) {
+      tell(printable(error.what()));
+      one.report["message"] = printable(error.what());
+    }
+    all.status = std::max(all.status, one.status);
+    all.is_in_place = all.is_in_place || one.is_in_place;
+    reports[agent.name] = std::move(one.report);
+  }
+  if (!reports.empty()) return all;
+  tell("No agent that sbx knows is on PATH or has its folder here. To name one, see: sbxctl setup --help");
+  all.status = exit_no;
+  return all;
 }
 
 }  // namespace
 
 int set_up_agent(const Arguments& arguments) {
-  const SetupPlan plan = plan_for(arguments);
-  const bool only_prints = arguments.has("--print");
-  if (!arguments.has("--json")) show(plan, only_prints);
-  const bool writes = !only_prints && !plan.changes.empty() && user_agrees(arguments);
-  if (writes) carry_out(plan);
-  if (arguments.has("--json")) print_json(report_on(plan, writes));
-  if (!arguments.has("--json") && !only_prints) print_outcome(arguments, plan, writes);
-  for (const std::string& obstacle : plan.obstacles) tell("The set-up does not hold: " + obstacle);
-  return only_prints || ((writes || plan.changes.empty()) && plan.obstacles.empty()) ? 0 : exit_no;
+  if (arguments.has("--print") && arguments.has("--yes")) throw UsageError("--print excludes --yes");
+  const SetupOutcome outcome = arguments.has("agent")
+                                   ? set_up(agent_named(arguments.values.at("agent")), arguments)
+                                   : set_up_installed(arguments);
+  if (arguments.has("--json")) print_json(outcome.report);
+  if (outcome.is_in_place && !arguments.has("--json") && !arguments.has("--print") &&
+      !arguments.has("--remove"))
+    offer_approver(arguments);
+  return outcome.status;
 }
 
 }  // namespace sbx::ctl

@@ -34,6 +34,7 @@ struct Call {
   Client client;
   Fields arguments;
 
+  std::string turn{};              ///< Of the host's conversation, if it says.
   std::optional<Answer> answer{};  ///< Once there is one, the call is over.
   std::string status{};            ///< What it awaits, for reports of progress.
   std::function<void(const Message&)> on_message{};

@@ -65,9 +65,10 @@ Parameter time_limit() {
 
 Parameter run_id() { return {"run", Type::text, "The id from an earlier result, as in r41", true}; }
 
-Parameters shell_parameters(const Terms& terms, bool required) {
+Parameters shell_parameters(const Terms& terms) {
   Parameters parameters{
-      {"command", Type::text, "The text for bash -c", required},
+      {"command", Type::text, "The text for bash -c; give this or argv"},
+      {"argv", Type::texts, "A program and its arguments, which no shell reads"},
       {"directory", Type::text, "Where the command starts; default: " + printable(terms.directory)}};
   if (!terms.may_leave) return parameters;
   parameters.push_back({"unsandboxed", Type::flag, "Run the command outside the sandbox; needs a reason"});
@@ -87,7 +88,7 @@ Parameters declared_parameters(const Terms& terms, bool required) {
 }
 
 Tool shell_tool(const Terms& terms) {
-  Parameters parameters = shell_parameters(terms, true);
+  Parameters parameters = shell_parameters(terms);
   parameters.push_back(time_limit());
   return {
       "run", run_command,
@@ -109,7 +110,7 @@ Tool declared_tool(const Terms& terms) {
 Tool starting_tool(const Terms& terms) {
   const bool has_both = terms.has_shell && !terms.declared.empty();
   Parameters parameters;
-  if (terms.has_shell) append(parameters, shell_parameters(terms, !has_both));
+  if (terms.has_shell) append(parameters, shell_parameters(terms));
   if (!terms.declared.empty()) append(parameters, declared_parameters(terms, !has_both));
   parameters.push_back(time_limit());
   return {"start_job", start_job,

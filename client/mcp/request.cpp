@@ -9,9 +9,9 @@ namespace sbx::mcp {
 namespace {
 
 constexpr std::string_view stateless_revision = "2026-07-28";
-/// For a server that has only tools, the older ones differ from the first just in lacking fields.
-constexpr std::array<std::string_view, 4> handshake_revisions{"2025-11-25", "2025-06-18", "2025-03-26",
-                                                              "2024-11-05"};
+/// For a server that has only tools, the older ones differ from the first just in lacking fields. 2025-03-26
+/// is left out, since it alone requires batches.
+constexpr std::array<std::string_view, 3> handshake_revisions{"2025-11-25", "2025-06-18", "2024-11-05"};
 constexpr std::string_view revision_key = "io.modelcontextprotocol/protocolVersion";
 constexpr std::string_view capabilities_key = "io.modelcontextprotocol/clientCapabilities";
 constexpr int unsupported_revision_code = -32022;
@@ -89,8 +89,10 @@ void read_request(std::string_view line, Request& request) {
 
 json::object greeting(const std::string& requested_revision) {
   json::object result = introduction();
-  result["protocolVersion"] =
-      has_handshake(requested_revision) ? requested_revision : handshake_revisions.front();
+  result["protocolVersion"] = has_handshake(requested_revision) ? requested_revision
+                              // A client of that revision knows the one before it, and not the later ones.
+                              : requested_revision == "2025-03-26" ? handshake_revisions.back()
+                                                                   : handshake_revisions.front();
   result["serverInfo"] = identity();
   return result;
 }

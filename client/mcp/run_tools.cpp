@@ -13,7 +13,7 @@ namespace {
 
 DeclaredCall declared_call(const Call& call) {
   const Fields& arguments = call.arguments;
-  for (const char* key : {"command", "directory", "unsandboxed", "reason"}) {
+  for (const char* key : {"command", "argv", "directory", "unsandboxed", "reason"}) {
     if (arguments.has(key)) Fields::fail(key, R"(does not go with "declared")");
   }
   const std::string name = arguments.text("declared");
@@ -29,7 +29,12 @@ DeclaredCall declared_call(const Call& call) {
 void choose_shell(const Call& call, RunRequest& request) {
   const Fields& arguments = call.arguments;
   if (arguments.has("values")) Fields::fail("values", R"(is only for "declared")");
-  request.command = arguments.text("command");
+  if (arguments.has("command") == arguments.has("argv"))
+    Fields::fail("command",
+                 arguments.has("argv") ? R"(does not go with "argv")" : R"(is missing; give it or "argv")");
+  if (arguments.has("argv") && arguments.texts("argv").empty()) Fields::fail("argv", "must name a program");
+  request.command =
+      arguments.has("argv") ? Command(arguments.texts("argv")) : Command(arguments.text("command"));
   if (const auto directory = arguments.optional_text("directory"))
     request.session.directory = call.session.path_of(*directory);
   request.unsandboxed = arguments.flag("unsandboxed");
@@ -41,6 +46,7 @@ void choose_shell(const Call& call, RunRequest& request) {
 RunRequest request_of(const Call& call) {
   RunRequest request;
   request.session = call.session.request();
+  if (!call.turn.empty()) request.session.environment["SBX_TURN"] = call.turn;
   if (call.arguments.has("declared")) {
     request.declared = declared_call(call);
   } else {

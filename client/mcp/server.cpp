@@ -16,6 +16,14 @@ namespace {
 constexpr std::chrono::seconds between_reports{1};
 constexpr std::string_view tools_changed = "notifications/tools/list_changed";
 
+std::string turn_of(const Request& request) {
+  const json::value* meta = request.params.if_contains("_meta");
+  boost::system::error_code failure;
+  const json::value* turn =
+      meta == nullptr ? nullptr : meta->find_pointer("/x-codex-turn-metadata/turn_id", failure);
+  return turn != nullptr && turn->is_string() ? printable(turn->get_string(), 200) : "";
+}
+
 }  // namespace
 
 void Server::serve(int stop) {
@@ -184,7 +192,8 @@ void Server::start(Pending& pending) {
                    "the policy does not enable " + name + "; the tools are " + session_.offer().names());
   json::value& given = pending.request.params["arguments"];
   const json::object& arguments = given.is_null() ? given.emplace_object() : given.as_object();
-  pending.call = std::make_unique<Call>(Call{session_, std::move(client), Fields(arguments)});
+  pending.call =
+      std::make_unique<Call>(Call{session_, std::move(client), Fields(arguments), turn_of(pending.request)});
   pending.next_report = Clock::now() + between_reports;
   try {
     check_arguments(tool->parameters, arguments);

@@ -5,7 +5,10 @@ import { Type } from "typebox";
 import type { Operation } from "../typescript/src/index.ts";
 import { addCommandTools } from "./command-tools.ts";
 import { addFileTools } from "./file-tools.ts";
+import { confinedInstructions } from "./instructions.ts";
+import { addJobTools } from "./job-tools.ts";
 import { couldBePlanted } from "./project-code.ts";
+import { watchReloads } from "./reload-watch.ts";
 import { completeVerb, expandHome, operations, runSandboxCommand } from "./sandbox-command.ts";
 import { Sandbox, parentVariable } from "./sandbox.ts";
 import { type SandboxOf, addTool } from "./tool.ts";
@@ -37,10 +40,16 @@ function addRequestTool(pi: ExtensionAPI, sandboxOf: SandboxOf): void {
 
 function followAgent(pi: ExtensionAPI, sandboxOf: SandboxOf): void {
   pi.on("before_agent_start", async ({ systemPromptOptions }, context) => {
+    sandboxOf(context).beginTurn();
+    const { contextFiles } = systemPromptOptions;
+    systemPromptOptions.contextFiles = await confinedInstructions(sandboxOf(context), contextFiles);
     systemPromptOptions.sections.sandbox = await sandboxOf(context)
       .describe()
       .then((description) => `${description}\n${toolsForOptions}`)
       .catch((error: unknown) => `Commands and file tools fail for now. ${(error as Error).message}`);
+  });
+  pi.on("agent_end", (_event, context) => {
+    sandboxOf(context).endTurn();
   });
   pi.on("project_trust", async ({ cwd }) => {
     const parent = process.env[parentVariable];
@@ -76,6 +85,8 @@ export function confine(pi: ExtensionAPI): void {
   });
   addCommandTools(pi, sandboxOf);
   addFileTools(pi, sandboxOf);
+  addJobTools(pi, sandboxOf);
   addRequestTool(pi, sandboxOf);
+  watchReloads();
   followAgent(pi, sandboxOf);
 }

@@ -34,6 +34,7 @@ export function withoutFileCommands(description: string): string {
 }
 
 interface Runner {
+  readonly turn: string;
   use(act: (session: Session, info: SessionInfo) => Promise<Completed>): Promise<Completed>;
 }
 
@@ -71,7 +72,8 @@ export class FileCommands {
     const ran = await this.#runner.use(async (session, info) => {
       // The user's other variables could change what these programs print.
       const { HOME, XDG_CONFIG_HOME } = process.env;
-      const env = { PATH: await unwritableSearchPath(session, info), HOME, XDG_CONFIG_HOME };
+      const PATH = await unwritableSearchPath(session, info);
+      const env = { PATH, HOME, XDG_CONFIG_HOME, SBX_TURN: this.#runner.turn };
       const maxOutput = 128 << 20;
       return session.run({ declared: `pi:${tool}`, values, input, env, maxOutput, signal: this.#signal });
     });

@@ -1,13 +1,13 @@
 // pi's grep starts ripgrep itself, whatever operations it is given. This one prints the same from inside.
 import { stat } from "node:fs/promises";
-import { homedir } from "node:os";
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname } from "node:path";
 
 import {
   type AgentToolResult,
   DEFAULT_MAX_BYTES,
   type GrepToolDetails,
   type GrepToolInput,
+  createLsTool,
   formatSize,
   truncateHead,
 } from "@earendil-works/pi-coding-agent";
@@ -17,9 +17,21 @@ import type { FileCommands } from "./file-commands.ts";
 /** More than fit in what pi shows. */
 const mostLines = 20_000;
 
+/** What a path means differs between pi's versions, as for a leading @. So its own ls is asked. */
+async function resolveAsPi(given: string, cwd: string): Promise<string> {
+  let resolved = cwd;
+  const exists = (path: string): boolean => {
+    resolved = path;
+    return true;
+  };
+  const operations = { exists, stat: () => ({ isDirectory: () => true }), readdir: () => [] };
+  await createLsTool(cwd, { operations }).execute("", { path: given });
+  return resolved;
+}
+
 /** ripgrep's globs start at its directory, so it runs in the one that is searched. */
 async function placeOf(given: string, cwd: string): Promise<{ directory: string; path: string }> {
-  const path = resolve(cwd, given.replace(/^@/, "").replace(/^~(?=\/|$)/, homedir));
+  const path = await resolveAsPi(given, cwd);
   const isDirectory = await stat(path).then(
     (found) => found.isDirectory(),
     () => false,

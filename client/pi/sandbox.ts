@@ -36,6 +36,8 @@ export class Sandbox {
   readonly #approver: Approver | undefined;
   #lastOpening: Promise<unknown> = Promise.resolve();
   #everOpened = false;
+  /** For the runs that `sbxctl undo last` is to take back together. Empty between turns. */
+  turn = "";
 
   constructor(context: ExtensionContext, profile: string | undefined) {
     const { parent } = this;
@@ -69,7 +71,16 @@ export class Sandbox {
   }
 
   run(options: RunOptions): Promise<Completed> {
-    return this.use((session) => session.run(options));
+    const env = { ...(options.env ?? process.env), SBX_TURN: this.turn };
+    return this.use((session) => session.run({ ...options, env }));
+  }
+
+  beginTurn(): void {
+    this.turn = `${this.name}-${String(Date.now())}`;
+  }
+
+  endTurn(): void {
+    this.turn = "";
   }
 
   describe(): Promise<string> {

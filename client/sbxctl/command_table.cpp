@@ -58,6 +58,7 @@ Commands running() {
                    {"--max-lines", "N", "The same, within so many lines (default: 1000)"},
                    {"--max-line-length", "N", "The same, with so many characters a line (default: 2000)"},
                    {"--max-bytes", "N", "The same, within so many bytes (default: 40000)"},
+                   {"--turn", "ID", "Undo it together with the other runs of this turn of an agent's"},
                    {"--declared", "NAME", "Run a command that the policy declares"},
                    {"--value", "KEY=VALUE", "Fill one of its placeholders; repeat files=PATH for several",
                     false, true},
@@ -69,7 +70,18 @@ Commands running() {
        "(-c STRING | --declared NAME | [--] PROGRAM [ARG...])"},
       {"shell", "Run your shell in the sandbox, on a terminal of its own", run_shell, starting,
        "sbxctl shell\n"
-       "sbxctl shell --profile strict --ask"},
+       "sbxctl shell --profile strict"},
+      {"agent",
+       "Run a coding agent in the sandbox, with your settings and login",
+       run_agent,
+       {{"--workspace", "DIR", "The folder to work in (default: the git work tree, else this one)"},
+        {"--profile", "PROFILE", "One of your own that extends the agent's"},
+        {"--policy", "FILE", "A policy to lay over the profile and your own"},
+        {"--backend", "BACKEND", "warden, bubblewrap or seatbelt (default: the best that works here)"},
+        {"--from", "DIR", "For sbx itself, inside: take the agent's settings from there"}},
+       "sbxctl agent claude\n"
+       "sbxctl agent --policy team.json codex resume --last",
+       "(claude | codex | copilot | gemini | opencode | pi) [ARG...]"},
       {"action",
        "Inside the sandbox: call a host action, or list them",
        call_action,
@@ -275,7 +287,8 @@ Commands agents() {
       {"setup",
        "Put an agent's commands in the sandbox, by changing its configuration",
        set_up_agent,
-       {{"agent", "AGENT", "claude, codex or pi", true},
+       {{"agent", "AGENT",
+         "claude, codex, copilot, cursor, gemini, opencode or pi (default: each that is installed)"},
         {"--yes", "", "Make the change without asking"},
         {"--remove", "", "Take it back"},
         {"--print", "", "Print it as a diff and write nothing"},
@@ -283,9 +296,13 @@ Commands agents() {
        "sbxctl setup claude\n"
        "sbxctl setup codex --print\n"
        "sbxctl setup pi --remove --yes"},
-      {"hook claude", "For Claude Code: confine the tool call on standard input", claude_hook,
-       opening() + Options{{"--timeout", "SECONDS",
-                            "Block the call if it is undecided after so long (default: 570)"}},
+      {"hook", "For an agent: deal with the event on standard input", serve_hook,
+       Options{{"agent", "AGENT", "The agent that sends it", true}} + opening() +
+           Options{
+               {"--event", "NAME", "start, turn, before, after, failed or stop (default: before)"},
+               {"--inside", "", "The agent runs in the sandbox"},
+               {"--shell", "STRING", "Run what Claude Code hands to its shell prefix"},
+               {"--timeout", "SECONDS", "Block the call if it is undecided after so long (default: 570)"}},
        "sbxctl hook claude --profile strict < call.json"},
   };
 }

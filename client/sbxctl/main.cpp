@@ -26,7 +26,8 @@ Words with_help_first(Words words) {
 
 int report_failure(const Words& words, std::string_view name, const std::string& message) {
   tell(printable(message));
-  if (words.empty() || words[0] == "run" || words[0] == "shell" || words[0] == "action")
+  if (words.empty() || words[0] == "run" || words[0] == "shell" || words[0] == "agent" ||
+      words[0] == "action")
     return words.empty() ? exit_error : exit_status::sbx_failed;
   if (std::ranges::find(words, "--json") != words.end())
     print_json({{"error", name}, {"message", printable(message)}});

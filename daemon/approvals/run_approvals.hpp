@@ -39,6 +39,9 @@ class RunApprovals {
   /// The run is being ended, so later questions count as withdrawn.
   void stop_asking() { asking_ = false; }
 
+  /// The user may be asked again about what they have refused.
+  void forget_refusals() { refused_.clear(); }
+
   [[nodiscard]] bool is_waiting() const { return !pending_.empty(); }
   [[nodiscard]] bool waits_for_a_person() const;
   /// Whether it has ever had a once grant.

@@ -51,6 +51,7 @@ constexpr auto handlers = std::to_array<Row>({
     {"ledger.read", handle::read_ledger},
     {"project.show", handle::show_project},
     {"project.trust", handle::trust_project},
+    {"undo.begin", handle::begin_undo},
     {"daemon.shutdown", handle::shutdown},
 });
 

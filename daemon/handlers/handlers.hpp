@@ -29,6 +29,7 @@ Handler request_access, attach_approver, answer_question;
 Handler add_grant, list_grants, revoke_grant, set_profile, reload_policy;
 Handler read_ledger;
 Handler show_project, trust_project;
+Handler begin_undo;
 }  // namespace handle
 
 /// Of one that is active: `running`, `waiting` or `job`.

@@ -1,5 +1,6 @@
 #include "daemon/inside/inside_server.hpp"
 
+#include "daemon/inside/agent_calls.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/bytes.hpp"
@@ -104,8 +105,10 @@ void InsideServer::serve(const std::shared_ptr<Request>& request, const Message&
       responder.reply({{"answer", encode_bytes(answer)}});
     });
   }
+  if (message.method.starts_with("agent.")) return serve_agent(caller_, message, responder);
   if (message.method != "action.call")
-    throw RpcError(Fault::forbidden, "this channel takes only action.list, action.call and credential.get");
+    throw RpcError(Fault::forbidden,
+                   "this channel takes only action.list, action.call, credential.get and agent.*");
   params.only({"name", "values"});
   call(request, {params.text("name"), read_values(params)});
   responder.reply({{"run", request->action.lock()->id()}, {"input", request->expects_input}});

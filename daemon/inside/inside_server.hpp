@@ -12,7 +12,8 @@
 namespace sbx {
 
 /// Serves one run's connections from inside the sandbox. Whoever is at their other end is hostile, and can do
-/// nothing on them but list the session's actions, call one, or get a placeholder for git's login.
+/// nothing on them but list the session's actions, call one, get a placeholder for git's login, or do what an
+/// agent's hooks do.
 class InsideServer final : public InsideChannel {
  public:
   InsideServer(EventLoop& loop, Actions& actions, Run& caller)

@@ -18,13 +18,32 @@
 namespace sbx {
 namespace {
 
-std::vector<std::string> words_of(const RunSpec& spec, const Environment& environment) {
-  const auto* text = std::get_if<std::string>(&spec.request.command);
-  if (text == nullptr) return std::get<std::vector<std::string>>(spec.request.command);
+std::string shell_of(const Environment& environment) {
   for (const std::string& place : places_on_path(variable(environment, "PATH"), "bash")) {
-    if (::access(place.c_str(), X_OK) == 0) return {"bash", "-c", "--", *text};
+    if (::access(place.c_str(), X_OK) == 0) return "bash";
   }
-  return {host_disk().exists("/bin/bash") ? "/bin/bash" : "/bin/sh", "-c", "--", *text};
+  return host_disk().exists("/bin/bash") ? "/bin/bash" : "/bin/sh";
+}
+
+std::vector<std::string> words_of(const RunSpec& spec, const Environment& environment) {
+  // Linux takes 128 KiB in one argument.
+  constexpr std::size_t longest_word = (std::size_t{128} << 10U) - 1;
+  const auto* given = std::get_if<std::string>(&spec.request.command);
+  if (given == nullptr) return std::get<std::vector<std::string>>(spec.request.command);
+  const std::string shell = shell_of(environment);
+  std::string text = *given;
+  // For a caller that wants a `cd` to last. It is on the first line, so that the lines keep their numbers.
+  if (const std::string name = variable(environment, "SBX_DIRECTORY_FILE");
+      !name.empty() && !spec.is_outside) {
+    const std::string file = child_path(variable(environment, "TMPDIR"), name);
+    text.insert(0, "trap " + shell_word("{ pwd -P >| " + shell_word(file) + "; } 2> /dev/null") + " EXIT; ");
+  }
+  if (text.size() <= longest_word) return {shell, "-c", "--", text};
+  // The shell joins the pieces, and forgets them before it runs the text.
+  std::vector<std::string> words{shell, "-c", "IFS=; eval \"IFS=' \t\n'; set --; $*\"", shell};
+  for (std::size_t at = 0; at < text.size(); at += longest_word)
+    words.push_back(text.substr(at, longest_word));
+  return words;
 }
 
 /// Nothing of the calling command's is in it. It is the environment with which the session was opened, with

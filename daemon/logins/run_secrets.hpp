@@ -1,6 +1,8 @@
 #pragma once
 
 #include <list>
+#include <optional>
+#include <string_view>
 
 #include "daemon/process/helper_process.hpp"
 #include "daemon/report/run_record.hpp"
@@ -23,6 +25,20 @@ class RunSecrets {
                const std::function<void(const std::string&)>& then);
   /// The command has failed. If a secret that cannot be swapped may be why, that is reported.
   void explain_failure();
+
+  /// A request that renews one of the user's OAuth logins.
+  struct Refresh {
+    HeldSecret secret;  ///< The refresh token, as the user's file has it now.
+    const TokenEndpoint* endpoint;
+    std::string body;  ///< With that token.
+  };
+  [[nodiscard]] bool is_token_endpoint(const Destination& destination, const std::string& path) const;
+  /// Nothing unless the body has the placeholder of a refresh token that belongs there.
+  [[nodiscard]] std::optional<Refresh> refresh_of(const Destination& destination, const std::string& path,
+                                                  std::string_view body) const;
+  /// Puts the reply's tokens in the user's own file, since the old ones may now be void. Returns them, with
+  /// the placeholders that the run is to get.
+  std::vector<HeldSecret> take_tokens(const Refresh& refresh, std::string_view reply);
 
   /// Those that may be sent there.
   [[nodiscard]] std::vector<HeldSecret> for_host(const Destination& destination) const;

@@ -101,6 +101,36 @@ Task<> judge_login(ProxyConnection* connection, HttpParser<true>* request, Reque
   request->get().erase(http::field::sec_websocket_extensions);
 }
 
+/// A token endpoint that the catalogue names is the one place where a real value goes into a body.
+Task<> swap_refresh_token(ProxyConnection* connection, HttpParser<true>* request, RequestTarget url,
+                          Body<true>* body, std::optional<RunSecrets::Refresh>* refresh) {
+  if (request->content_length().value_or(max_judged_body) >= max_judged_body) co_return;
+  while (!body->is_read()) co_await body->read_more();
+  const auto look_up = [&] {
+    return connection->network()->secrets().refresh_of(url.destination, url.path, body->bytes);
+  };
+  *refresh = look_up();
+  if (!refresh->has_value()) co_return;
+  std::string source = refresh->value().secret.source;
+  co_await judge_login(connection, request, url, body, std::move(source));
+  // The user may have been asked, and their login renewed meanwhile.
+  *refresh = look_up();
+  if (!refresh->has_value()) co_return;
+  body->bytes = refresh->value().body;
+  request->get().content_length(body->bytes.size());
+}
+
+/// A reply that cannot be understood ends the connection, since it may hold tokens.
+Task<> mask_new_tokens(ProxyConnection* connection, Body<false>* reply, RunSecrets::Refresh refresh,
+                       ReplyMask* mask) {
+  while (!reply->is_read() && reply->bytes.size() < max_judged_body) co_await reply->read_more();
+  mask->add(refresh.secret.value, refresh.secret.placeholder);
+  for (const HeldSecret& token : connection->network()->secrets().take_tokens(refresh, reply->bytes)) {
+    if (reply->bytes.find(token.value) == std::string::npos) throw SystemError(EPROTO, "a token is escaped");
+    mask->add(token.value, token.placeholder);
+  }
+}
+
 Task<> send_request(ProxyConnection* connection, std::shared_ptr<Body<true>> body, std::string head) {
   try {
     co_await body->pass_on(&connection->server, {}, std::move(head));
@@ -139,6 +169,9 @@ Task<bool> forward_securely(ProxyConnection* connection, std::shared_ptr<HttpPar
   Swap swap = swap_in(request->get(), connection->network()->secrets().for_host(url.destination));
   const auto body = std::make_shared<Body<true>>(connection, &connection->client, request);
   if (!swap.source.empty()) co_await judge_login(connection, request.get(), url, body.get(), swap.source);
+  std::optional<RunSecrets::Refresh> refresh;
+  if (connection->network()->secrets().is_token_endpoint(url.destination, url.path))
+    co_await swap_refresh_token(connection, request.get(), url, body.get(), &refresh);
   // The server may have hung up since the last request, or while the user was asked.
   if (!connection->has_secure_server()) {
     connection->leave_server();
@@ -167,6 +200,7 @@ Task<bool> forward_securely(ProxyConnection* connection, std::shared_ptr<HttpPar
   }
   if (!is_text(response->get()[http::field::content_type])) swap.mask.keep_to_long_values();
   Body<false> reply(connection, &connection->server, response);
+  if (refresh) co_await mask_new_tokens(connection, &reply, *refresh, &swap.mask);
   co_await reply.pass_on(&connection->client, swap.mask, std::move(head));
   // The server may have answered before it had the whole request, whose rest is then no next request.
   const bool is_whole = body->is_read();

@@ -161,6 +161,7 @@ void Attempt::receive(Report report) {
     tell(observer_.abandoned, abandoned->ticket);
   if (const auto* staged = std::get_if<report::Staged>(&report)) tell(observer_.staged, *staged);
   if (const auto* held = std::get_if<report::Held>(&report)) tell(observer_.held, *held);
+  if (std::holds_alternative<report::Stepped>(report)) tell(observer_.stepped);
   if (const auto* confined = std::get_if<report::Confined>(&report); confined != nullptr && !killed_) {
     confined->fully ? confirm() : kill();
   }

@@ -40,6 +40,7 @@ class Attempt {
     std::function<void(const report::Held&)> held{};
     std::function<void(const report::Redaction&)> redaction{};
     std::function<void(const Handover&, Fd)> connected{};
+    Callback stepped{};
     /// Once, after all the output that the first process wrote.
     std::function<void(const Ending&)> ended{};
     /// Once, after `ended`, when none of its processes is left.

@@ -1,4 +1,5 @@
 #include "daemon/report/violation_log.hpp"
+#include <utility>
 
 namespace sbx {
 namespace {
@@ -32,8 +33,28 @@ Relevance relevance_of(const Violation& violation, const std::string& command,
   return relevance;
 }
 
+void ViolationLog::add_recent(const Violation& violation, Relevance relevance) {
+  constexpr std::size_t most = 64;
+  for (auto& [known, how] : recent_) {
+    if (known.target != violation.target || known.operation != violation.operation) continue;
+    known.count += violation.count;
+    known.approval = violation.approval;
+    return;
+  }
+  if (recent_.size() < most) recent_.emplace_back(violation, relevance);
+}
+
+ViolationLog ViolationLog::take_recent(bool call_failed) {
+  ViolationLog log;
+  for (const auto& [violation, relevance] : std::exchange(recent_, {})) {
+    if (call_failed || relevance == Relevance::always) log.add(violation, relevance);
+  }
+  return log;
+}
+
 bool ViolationLog::add(const Violation& violation, Relevance relevance) {
   if (relevance == Relevance::never) return false;
+  add_recent(violation, relevance);
   std::tuple key{violation.kind, violation.operation, violation.target};
   if (const auto known = index_.find(key); known != index_.end()) {
     Violation& counted = entries_[known->second].first;

@@ -28,8 +28,13 @@ class ViolationLog {
 
   [[nodiscard]] std::vector<Violation> listed(bool run_failed) const;
   [[nodiscard]] std::int64_t unlisted() const { return unlisted_; }
+  /// What was added since the last call, as far as its first 64 different ones.
+  [[nodiscard]] ViolationLog take_recent(bool call_failed);
 
  private:
+  void add_recent(const Violation& violation, Relevance relevance);
+
+  std::vector<std::pair<Violation, Relevance>> recent_;
   std::vector<std::pair<Violation, Relevance>> entries_;
   std::map<std::tuple<Kind, std::string, std::string>, std::size_t> index_;
   std::map<std::tuple<Kind, Obstacle, bool>, std::size_t> beyond_limit_;

@@ -141,6 +141,7 @@ Attempt::Observer Run::attempt_observer() {
       .held = held,
       .redaction = [=, this](const report::Redaction& wanted) { network_->secrets().serve(wanted, release); },
       .connected = connected,
+      .stepped = [this] { on_step(); },
       .ended =
           [this](const Ending& ending) { network_->when_judged(protect([=, this] { on_ending(ending); })); },
       .gone = [this] { on_gone(); },
@@ -172,7 +173,8 @@ void Run::try_launch() {
 void Run::provide_for_undo(order::Launch& launch) {
   const Abilities abilities = session_->backend().abilities();
   if (abilities.keeps_changes && !spec_.is_outside)
-    launch.undo = context_.undo.order_for(*session_, id(), record_.facts.attempts);
+    launch.undo =
+        context_.undo.order_for(*session_, id(), record_.facts.attempts, spec_.request.session.environment);
   if (launch.undo) disk_watch_ = context_.undo.watch_disk();
   if (abilities.snapshot_command.empty() || !session_->policy().undo.takes_snapshots()) return;
   if (spec_.is_outside || may_write_outside(policy(), session_->source().workspace()))
@@ -219,6 +221,28 @@ void Run::follow_policy(std::function<void(bool)> then) {
   const bool stays = !has_processes || (spec_.is_outside && admission_.still_holds());
   if (!stays) cancel();
   if (then) stays ? then(true) : when_gone([then] { then(false); });
+}
+
+void Run::next_step(bool is_idle, Callback then) {
+  // Each may take the place of an older one in the store.
+  constexpr int most_steps = 2000;
+  if (++undo_steps_ > most_steps || !attempt_ || attempt_->is_gone()) return then();
+  approvals_.forget_refusals();
+  auto order =
+      disk_watch_ ? context_.undo.order_for(*session_, context_.ledger.new_id('r'), 1, {}) : std::nullopt;
+  after_steps_.push_back(std::move(then));
+  if (!order) return on_step();
+  order->header.part_of = id();
+  attempt_->send(order::NextStep{std::move(*order), is_idle});
+}
+
+void Run::on_step() {
+  if (after_steps_.empty()) return;
+  Callback then = std::move(after_steps_.front());
+  after_steps_.pop_front();
+  context_.undo.grown();
+  if (!approvals_.drop_once_grants()) return then();
+  follow_policy([then = std::move(then)](bool) { then(); });
 }
 
 void Run::keep_time() {

@@ -74,6 +74,8 @@ class Run : public std::enable_shared_from_this<Run> {
   void cancel() { raise(Input::cancelled); }
   /// Puts the running processes under the session's present policy. See `Attempt::confine`.
   void follow_policy(std::function<void(bool followed)> then = {});
+  /// For an agent's turn. What was allowed once or refused is forgotten, and undo begins a new step.
+  void next_step(bool is_idle, Callback then);
   /// Its time-out stands still while it waits for a person. This is for when that may have changed.
   void keep_time();
   void when_gone(Callback action) { when_gone_.push_back(std::move(action)); }
@@ -99,6 +101,7 @@ class Run : public std::enable_shared_from_this<Run> {
   void on_refusal(const report::Refused& refused);
   void on_ending(const Ending& ending);
   void on_gone();
+  void on_step();
   void ask_after_failure();
   [[nodiscard]] bool may_retry();
   void prepare_retry();
@@ -130,6 +133,8 @@ class Run : public std::enable_shared_from_this<Run> {
   Ruling retry_ruling_{};
   std::vector<Callback> when_gone_;
   std::shared_ptr<void> disk_watch_;
+  std::deque<Callback> after_steps_;
+  int undo_steps_ = 0;
 };
 
 }  // namespace sbx

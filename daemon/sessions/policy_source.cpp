@@ -105,6 +105,9 @@ PolicySource::PolicySource(const DaemonPaths& paths, const SessionRequest& reque
   setting_.broker_sockets = {paths.runtime_directory, fallback_runtime_directory()};
   setting_.state_directory = real_path(paths.places.state);
   setting_.agents_folder = real_path(paths.places.data) + "/agents";
+  // Those of `sbxctl agent`, where one project must not be able to change another's settings.
+  if (request.name.value_or("").starts_with("agent-"))
+    setting_.agents_folder += "/projects/" + hexadecimal(stable_hash(setting_.workspace), 16);
   setting_.client_program = paths.programs + "/sbxctl";
   setting_.broker_files = setting_.broker_sockets;
   for (const std::string& file : program_files())

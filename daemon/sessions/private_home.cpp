@@ -62,7 +62,7 @@ void move_into_agent_data(Environment& environment, const AgentData& agent) {
   }
   // Agents try these at their start. That would only ask the user for a way out of the sandbox.
   for (const char* name : {"TMUX", "TMUX_PANE", "XDG_RUNTIME_DIR"}) environment.erase(name);
-  environment[agent.variable] = agent.directory;
+  environment[agent.variable] = environment["SBX_AGENT_DATA"] = agent.directory;
 }
 
 }  // namespace sbx

@@ -31,15 +31,17 @@ std::int64_t UndoStore::last_run() const {
   return last;
 }
 
-std::optional<UndoOrder> UndoStore::order_for(const Session& session, const std::string& run,
-                                              int attempt) const {
+std::optional<UndoOrder> UndoStore::order_for(const Session& session, const std::string& run, int attempt,
+                                              const Environment& environment) const {
+  constexpr std::size_t longest_turn = 200;
   const UndoRules& rules = session.policy().undo;
   if (!rules.is_on()) return std::nullopt;
   const auto lifetime = static_cast<WallTime>(rules.max_days() * day);
   const auto bytes = static_cast<std::int64_t>(rules.max_megabytes() * 1024 * 1024);
   // Moving a file there costs nothing, so only a limit that the user has set holds for that too.
   return UndoOrder{child_path(path_, undo_folder(run, attempt)),
-                   {run, session.name(), wall_time_now() + lifetime, lifetime, session.source().workspace()},
+                   {run, session.name(), wall_time_now() + lifetime, lifetime, session.source().workspace(),
+                    Author::run, variable(environment, "SBX_TURN").substr(0, longest_turn)},
                    bytes,
                    rules.megabytes ? bytes : UndoPruner::max_bytes};
 }

@@ -14,9 +14,9 @@ class UndoStore {
 
   /// The highest number of a run that is in the store. Ids go on from there even if the ledger is new.
   [[nodiscard]] std::int64_t last_run() const;
-  /// Nothing if the session keeps nothing.
+  /// Nothing if the session keeps nothing. The caller's `SBX_TURN` names the turn that the run belongs to.
   [[nodiscard]] std::optional<UndoOrder> order_for(const Session& session, const std::string& run,
-                                                   int attempt) const;
+                                                   int attempt, const Environment& environment) const;
   /// While the result lives, the store gives way as the disk fills.
   [[nodiscard]] std::shared_ptr<void> watch_disk();
   /// A run has put something there.

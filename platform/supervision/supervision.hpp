@@ -82,6 +82,12 @@ struct Signal {
 };
 /// Ends the whole tree: SIGTERM, then SIGKILL after 2 s.
 struct End {};
+/// What the run has changed so far can now be undone, and what follows is kept apart from it.
+struct NextStep {
+  UndoOrder undo;
+  bool is_idle;  ///< The step lies between two turns, so files that are open already are no part of it.
+};
+
 /// Lets a held call go: it is judged afresh, or else fails.
 struct Release {
   std::int64_t ticket;
@@ -144,6 +150,9 @@ struct Held {
   std::string program;
 };
 
+/// The answer to an order for the next step.
+struct Stepped {};
+
 /// The command never ran. `error` is that of `execve`, or 0 if the set-up failed.
 struct NotStarted {
   int error;
@@ -159,9 +168,11 @@ struct Exited {
 };
 }  // namespace report
 
-using Order = std::variant<order::Confine, order::Launch, order::Signal, order::End, order::Release>;
-using Report = std::variant<report::Refused, report::NotStarted, report::Exited, report::Abandoned,
-                            report::Confined, report::Dial, report::Staged, report::Held, report::Redaction>;
+using Order =
+    std::variant<order::Confine, order::Launch, order::Signal, order::End, order::Release, order::NextStep>;
+using Report =
+    std::variant<report::Refused, report::NotStarted, report::Exited, report::Abandoned, report::Confined,
+                 report::Dial, report::Staged, report::Held, report::Redaction, report::Stepped>;
 
 std::string order_line(const Order& order);
 std::string report_line(const Report& report);

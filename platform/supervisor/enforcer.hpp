@@ -17,6 +17,7 @@ class Enforcer {
   /// Returns whether the run now has no more than these rules give.
   virtual bool follow(const Confinement&) { return false; }
   virtual void release(const order::Release&) {}
+  virtual void next_step(const order::NextStep&) {}
   /// The tree has been told to end.
   virtual void stop_holding() {}
   /// The first process has ended, or the last. Returns whether that may be reported. If not, it is asked

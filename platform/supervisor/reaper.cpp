@@ -68,6 +68,11 @@ void Reaper::obey(const order::Confine& confine) {
 
 void Reaper::obey(const order::Release& release) { enforcer_->release(release); }
 
+void Reaper::obey(const order::NextStep& step) {
+  enforcer_->next_step(step);
+  link_.send(report::Stepped{});
+}
+
 void Reaper::obey(const order::Launch&) { obey(order::End{}); }
 
 void Reaper::obey(const order::Signal& signal) {

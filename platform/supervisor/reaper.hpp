@@ -28,6 +28,7 @@ class Reaper {
   void obey(const order::Signal& signal);
   void obey(const order::End& end);
   void obey(const order::Release& release);
+  void obey(const order::NextStep& step);
   void obey_orders();
   /// Returns whether any process is left.
   bool reap();

@@ -30,6 +30,9 @@ void ScreenModes::add(std::string_view bytes) {
       escape_ += byte;
     } else {
       if (escape_.size() == 1 && (byte == '=' || byte == '>')) keypad_ = byte == '=';
+      if (escape_.size() >= 2 && byte == 'r' &&
+          escape_.find_first_not_of("0123456789;", 2) == std::string::npos)
+        region_ = escape_.substr(2);
       if (escape_.size() > 2) take_sequence(std::string_view(escape_).substr(2), byte);
       escape_.clear();
     }

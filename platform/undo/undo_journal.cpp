@@ -65,10 +65,13 @@ FileState read_state(const Fields& fields) {
 }
 
 json::object to_json(const Header& header) {
-  return {{"sbxUndo", undo_version},     {"run", header.run},
-          {"session", header.session},   {"expires", header.expires},
-          {"lifetime", header.lifetime}, {"workspace", encode_bytes(header.workspace)},
-          {"by", name_of(header.author)}};
+  json::object object{{"sbxUndo", undo_version},     {"run", header.run},
+                      {"session", header.session},   {"expires", header.expires},
+                      {"lifetime", header.lifetime}, {"workspace", encode_bytes(header.workspace)},
+                      {"by", name_of(header.author)}};
+  if (!header.turn.empty()) object["turn"] = encode_bytes(header.turn);
+  if (!header.part_of.empty()) object["partOf"] = header.part_of;
+  return object;
 }
 json::object to_json(const Before& before) {
   json::object object = entry("before", before.path, before.state);
@@ -103,6 +106,8 @@ Header read_header(const Fields& fields) {
   header.lifetime = fields.integer("lifetime");
   header.workspace = fields.bytes("workspace");
   header.author = fields.choice<Author>("by");
+  header.turn = fields.optional_text("turn").value_or("");
+  header.part_of = fields.optional_text("partOf").value_or("");
   return header;
 }
 

@@ -73,6 +73,8 @@ struct Header {
   WallTime lifetime = WallTime{7} * 86'400'000;
   std::string workspace{};
   Author author = Author::run;
+  std::string turn{};     ///< Runs with the same one are one turn of an agent's conversation.
+  std::string part_of{};  ///< The run of which this is a later step, if it is one.
 };
 /// Written before the path's first change. The first counts, unless the run made and removed the path.
 struct Before {

@@ -91,9 +91,18 @@ void read_registries(const JsonNode& node, Catalogue& into) {
   }
 }
 
+TokenEndpoint read_endpoint(const JsonNode& node) {
+  node.only({"url", "section", "keys"});
+  TokenEndpoint endpoint{node.require("url").as_string(), text_at(node, "section"), {}};
+  static_cast<void>(node.require("keys").require("refresh_token"));
+  for (const JsonNode& key : node.require("keys").as_object()) endpoint.keys[key.key] = key.as_string();
+  return endpoint;
+}
+
 void read_settings_files(const JsonNode& node, Catalogue& into) {
   for (const JsonNode& item : node.as_list()) {
-    item.only({"paths", "netrc", "hosts", "with", "programs", "variable", "keyringKey", "keyring"});
+    item.only(
+        {"paths", "netrc", "hosts", "with", "programs", "variable", "keyringKey", "keyring", "refresh"});
     SettingsFile file{"",
                       item.find("netrc") != nullptr,
                       {},
@@ -104,6 +113,9 @@ void read_settings_files(const JsonNode& node, Catalogue& into) {
                       texts_at(item, "keyring")};
     if (const JsonNode* hosts = item.find("hosts")) {
       for (const JsonNode& host : hosts->as_object()) file.hosts[host.key] = host.as_string();
+    }
+    if (const JsonNode* endpoints = item.find("refresh")) {
+      for (const JsonNode& endpoint : endpoints->as_list()) file.endpoints.push_back(read_endpoint(endpoint));
     }
     for (const std::string& path : item.require("paths").as_strings()) {
       for (std::string& spelling : spellings_of(path))

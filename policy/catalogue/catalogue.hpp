@@ -51,17 +51,26 @@ struct RegistrySource {
   std::string marker;  ///< Only lines that hold this count.
 };
 
+/// Where an OAuth login in a JSON file is refreshed.
+struct TokenEndpoint {
+  std::string url;      ///< Its host and path.
+  std::string section;  ///< A JSON pointer to the object that holds the tokens.
+  /// The file's keys, by the reply's. That of `expires_in` takes milliseconds since 1970.
+  std::map<std::string, std::string> keys;
+};
+
 /// A file that holds both settings and secrets. Commands read a copy with placeholders.
 struct SettingsFile {
   std::string path;
   bool is_netrc = false;
-  std::map<std::string, std::string> hosts;  ///< By section, for secrets whose host the file does not name.
+  std::map<std::string, std::string> hosts;  ///< By section, between spaces, where the file names none.
   std::string companion;                     ///< The file beside it that has the addresses.
   std::vector<std::string> programs;         ///< Those that read it.
   std::string variable;                      ///< It leads them to another copy.
   /// The key under each host that is missing if the login is in a keyring, and the command that prints it.
   std::string keyring_key;
   std::vector<std::string> keyring;
+  std::vector<TokenEndpoint> endpoints{};
 };
 
 /// A site's tokens.

@@ -208,9 +208,19 @@ class SecretFinder {
       if (contains(login.variables, key)) return login.hosts;
     }
     const std::string& group = groups_[entry.section];
-    return source_.listed != nullptr && source_.listed->hosts.contains(group)
-               ? with_related(source_.listed->hosts.at(group))
-               : SecretHosts();
+    if (source_.listed == nullptr || !source_.listed->hosts.contains(group)) return {};
+    const SecretHosts listed = split(source_.listed->hosts.at(group), ' ');
+    return listed.size() == 1 ? with_related(listed.front()) : listed;
+  }
+
+  [[nodiscard]] bool is_oauth_token(const SettingsEntry& entry) const {
+    const auto holds_it = [&](const auto& key) {
+      return key.first.ends_with("_token") && key.second == entry.key;
+    };
+    return source_.listed != nullptr && entry.quote == '"' &&
+           std::ranges::any_of(source_.listed->endpoints, [&](const TokenEndpoint& one) {
+             return std::ranges::any_of(one.keys, holds_it);
+           });
   }
 
   /// As in Composer's `"github-oauth": {"github.com": TOKEN}`.
@@ -246,7 +256,9 @@ class SecretFinder {
     }
     const bool is_bound = source_.variables != nullptr && source_.variables->contains(std::string(entry.key));
     const bool deliberate = source_.listed != nullptr || std::ranges::none_of(entry.key, ascii::is_lower);
-    if (!is_bound && !is_keyed_by_host(entry) && !is_secret_setting(entry.key, value, deliberate)) return;
+    if (!is_bound && !is_keyed_by_host(entry) && !is_oauth_token(entry) &&
+        !is_secret_setting(entry.key, value, deliberate))
+      return;
     const bool is_local =
         is_apps_own_key(entry.key) || (is_about_a_database(entry.key) && !has_remote_database_);
     if (is_bound || !source_.is_in_project || !is_local) take(entry.value, value, entry.key, hosts_of(entry));

@@ -71,6 +71,7 @@ inline constexpr auto methods = std::to_array<Method>({
     {"ledger.read", Socket::admin, "session run verdict type since until after last allTypes"},
     {"project.show", Socket::admin, "session cwd env"},
     {"project.trust", Socket::admin, "session cwd env content"},
+    {"undo.begin", Socket::admin, "session cwd env paths"},
     {"daemon.shutdown", Socket::admin, "force whenIdle"},
 });
 

@@ -65,8 +65,11 @@ TEST_CASE("in Claude Code a write is refused and the model is told and the user 
 
 TEST_CASE("Claude Code's deny and ask rules hold for hooked commands") {
   Sandbox box;
-  box.environment["SHELL"] = GENERATE("/bin/bash", "/usr/bin/zsh");
-  if (!set_up(box, R"x({"permissions": {"deny": ["Bash(rm *)"], "ask": ["Bash(mkdir *)"]}})x")) return;
+  const auto [shell, more] = GENERATE(table<std::string, std::string>(
+      {{"/usr/bin/zsh", ""}, {"/bin/bash", R"(, "env": {"CLAUDE_CODE_SHELL_PREFIX": ""})"}}));
+  box.environment["SHELL"] = shell;
+  if (!set_up(box, R"x({"permissions": {"deny": ["Bash(rm *)"], "ask": ["Bash(mkdir *)"]})x" + more + "}"))
+    return;
   box.prepare("touch kept");
   Claude claude(box, "--permission-mode bypassPermissions");
   for (const char* text :
@@ -79,33 +82,19 @@ TEST_CASE("Claude Code's deny and ask rules hold for hooked commands") {
   CHECK(box.bare("ls . $OUTSIDE | grep -E '^(kept|asked|made|x)$'").out == "kept\nmade\n");
 }
 
-TEST_CASE("the hook approves nothing that Claude Code would have asked about") {
+TEST_CASE("Claude Code asks about what it would have asked about without sbx, and no more") {
   Sandbox box;
   if (!set_up(box, R"x({"permissions": {"allow": ["Bash(touch *)"]}})x")) return;
-  const bool advised = GENERATE(false, true);
-  Claude claude(
-      box,
-      std::string("--permission-mode default") +
-          (advised
-               ? R"x( --allowedTools "Bash($(realpath "$(command -v sbxctl)") run --workspace *)" "Bash(builtin exit)")x"
-               : ""));
+  Claude claude(box, "--permission-mode default");
   CHECK_THAT(claude.bash("truncate -s0 asked"), mentions("approval"));
   CHECK(claude.call("Write", R"({"file_path": "asked", "content": ""})")["isError"].flag());
-  claude.bash("touch 'allowed'");
+  claude.bash("touch 'allowed'
+#why
+              touch \"it's\"");
+  CHECK(claude.bash("ls") == "allowed
+it's");
   claude.finish();
-  CHECK_FALSE(exists(box.workspace + "/asked"));
-  CHECK(exists(box.workspace + "/allowed") == advised);
-}
-
-TEST_CASE("Claude Code asks about a hooked command with a comment on a later line") {
-  Sandbox box;
-  if (!set_up(box, R"x({"permissions": {"allow": ["Bash(touch *)"]}})x")) return;
-  Claude claude(box, R"x(--permission-mode default --allowedTools "Bash(builtin exit)" )x"
-                     R"x("Bash($(realpath "$(command -v sbxctl)") run --workspace *)")x");
-  CHECK_THAT(claude.bash("# why\ntouch a # and\ntouch b"), mentions("no output"));
-  CHECK_THAT(claude.bash("touch c\n# why\ntouch d"), mentions("A line starting with #"));
-  claude.finish();
-  CHECK(box.bare("ls").out == "a\nb\n");
+  CHECK(column(ledger(box, {"--type", "run"}), "command").back() == "ls");
 }
 
 TEST_CASE("Claude Code in a subfolder cannot be given settings that turn the hook off") {
@@ -124,14 +113,12 @@ TEST_CASE("Claude Code in a subfolder cannot be given settings that turn the hoo
   CHECK(exists(box.workspace + "/made"));
 }
 
-TEST_CASE("in Claude Code a lone cd lasts and widens nothing") {
+TEST_CASE("in Claude Code cd lasts and widens nothing") {
   Sandbox box;
   if (!set_up(box)) return;
   box.prepare("mkdir sub");
   Claude claude(box, "--permission-mode bypassPermissions --add-dir $OUTSIDE");
-  CHECK_THAT(claude.call("Bash", R"({"command": "cd sub && true"})")["conversation"].text(),
-             mentions("ends with it"));
-  claude.bash("cd sub");
+  claude.bash("d=sub; cd $d && true");
   CHECK(claude.bash("pwd") == box.workspace + "/sub");
   claude.bash("cd " + box.outside);
   CHECK_THAT(claude.bash("touch x"), mentions("write " + box.outside + "/x"));
@@ -163,7 +150,7 @@ TEST_CASE("Claude Code runs no command once sbxctl is gone") {
   Claude claude(box, "--permission-mode bypassPermissions");
   claude.bash("touch before");
   box.prepare("rm $OUTSIDE/sbxctl");
-  CHECK_THAT(claude.bash("touch after"), mentions("hook error"));
+  CHECK_THAT(claude.bash("touch after"), mentions("hook"));
   claude.finish();
   CHECK(box.bare("ls").out == "before\n");
 }

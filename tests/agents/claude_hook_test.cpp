@@ -1,5 +1,7 @@
 // `sbxctl hook claude` on the input that Claude Code documents.
 
+#include <algorithm>
+#include <cctype>
 #include <csignal>
 
 #include "policy/text.hpp"
@@ -138,6 +140,80 @@ TEST_CASE_METHOD(Hook, "each file tool's path is held against the policy") {
   check_blocked(touch(tool, field, "/proc/self/cwd/deep"), "use Bash");
   const bool reads = tool == "Read" || field == "path";
   CHECK(touch(tool, field, box.outside + "/x").status == (reads ? 0 : 2));
+}
+
+TEST_CASE_METHOD(Hook, "the tools that upload or download files obey the policy") {
+  box.prepare("mkdir ~/.aws");
+  check_undecided(call("Artifact", R"({"file_paths": ["a"], "out_dir": "b"})"));
+  check_undecided(call("Projects", R"({"path": "~/.aws/a"})"));
+  check_blocked(call("Artifact", R"({"file_paths": ["a", "~/.aws/a"]})"), "refused to read");
+  check_blocked(call("Artifact", R"({"out_dir": "~/b"})"), "refused to write");
+  check_blocked(call("Projects", R"({"local_path": "~/.aws/a\u00a0"})"), "refused to read");
+}
+
+TEST_CASE_METHOD(Hook, "no file tool shows or overwrites a redacted file's secrets", "[promise-8]") {
+  box.prepare("echo API_TOKEN=Zq8Lm2Vb7Nc4Rt6Yh1Kd5Wj9 > .env; echo PORT=1 > .env.example");
+  for (const char* tool : {"Read", "Edit", "Write"}) {
+    check_blocked(touch(tool, "file_path", ".env"), "placeholders");
+    check_undecided(touch(tool, "file_path", ".env.example"));
+  }
+  check_blocked(call("Grep", R"({"pattern": "TOKEN"})"), "in Bash");
+}
+
+TEST_CASE_METHOD(Hook, "plans and this project's memory need no question, and the settings stay protected") {
+  std::string project = box.workspace;
+  std::ranges::replace_if(project, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+  box.prepare("mkdir -p ~/.claude/plans; ln -s ../settings.json ~/.claude/plans/link.md");
+  for (const std::string& path : Words{"plans/a.md", "projects/" + project + "/memory/MEMORY.md"}) {
+    check_undecided(touch("Write", "file_path", "~/.claude/" + path));
+    check_undecided(touch("Read", "file_path", "~/.claude/" + path));
+  }
+  for (const std::string path :
+       {"settings.json", "sbx-shell", "plans/link.md", "plans/../settings.json", "projects/other/memory/a"})
+    check_blocked(touch("Write", "file_path", "~/.claude/" + path), "refused to write");
+  const Words policy = box.policy(R"({"filesystem": {"denyWrite": ["~/.claude/plans"]}})");
+  check_blocked(call("Write", R"({"file_path": "~/.claude/plans/a.md"})", policy), "refused to write");
+}
+
+TEST_CASE_METHOD(Hook, "the shell prefix runs outside only what is sure to be a hook or a server",
+                 "[promise-1]") {
+  const auto prefixed = [&](const std::string& script) {
+    return box.ctl({"hook", "claude", "--shell", script});
+  };
+  const std::string write = "touch $OUTSIDE/x";
+  const std::string command = write + " && eval 'cd /' && pwd -P >| " + box.outside + "/claude-1-cwd";
+  box.environment["CLAUDE_CODE_SESSION_ID"] = "s";
+  check_blocked(prefixed(command), "Nothing was run");
+  box.environment["CLAUDE_CODE_SHELL_PREFIX"] = "/a/sbx-shell";
+  check_undecided(call("Bash", R"({"command": "cd /"})"));
+  CHECK(prefixed(command).status == 0);
+  CHECK(read_file(box.outside + "/claude-1-cwd") == "/\n");
+  CHECK(prefixed(write + " && pwd -P > file").status == 1);
+  box.environment.erase("CLAUDE_PROJECT_DIR");
+  CHECK(prefixed(write).status == 1);
+  CHECK_FALSE(exists(box.outside + "/x"));
+  box.environment["CLAUDE_PROJECT_DIR"] = box.workspace;
+  CHECK(prefixed(write).status == 0);
+}
+
+TEST_CASE_METHOD(Hook, "Cursor's and Copilot's hooks answer in their own words") {
+  box.environment["CURSOR_PROJECT_DIR"] = box.environment["COPILOT_PROJECT_DIR"] = box.workspace;
+  const auto send = [&](const char* agent, const std::string& text) {
+    return box.start_ctl({"hook", agent}).finish(text);
+  };
+  const Json shell =
+      send("cursor", R"({"tool_name": "Shell", "tool_input": {"command": "touch made $OUTSIDE/x"}})").json();
+  CHECK_FALSE(shell.has("permission"));
+  CHECK(box.bare(shell["updated_input"]["command"].text()).status == 1);
+  CHECK(exists(box.workspace + "/made"));
+  CHECK(send("cursor", R"({"tool_name": "Read", "tool_input": {"file_path": "made"}})").out == "{}\n");
+  check_blocked(send("cursor", R"({"tool_name": "Delete", "tool_input": {"path": "~/a"}})"),
+                "refused to write");
+  for (const char* input :
+       {"{", R"({"toolName": "create", "toolArgs": "{\"path\": \"~/a\"}"})",
+        R"({"toolName": "apply_patch", "toolArgs": "*** Update File: made\n*** Move to: ~/a"})"})
+    CHECK(send("copilot", input).json()["permissionDecision"].text() == "deny");
+  check_undecided(send("copilot", R"({"toolName": "apply_patch", "toolArgs": "*** Update File: made"})"));
 }
 
 TEST_CASE_METHOD(Hook, "a search is blocked where it could meet an unreadable file") {

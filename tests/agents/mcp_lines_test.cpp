@@ -51,6 +51,17 @@ struct Host {
 
 }  // namespace
 
+TEST_CASE("MCP: run takes an argument vector, and a script that is too long for one argument") {
+  Sandbox box;
+  Host host(box);
+  CHECK(host.call("run", R"x({"argv":["echo","$(id); a"]})x")["text"].text() == "$(id); a\n");
+  const std::string script =
+      "wc -c <<'END'\n" + std::string(400'000, '$') + "\nEND\nw='a b'; printf %s. $# $w; exit 7";
+  const Json ran = host.call("run", R"({"command":)" + to_wire(script) + "}");
+  CHECK(ran["text"].text() == "400001\n0.a.b.");
+  CHECK(ran["exitCode"].integer() == 7);
+}
+
 TEST_CASE("MCP: the handshake agrees on a revision, and comes first") {
   Sandbox box;
   Host host(box);
@@ -63,6 +74,7 @@ TEST_CASE("MCP: the handshake agrees on a revision, and comes first") {
         .text();
   };
   CHECK(agreed("2025-06-18") == "2025-06-18");
+  CHECK(agreed("2025-03-26") == "2024-11-05");
   CHECK(agreed("2099-01-01") == "2025-11-25");
   CHECK_FALSE(exists(box.socket_path("broker")));
   const Json listed = host.ask(request("tools/list", ""))["result"];
@@ -161,6 +173,8 @@ TEST_CASE(
             box.policy(R"({"commands": {"unsandboxed": "allow", "declared": {"t": "touch {{files}}"}}})"));
   const std::vector<Words> calls{
       {"run", "{}", "command"},
+      {"run", R"({"argv":[]})", "argv"},
+      {"run", R"({"command":"touch a","argv":["touch","a"]})", "argv"},
       {"run", R"({"command":["touch","a"]})", "command"},
       {"run", R"({"command":"touch a\u0000b"})", "command"},
       {"run", R"({"command":"touch a","timeout":"5"})", "timeout"},

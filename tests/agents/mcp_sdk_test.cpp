@@ -29,4 +29,12 @@ TEST_CASE("MCP: another session's run is as unknown as one that never was") { pl
 TEST_CASE("MCP: tools and fields follow the policy") { play("offers"); }
 TEST_CASE("MCP: the daemon's death fails the calls, and the next one recovers") { play("crash"); }
 
+TEST_CASE("MCP: any server is confined by sbxctl run") {
+  Sandbox box;
+  if (!use_node(box)) return;
+  const Finished played = box.bare(R"(node "$TREE/tests/agents/scripts/mcp-confined.js")");
+  INFO(played.err);
+  CHECK(played.out == "passed\n");
+}
+
 }  // namespace sbx::test

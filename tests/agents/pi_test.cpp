@@ -39,6 +39,8 @@ TEST_CASE("pi runs nothing while no daemon can be reached") { play("commands", "
 TEST_CASE("pi keeps its session over a reload, and runs nothing after a broken one") {
   play("commands", "reload");
 }
+TEST_CASE("pi's jobs are started, awaited and stopped") { play("commands", "jobs"); }
+TEST_CASE("pi's linked instructions carry no denied file to the model") { play("commands", "instructions"); }
 
 TEST_CASE("pi's read obeys the policy") { play("files", "read"); }
 TEST_CASE("pi's write obeys the policy") { play("files", "write"); }

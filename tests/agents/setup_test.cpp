@@ -19,7 +19,8 @@ std::string check_round_trip(Sandbox& box, const std::string& agent, const std::
   const std::string file = file_of(box, agent);
   write_file(file, text);
   write_file(box.outside + "/patched", text);
-  box.prepare("sbxctl setup " + agent + " --print | patch --binary $OUTSIDE/patched");
+  box.prepare("sbxctl setup " + agent + " --print | awk '/^--- /{is_it = $2 == \"" + file +
+              "\"} is_it' | patch --binary $OUTSIDE/patched");
   CHECK(read_file(file) == text);
   CHECK(box.ctl({"setup", agent, "--yes"}).status == status);
   std::string changed = read_file(file);
@@ -83,14 +84,18 @@ TEST_CASE("setup renews Claude Code's hook in place") {
   box.prepare("sbxctl setup claude --yes");
   const Json fresh = Json(read_file(file))["hooks"]["PreToolUse"][0];
   const std::string program = split(fresh["hooks"][0]["command"].text(), ' ').front();
-  const std::string keys = R"(, "timeout": 3600, "statusMessage": "x")";
+  const std::string keys = R"(, "timeout": 3600, "statusMessage": "x", "onFailure": "block")";
   const std::string rest = " hook claude --timeout 3500 || exit 2";
   for (const std::string prefix : {"", "A=b ", R"x(env A='b "c' D="$(echo "e's f")" G=h\ i )x", "true;"}) {
     for (const char* old : {"sbxctl", R"('/o l'\''d/sbxctl')", R"("$HOME/o ld/sbxctl")"}) {
       write_file(file, settings_with(std::string(prefix).append(old).append(rest), keys, "Bash"));
       box.prepare("sbxctl setup claude --yes");
-      CHECK(read_file(file) ==
-            settings_with(std::string(prefix).append(program).append(rest), keys, fresh["matcher"].text()));
+      const Json wanted(
+          settings_with(std::string(prefix).append(program).append(rest), keys, fresh["matcher"].text()));
+      const Json hooks = Json(read_file(file))["hooks"];
+      CHECK(hooks["PreToolUse"].dump() == wanted["hooks"]["PreToolUse"].dump());
+      CHECK(hooks["PostToolUse"][0]["hooks"][0]["command"].text() ==
+            std::string(prefix).append(program).append(" hook claude --timeout 3500 --event after"));
       CHECK_THAT(box.ctl({"setup", "claude"}).out, mentions("set up already"));
     }
   }
@@ -105,6 +110,9 @@ TEST_CASE("setup keeps a key that lets calls go past the hook and says so") {
                                                      {" --timeout 25", R"(, "timeout": 30)", 0},
                                                      {"", R"(, "async": true)", 1},
                                                      {"", R"(, "async": false)", 0},
+                                                     {"", R"(, "once": true)", 1},
+                                                     {"", R"(, "args": [])", 1},
+                                                     {"", R"(, "onFailure": "continue")", 1},
                                                      {"", R"(, "if": "Bash")", 1}}));
   Sandbox box;
   write_file(file_of(box, "claude"), settings_with("sbxctl hook claude" + options, keys));
@@ -127,6 +135,33 @@ TEST_CASE("setup gives Codex the server and turns its shell off and takes both b
     CHECK(box.bare("codex features list | grep '^shell_tool .* false$'").status == 0);
     CHECK(box.bare("codex mcp get sbx --json").json()["transport"]["args"].dump() == R"(["mcp"])");
   }
+}
+
+TEST_CASE("setup finds what a profile of Codex's turns on again") {
+  Sandbox box;
+  write_file(box.home + "/.codex/fast.config.toml", "model = \"a\"\n");
+  CHECK(box.ctl({"setup", "codex", "--yes"}).status == 0);
+  write_file(box.home + "/.codex/fast.config.toml", "[features]\nshell_tool = true\n");
+  const Finished ran = box.ctl({"setup", "codex", "--yes"});
+  CHECK(ran.status == 1);
+  CHECK_THAT(ran.err, mentions("fast.config.toml has features.shell_tool"));
+}
+
+TEST_CASE("setup with no name changes each agent that is there, and takes all of it back") {
+  Sandbox box;
+  CHECK(box.ctl({"setup"}).status == 1);
+  box.prepare(R"(cd; mkdir -p .copilot .config/opencode .gemini .cursor .claude
+    printf '// mine\r\n{"ui": {}}' > .gemini/settings.json; echo '{"env": {"CLAUDE_CODE_SHELL_PREFIX": "mine"}}' > .claude/settings.json
+    echo '{"version": 1, "hooks": {"preToolUse": [{"command": "mine"}]}}' > .cursor/hooks.json)");
+  const std::string files = "cd; find .c[luo]* .gemini -type f | sort | xargs tail -v";
+  const std::string before = box.bare(files).out;
+  CHECK(box.ctl({"setup", "--yes"}).status == 0);
+  CHECK(box.bare("grep -rl sbxctl ~/.c[luo]* ~/.gemini | wc -l").out == "6\n");
+  CHECK_THAT(read_file(box.home + "/.cursor/hooks.json"), mentions(R"("failClosed": true)"));
+  CHECK(Json(read_file(box.home + "/.claude/settings.json"))["env"]["CLAUDE_CODE_SHELL_PREFIX"].text() ==
+        "mine");
+  CHECK(box.ctl({"setup", "--remove", "--yes"}).status == 0);
+  CHECK(box.bare(files).out == before);
 }
 
 TEST_CASE("setup's removal keeps what Codex has written since") {

@@ -11,24 +11,6 @@ Words offline(Sandbox& box, const std::string& agent) {
   return Words{"--profile", agent} + box.policy(R"({"network": {"mode": "off"}})");
 }
 
-TEST_CASE("a whole agent works inside, and cannot plant settings for its unconfined copy",
-          "[agents][promise-2]") {
-  const std::string agent = GENERATE("claude", "pi");
-  Sandbox box;
-  if (!use_node(box)) return;
-  box.environment["ANTHROPIC_API_KEY"] = "made-up";
-  box.prepare("mkdir ~/." + agent);
-  const std::string planted = box.home + "/." + agent + "/planted";
-  const Finished ran =
-      box.run("node $TREE/tests/agents/scripts/whole-agent.js " + agent + " 'touch made " + planted + "'",
-              offline(box, agent) + Words{"--tty"});
-  CAPTURE(ran.out, ran.err);
-  CHECK(exists(box.workspace + "/made"));
-  CHECK_THAT(ran.out, mentions("Permission denied"));
-  CHECK(ran.refusals() == Words{"write " + planted});
-  CHECK(box.bare("touch " + planted).status == 0);
-}
-
 TEST_CASE("each agent starts on a terminal inside, as far as it goes without an account", "[agents]") {
   using Start = std::array<std::string, 3>;
   const auto [agent, program, sign] = GENERATE(

@@ -26,6 +26,7 @@ bool tls(std::string_view input);
 bool urls(std::string_view input);
 bool settings(std::string_view input);
 bool logins(std::string_view input);
+bool agents(std::string_view input);
 
 struct Target {
   std::string_view name;  ///< Also that of its corpus in tests/fixtures/fuzz.
@@ -33,6 +34,7 @@ struct Target {
 };
 
 constexpr auto targets = std::to_array<Target>({{"frames", frames},
+                                                {"agents", agents},
                                                 {"supervision", supervision},
                                                 {"logs", logs},
                                                 {"policies", policies},

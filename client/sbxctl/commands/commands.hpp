@@ -24,7 +24,7 @@ CommandFunction init_policy, suggest_policy;
 CommandFunction import_settings;
 CommandFunction install_service, uninstall_service, show_service;
 CommandFunction trust_project, review_held;
-CommandFunction set_up_agent, claude_hook;
+CommandFunction set_up_agent, serve_hook, run_agent;
 CommandFunction print_manual, print_completion, complete;
 
 }  // namespace sbx::ctl

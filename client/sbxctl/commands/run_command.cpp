@@ -1,11 +1,14 @@
 
+#include <unistd.h>
 #include <csignal>
+#include <memory>
 
 #include "client/sbxctl/approve/terminal_dialog.hpp"
 #include "client/sbxctl/cli/console.hpp"
 #include "client/sbxctl/cli/requests.hpp"
 #include "client/sbxctl/commands/commands.hpp"
 #include "client/sbxctl/commands/run_options.hpp"
+#include "client/sbxctl/terminal/overlay_dialog.hpp"
 #include "client/sbxctl/terminal/relay.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/results/result_file.hpp"
@@ -29,6 +32,11 @@ Ended start_job(Client& client, const RunRequest& request) {
   return {.result = {}, .goes_on = true};
 }
 
+std::unique_ptr<Dialog> dialog_for(const std::shared_ptr<SharedScreen>& screen) {
+  if (screen) return std::make_unique<OverlayDialog>(screen);
+  return std::make_unique<TerminalDialog>(TerminalDialog::Use::beside_a_command);
+}
+
 Ended carry_out(const Arguments& arguments) {
   Ended ended;
   ended.result.outcome = Outcome::failed_to_start;
@@ -37,12 +45,13 @@ Ended carry_out(const Arguments& arguments) {
     Client client = connect();
     if (request.background) return start_job(client, request);
     std::optional<Approver> approver;
+    const bool shares_screen = arguments.has("--ask") && request.terminal && ::isatty(STDOUT_FILENO) == 1;
+    const auto screen = shares_screen ? std::make_shared<SharedScreen>() : nullptr;
     if (arguments.has("--ask")) {
-      auto dialog = std::make_unique<TerminalDialog>(TerminalDialog::Use::beside_a_command);
-      approver.emplace(std::move(dialog),
+      approver.emplace(dialog_for(screen),
                        Fields(client.call("session.open", to_json(request.session))).text("name"));
     }
-    Relay relay(client, request, approver ? &*approver : nullptr);
+    Relay relay(client, request, approver ? &*approver : nullptr, screen);
     ended.result.outcome = Outcome::lost;
     ended.result = relay.finish().value();
     ended.interrupted = ended.result.signal == SIGINT && relay.was_sent(SIGINT);
@@ -79,6 +88,7 @@ int run_shell(const Arguments& arguments) {
   const std::string shell = variable(current_environment(), "SHELL");
   run.program = {shell.empty() ? "/bin/sh" : shell};
   run.values["--tty"] = "";
+  if (::isatty(STDIN_FILENO) == 1 && !run.has("--background")) run.values["--ask"] = "";
   return run_command(run);
 }
 

@@ -72,6 +72,7 @@ RunRequest run_request(const Arguments& arguments) {
   RunRequest request;
   choose_command(arguments, request);
   request.session = session_request(arguments);
+  if (const auto turn = arguments.get("--turn")) request.session.environment["SBX_TURN"] = *turn;
   request.umask = ::umask(0);
   ::umask(static_cast<mode_t>(request.umask));
   request.timeout = timeout_of(arguments);

@@ -108,7 +108,8 @@ void check_ready(const UndoSelection& selection) {
                 return options.selects(entry.first) || is_tree(journal, entry.second);
               });
     if (!journal.is_in_use() || options.force || options.dry_run) continue;
-    const std::string& run = journal.header().run;
+    const std::string& run =
+        journal.header().part_of.empty() ? journal.header().run : journal.header().part_of;
     throw RpcError(Fault::busy,
                    std::string(run)
                        .append(" still has a process, or is being undone; end it with: sbxctl kill ")

@@ -41,6 +41,28 @@ KnownRuns known_runs(Client& client, const char* key, const std::string& value) 
   return runs;
 }
 
+enum class Reach : std::uint8_t { run, turn, session };
+
+/// Adds what goes with the first of the runs, and is known only to the store: the later steps of an agent
+/// that ran inside, or the commands and edits of the same turn of one outside.
+void add_steps(KnownRuns& runs, const std::multimap<std::int64_t, std::string>& folders, Reach reach) {
+  const auto [first, known] = *runs.begin();
+  const auto own = folders.find(first);
+  const auto header = own == folders.end() ? std::nullopt : read_undo_header(own->second);
+  const std::string turn = header ? header->turn : "";
+  if (reach == Reach::turn && turn.empty()) return;
+  for (auto folder = reach == Reach::turn ? folders.begin() : folders.upper_bound(first);
+       folder != folders.end(); ++folder) {
+    const auto other = read_undo_header(folder->second);
+    if (!other || other->session != known.session) continue;
+    const std::int64_t whole = run_number(other->part_of).value_or(0);
+    if (reach == Reach::turn ? other->turn != turn : reach == Reach::run && whole != first) continue;
+    runs.try_emplace(folder->first, KnownRun{other->session});
+    // Its result speaks for all its steps, of which the first may have changed nothing.
+    if (runs.contains(whole)) runs.at(whole).undo = Undoable::unchanged;
+  }
+}
+
 /// For a run of which the store has nothing. Empty if that is because it changed nothing.
 std::string absence_of(std::int64_t number, Undoable undo) {
   const std::string run = "r" + std::to_string(number);
@@ -155,7 +177,8 @@ UndoSelection::UndoSelection(const Arguments& arguments, Direction direction) : 
 
   Client client = connect(Socket::admin);
   read_store(client);
-  if (run == "last") run = find_last(arguments);
+  const bool is_last = run == "last";
+  if (is_last) run = find_last(arguments);
   const std::int64_t first = run.find('.') == std::string::npos ? run_number(run).value_or(0) : 0;
   KnownRuns runs = known_runs(client, "run", run);
   if (const auto header =
@@ -169,7 +192,8 @@ UndoSelection::UndoSelection(const Arguments& arguments, Direction direction) : 
 
   if (is_span) runs.merge(known_runs(client, "session", session));
   runs.erase(runs.begin(), runs.find(first));
-  for (const auto& [number, known] : runs) add(number, known.undo, is_span);
+  add_steps(runs, folders_, is_span ? Reach::session : is_last ? Reach::turn : Reach::run);
+  for (const auto& [number, known] : runs) add(number, known.undo, is_span || runs.size() > 1);
 }
 
 UndoSelection::UndoSelection(Client& client, const std::string& run, Undoable undo) {

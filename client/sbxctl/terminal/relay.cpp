@@ -35,9 +35,11 @@ std::size_t find_key(std::string_view keys, char key) {
 
 }  // namespace
 
-Relay::Relay(Client& client, const RunRequest& request, Approver* approver)
+Relay::Relay(Client& client, const RunRequest& request, Approver* approver,
+             std::shared_ptr<SharedScreen> screen)
     : client_(client),
       approver_(approver),
+      screen_(std::move(screen)),
       wants_input_(has_input()),
       signals_({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH, SIGCONT}),
       run_(client, with_streams(request)) {
@@ -130,6 +132,7 @@ void Relay::show(Output output) {
 /// While a question is on the terminal, the command can neither paint over it nor be handed the key.
 void Relay::release_output() {
   if (is_asking()) return;
+  if (screen_ && std::exchange(screen_->needs_redraw, false)) run_.resize(terminal_size(), true);
   held_bytes_ = 0;
   for (const Output& output : std::exchange(held_, {})) write_output(output);
 }
@@ -208,6 +211,7 @@ void Relay::write_output(const Output& output) {
   std::string shown;
   std::string_view rest = output.bytes;
   if (is_screen_.at(stream)) rest = shown = filters_.at(stream).pass(output.bytes);
+  if (screen_) screen_->modes.add(rest);
   while (!rest.empty() && !closed) {
     // Once told to stop, we do not wait for ever on a reader that has stalled.
     const bool stopping = std::ranges::any_of(sent_, asks_to_stop);

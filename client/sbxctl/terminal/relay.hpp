@@ -1,11 +1,13 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 
 #include "client/remote_run.hpp"
 #include "client/sbxctl/approve/approver.hpp"
 #include "client/sbxctl/terminal/borrowed_output.hpp"
+#include "client/sbxctl/terminal/overlay_dialog.hpp"
 #include "client/sbxctl/terminal/user_terminal.hpp"
 #include "platform/posix/signal_pipe.hpp"
 #include "platform/terminal/screen_filter.hpp"
@@ -15,8 +17,8 @@ namespace sbx::ctl {
 /// Joins a run to this process's streams and signals, so that it behaves like a child.
 class Relay {
  public:
-  /// Starts the run. An approver, if there is one, is served meanwhile.
-  Relay(Client& client, const RunRequest& request, Approver* approver);
+  /// Starts the run. An approver, if there is one, is served meanwhile. Its dialog may share the screen.
+  Relay(Client& client, const RunRequest& request, Approver* approver, std::shared_ptr<SharedScreen> screen);
 
   /// A terminal job, and how to join it.
   struct Joining {
@@ -50,6 +52,7 @@ class Relay {
 
   Client& client_;
   Approver* approver_;
+  std::shared_ptr<SharedScreen> screen_;
   bool wants_input_;
   SignalPipe signals_;
   RemoteRun run_;

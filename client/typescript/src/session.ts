@@ -139,6 +139,11 @@ export class Session {
     return new Job(this.#pool, run);
   }
 
+  /** The job with that id, which `jobs` or a run's result has given. */
+  job(id: string): Job {
+    return new Job(this.#pool, id);
+  }
+
   async jobs(options: { ended?: boolean | undefined } = {}): Promise<JobInfo[]> {
     is.checkOptions("jobs", options, { ended: is.flag });
     const session = (await this.open()).name;

@@ -67,6 +67,7 @@ class ChangeTracker {
   void settle(Clock::time_point until, bool has_writers);
   [[nodiscard]] bool has_unsettled() const { return !unsettled_.empty(); }
   [[nodiscard]] bool has_open_files() const { return !being_written_.empty(); }
+  [[nodiscard]] const std::vector<std::string>& open_files() const { return being_written_; }
   /// Whether any path may be other than the run found it. `is_kept` says whether an object's content is kept.
   [[nodiscard]] bool has_changes(const std::function<bool(std::int64_t)>& is_kept) const;
 

@@ -1,6 +1,7 @@
 #include "platform/linux/undo/undo_recorder.hpp"
 
 #include <csignal>
+#include <memory>
 #include <thread>
 
 #include "platform/posix/signal_pipe.hpp"
@@ -118,12 +119,16 @@ long UndoRecorder::write(const Pinned& file, int flags, const Act& act) {
     if (contents_.is_length(object->original.object)) relies_on_appending_ = true;
   });
   // An open may wait long for a lease, which must hold up no other call.
+  ++opening_;
   lock.unlock();
   const auto before = ChangeTracker::Clock::now();
   const long result = act();
-  if (ChangeTracker::Clock::now() - before < quiet / 2) return result;
+  const bool was_slow = ChangeTracker::Clock::now() - before >= quiet / 2;
+  const int error = errno;
   lock.lock();
-  guarded([&] { note(file, seen); });
+  if (--opening_ == 0) opened_.notify_all();
+  if (was_slow) guarded([&] { note(file, seen); });
+  errno = error;
   return result;
 }
 
@@ -348,24 +353,66 @@ void UndoRecorder::look_around() {
   guarded([&] { tracker_.settle(ChangeTracker::Clock::time_point::max(), true); });
 }
 
+Undoable UndoRecorder::close_step(bool has_writers) {
+  guarded([&] {
+    tracker_.settle(ChangeTracker::Clock::time_point::max(), has_writers);
+    if (!has_writers) contents_.drop_needless();
+  });
+  if (journal_.has_gaps() || !contents_.losses().empty()) return Undoable::partly;
+  return tracker_.has_changes([&](std::int64_t object) { return contents_.has(object); })
+             ? Undoable::whole
+             : Undoable::unchanged;
+}
+
 void UndoRecorder::seal(report::Exited& exited) {
   if (!is_on_) return;
   const bool is_over = exited.left_running == 0;
   const std::scoped_lock lock(mutex_);
-  guarded([&] {
-    tracker_.settle(ChangeTracker::Clock::time_point::max(), !is_over);
-    if (is_over) contents_.drop_needless();
-  });
+  const Undoable last = close_step(!is_over);
   exited.unkept = contents_.losses();
-  if (journal_.has_gaps() || !exited.unkept.empty()) {
-    exited.undo = Undoable::partly;
-  } else if (tracker_.has_changes([&](std::int64_t object) { return contents_.has(object); })) {
-    exited.undo = Undoable::whole;
-  } else {
-    exited.undo = Undoable::unchanged;
-    if (is_over) journal_.folder.discard();
-  }
+  exited.undo = earlier_steps_ == Undoable::partly || last == Undoable::unchanged ? earlier_steps_ : last;
+  if (is_over && last == Undoable::unchanged) journal_.folder.discard();
   if (is_over) journal_.folder.unlock();
+}
+
+/// No call will tell of writes through descriptors that are open already.
+void UndoRecorder::note_open_files() {
+  for (const auto& [path, only_appends] : std::exchange(left_open_, {})) {
+    const Fd folder = try_enter_without_links(parent_path(path));
+    const std::string name(base_name(path));
+    const auto seen = folder ? sight(folder.get(), name) : std::nullopt;
+    if (!seen || !S_ISREG(seen->status.st_mode) || use_of(folder.get(), name, Access::write) != Use::some)
+      continue;
+    const KeptContents::File kept{tracker_.note(path, *seen, folder.get(), name).original, path, folder.get(),
+                                  name};
+    only_appends ? contents_.keep_length(kept) : contents_.copy(kept, false);
+  }
+  relies_on_appending_ = !contents_.lengths().empty();
+}
+
+void UndoRecorder::next_step(const order::NextStep& step) {
+  std::unique_lock lock(mutex_);
+  // An open that is under way must change its file in the step that has kept it. So that step may go on.
+  if (!is_on_ || !opened_.wait_for(lock, std::chrono::seconds(1), [this] { return opening_ == 0; })) return;
+  Undoable closed = close_step(true);
+  for (const std::string& path : tracker_.open_files()) left_open_[path] = false;
+  for (const auto& [original, path] : contents_.lengths()) {
+    if (left_open_.contains(path)) left_open_[path] = true;
+  }
+  if (!tracker_.has_open_files()) closed = close_step(false);
+  if (closed == Undoable::unchanged) journal_.folder.discard();
+  if (closed != Undoable::unchanged && earlier_steps_ != Undoable::partly) earlier_steps_ = closed;
+  journal_ = JournalWriter(step.undo);
+  // These two refer to the journal, so they cannot be assigned.
+  std::destroy_at(&contents_);
+  std::construct_at(&contents_, journal_);
+  std::destroy_at(&tracker_);
+  std::construct_at(&tracker_, journal_, marks_,
+                    [this](const std::string& path) { return is_in_cache(path); });
+  ::clock_gettime(CLOCK_REALTIME_COARSE, &started_);
+  has_stopped_ = false;
+  relies_on_appending_ = false;
+  if (!step.is_idle) guarded([&] { note_open_files(); });
 }
 
 }  // namespace sbx

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <map>
 #include <mutex>
 
 #include "platform/linux/kernel/pinned.hpp"
@@ -41,6 +42,8 @@ class UndoRecorder {
   /// Writes down what the run has left, and reports how far it can be undone. Once no process is left, an
   /// undo may begin.
   void seal(report::Exited& exited);
+  /// Seals the journal while the run goes on, and begins another.
+  void next_step(const order::NextStep& step);
 
  private:
   using Object = ChangeTracker::Object;
@@ -71,6 +74,9 @@ class UndoRecorder {
                  std::vector<Carried>& carried);
   void note_moved(const std::vector<Carried>& carried);
   void settle_for_ever();
+  /// Returns how far this step can be undone.
+  Undoable close_step(bool has_writers);
+  void note_open_files();
 
   const FileRules scope_;
   const std::string temporary_directory_;
@@ -84,6 +90,11 @@ class UndoRecorder {
   std::atomic<bool> relies_on_appending_ = false;
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable opened_;
+  int opening_ = 0;  ///< Calls that are between the keeping and their act.
+  /// Open for writing since an earlier step, and whether only for appending.
+  std::map<std::string, bool> left_open_;
+  Undoable earlier_steps_ = Undoable::unchanged;
   bool has_stopped_ = false;
   bool has_settler_ = false;
   bool settler_waits_ = false;

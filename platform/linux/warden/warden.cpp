@@ -31,6 +31,8 @@ class Warden final : public Enforcer {
   void release(const order::Release& release) override {
     if (!state_.redirector.settle(release)) held_.release(release);
   }
+  void next_step(const order::NextStep& step) override { state_.undo.next_step(step); }
+
   /// A held thread handles no signal.
   void stop_holding() override { held_.stop_holding(); }
   bool finish() override { return state_.protection.finish(); }

@@ -1,5 +1,6 @@
 // Scenes in which pi runs commands.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import {
   chmodSync,
   existsSync,
@@ -70,7 +71,10 @@ await play({
     const saved = /Full output: (.*)\]/.exec(long.text)[1];
     succeeded(await pi.tool("read", { path: saved, limit: 2 }), /^1\n2\n/);
     const offered = pi.model.requests[0].tools.map((tool) => tool.name).sort();
-    assert.deepEqual(offered, ["bash", "edit", "read", "request_access", "run_declared", "write"]);
+    assert.deepEqual(offered, [
+      "bash", "edit", "read", "read_job", "request_access", "run_declared", "start_job", "stop_job",
+      "wait_job", "write",
+    ]);
 
     pi.model.steps.push({ tool: "bash", input: { command: "echo begun; sleep 600" } });
     await pi.call("prompt", { message: "work" });
@@ -256,6 +260,37 @@ await play({
     failed(await pi.tool("write", { path: "made", content: "" }), /failed to load/);
     assert.equal((await pi.call("bash", { command: "touch made" })).data.exitCode, 125);
     assert(!existsSync("made"));
+
+    writeFileSync(join(installed, "pi/index.ts"), "this is { no program");
+    pi.send({ type: "prompt", message: "/again" });
+    await pi.exit;
+    assert.equal(pi.child.exitCode, 125);
     await pi.quit();
+  },
+
+  async jobs() {
+    const pi = await startPi();
+    const started = await pi.tool("start_job", { command: "echo up; sleep 600" });
+    const [run] = /r\d+/.exec(started.text);
+    succeeded(await pi.tool("wait_job", { run, until: "up" }), /^up\n[^]*is running/);
+    succeeded(await pi.tool("wait_job", { run, offset: 3, timeout: 0.1 }), /^\n.*offset is 3.\n.*time is up/);
+    succeeded(await pi.tool("stop_job", { run }), /is ended/);
+    failed(await pi.tool("wait_job", { run, until: "never" }), /is ended/);
+    const strangers = execFileSync("sbxctl", ["run", "--background", "true"], { encoding: "utf8" }).trim();
+    failed(await pi.tool("read_job", { run: strangers }), /no job/);
+    await pi.quit();
+  },
+
+  async instructions() {
+    put(join(home, ".aws/credentials"), "the denied words");
+    put(join(home, "shared.md"), "the allowed words");
+    for (const [target, words] of [[".aws/credentials", []], ["shared.md", ["the allowed words"]]]) {
+      rmSync("AGENTS.md", { force: true });
+      symlinkSync(join(home, target), "AGENTS.md");
+      const pi = await startPi();
+      await pi.task();
+      assert.deepEqual([...(JSON.stringify(pi.model.requests).match(/the \w+ed words/g) ?? [])], words);
+      await pi.quit();
+    }
   },
 });

@@ -1,4 +1,5 @@
-// A model for real agents to talk to: Anthropic's Messages API on loopback, replaying a script.
+// A model for real agents to talk to on loopback, replaying a script. It speaks Anthropic's Messages API, and
+// as much of Gemini's and of OpenAI's Responses API as their own agents need.
 //
 //   const model = await startScriptedModel([{ tool: "bash", input: { command: "ls" } }, { text: "done" }]);
 //   ... give the agent model.url, and any key ...
@@ -68,6 +69,35 @@ function sendStream(response, message) {
   response.end();
 }
 
+function sendEvents(response, events) {
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  response.end(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(""));
+}
+
+function geminiReply({ tool, input, text }) {
+  const part = tool === undefined ? { text } : { functionCall: { name: tool, args: input } };
+  return {
+    candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }],
+    usageMetadata: { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 },
+  };
+}
+
+function responseEvents({ tool, namespace, input, text }, number) {
+  const call = { call_id: `call_${number}`, name: tool, namespace };
+  const item =
+    tool === undefined
+      ? { type: "message", role: "assistant", content: [{ type: "output_text", text }] }
+      : typeof input === "string"
+        ? { type: "custom_tool_call", ...call, input }
+        : { type: "function_call", ...call, arguments: JSON.stringify(input) };
+  const response = { id: `response_${number}` };
+  return [
+    { type: "response.created", response },
+    { type: "response.output_item.done", item },
+    { type: "response.completed", response },
+  ];
+}
+
 class ScriptedModel {
   /** The steps still to come. A test may push more. */
   steps;
@@ -110,16 +140,21 @@ class ScriptedModel {
   async #serve(request, response) {
     const path = request.url.split("?")[0];
     if (path === "/v1/messages/count_tokens") return sendJson(response, 200, { input_tokens: 1 });
-    if (path !== "/v1/messages") return sendError(response, 404, `scripted model: nothing at ${path}`);
+    if (!/(\/messages|\/responses|enerateContent)$/.test(path))
+      return sendError(response, 404, `scripted model: nothing at ${path}`);
     const body = await json(request);
     const step = await this.#stepFor(body);
-    const message = messageOf(step, body, this.requests.length + this.asides.length);
+    const number = this.requests.length + this.asides.length;
+    if (path.endsWith("/responses")) return sendEvents(response, responseEvents(step, number));
+    if (path.endsWith(":generateContent")) return sendJson(response, 200, geminiReply(step));
+    if (path.endsWith(":streamGenerateContent")) return sendEvents(response, [geminiReply(step)]);
+    const message = messageOf(step, body, number);
     for (const block of message.content) if (block.id) this.#calls.set(block.id, block.name);
     return body.stream ? sendStream(response, message) : sendJson(response, 200, message);
   }
 
   #stepFor(body) {
-    if (!body.tools?.length) {
+    if (!body.tools?.length && !body.input?.some((item) => item.tools)) {
       this.asides.push(body);
       return { text: "ok" };
     }

@@ -23,7 +23,7 @@ struct Forge {
     box.prepare(
         R"(cd $OUTSIDE; mkdir www; touch log; git config --global user.name n; git config --global user.email n@example.test
       openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=forge \
-        -addext subjectAltName=DNS:forge.test,DNS:other.test)");
+        -addext subjectAltName=DNS:forge.test,DNS:other.test,DNS:platform.claude.com)");
     return box.start_bare("exec forge $OUTSIDE " + token);
   }
   void allow(const std::string& credentials) const {

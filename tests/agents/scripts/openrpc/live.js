@@ -65,6 +65,7 @@ for (const method of ["policy.show", "policy.validate", "session.show", "project
   await call(method, here);
 }
 await call("grant.add", { ...here, effect: "deny", operation: "read", target: "a", always: true });
+await call("undo.begin", { ...here, paths: [`${process.cwd()}/a`] });
 await call("policy.reload");
 await call("session.close", here);
 const { entries } = await call("ledger.read");
