@@ -42,7 +42,7 @@ void set_variable(const std::string& name, const std::string& value) {
   if (!data.starts_with('/'))
     throw std::runtime_error("the policy withholds SBX_AGENT_DATA; take it out of env.deny");
   prepare_agent_folder(agent, originals, data, environment);
-  set_variable("SBX_AGENT_STATE", "");
+  for (const char* name : {"SBX_AGENT_STATE", "SBX_AGENT_FOLDER"}) set_variable(name, "");
   json::object replaced;
   const json::object none;
   for (const auto& member : inside.has("env") ? inside.object("env").raw() : none) {
@@ -85,8 +85,10 @@ int run_agent(const Arguments& arguments) {
   const Agent& agent = agent_named(arguments.program.front());
   if (!agent.fields().has("inside"))
     throw UsageError(agent.title() + " cannot run inside; use: sbxctl setup " + agent.name);
-  if (const auto originals = arguments.get("--from")) become_agent(agent, *originals, arguments.program);
   const Environment environment = current_environment();
+  // The run starts this same command, which is what questions and the ledger then show.
+  if (const std::string originals = variable(environment, "SBX_AGENT_FOLDER"); !originals.empty())
+    become_agent(agent, originals, arguments.program);
   if (!agent.installed(environment))
     throw std::runtime_error(agent.program() + " is not on PATH; install it");
   if (const auto old = agent.outdated(environment)) tell(*old);
@@ -96,8 +98,9 @@ int run_agent(const Arguments& arguments) {
                                     : default_workspace(host_disk(), real_path(session.directory),
                                                         real_path(find_places(environment).home));
   set_variable("SBX_AGENT_STATE", state_to_carry(agent, environment, workspace));
+  set_variable("SBX_AGENT_FOLDER", agent.folder(environment));
   Arguments run = arguments;
-  run.program = {child_path(program_directory(), "sbxctl"), "agent", "--from", agent.folder(environment)};
+  run.program = {child_path(program_directory(), "sbxctl"), "agent"};
   append(run.program, arguments.program);
   run.values.emplace("--profile", agent.name);
   const std::string name = run.values["--session"] = session_name(agent, workspace);

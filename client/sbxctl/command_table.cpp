@@ -77,8 +77,7 @@ Commands running() {
        {{"--workspace", "DIR", "The folder to work in (default: the git work tree, else this one)"},
         {"--profile", "PROFILE", "One of your own that extends the agent's"},
         {"--policy", "FILE", "A policy to lay over the profile and your own"},
-        {"--backend", "BACKEND", "warden, bubblewrap or seatbelt (default: the best that works here)"},
-        {"--from", "DIR", "For sbx itself, inside: take the agent's settings from there"}},
+        {"--backend", "BACKEND", "warden, bubblewrap or seatbelt (default: the best that works here)"}},
        "sbxctl agent claude\n"
        "sbxctl agent --policy team.json codex resume --last",
        "(claude | codex | copilot | gemini | opencode | pi) [ARG...]"},

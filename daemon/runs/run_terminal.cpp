@@ -57,7 +57,8 @@ void RunTerminal::resize(TerminalSize size, bool redraw) {
   if (!redraw || size.rows != size_.rows || size.columns != size_.columns || size.rows == 1)
     return set_size(size);
   set_size({static_cast<std::uint16_t>(size.rows - 1), size.columns});
-  resizer_.start(std::chrono::milliseconds(50), [this, size] { set_size(size); });
+  // Some programs wait a tenth of a second for the size to settle, and draw only if it then differs.
+  resizer_.start(std::chrono::milliseconds(400), [this, size] { set_size(size); });
 }
 
 void RunTerminal::type_end(Clock::duration pause) {

@@ -66,7 +66,7 @@ TEST_CASE_METHOD(Inside,
                  R"(": {"hasTrustDialogAccepted": true}},
                  "customApiKeyResponses": {"approved": ["Cv0Mk5Jd9Ls3Pf7Gr1Ya"]}})");
   const Finished ran = agent(R"(cd $CLAUDE_CONFIG_DIR; env; cat .claude.json
-                                grep -q "approved...${ANTHROPIC_API_KEY: -20}" .claude.json)");
+                                grep -q "approved....${ANTHROPIC_API_KEY: -20}" .claude.json)");
   CHECK(ran.status == 0);
   CHECK_THAT(ran.out, mentions(R"("GITHUB_TOKEN":"ghp_)") && mentions("hasTrustDialogAccepted") &&
                           !mentions(token) && !mentions("elsewhere") && !mentions("Ls3Pf7Gr1Ya"));
@@ -100,7 +100,7 @@ TEST_CASE_METHOD(Inside, "an answer lasts for the agent's turn, and each notice 
   CHECK(running.finish().out == "1\n1\n0\n0\n1\n");
   const Finished ordinary = box.run("echo {} | sbxctl hook claude --inside --event turn");
   CHECK_THAT(ordinary.err, mentions("no agent's session"));
-  CHECK(box.ctl({"agent", "--from", box.home, "claude", "touch bare"}).status == 125);
+  CHECK(box.bare("SBX_AGENT_FOLDER=~ sbxctl agent claude 'touch bare'").status == 125);
   CHECK_FALSE(exists(box.workspace + "/bare"));
 }
 

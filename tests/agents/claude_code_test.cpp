@@ -88,11 +88,8 @@ TEST_CASE("Claude Code asks about what it would have asked about without sbx, an
   Claude claude(box, "--permission-mode default");
   CHECK_THAT(claude.bash("truncate -s0 asked"), mentions("approval"));
   CHECK(claude.call("Write", R"({"file_path": "asked", "content": ""})")["isError"].flag());
-  claude.bash("touch 'allowed'
-#why
-              touch \"it's\"");
-  CHECK(claude.bash("ls") == "allowed
-it's");
+  claude.bash("touch 'allowed'\n# why\ntouch \"it's\"");
+  CHECK(claude.bash("ls") == "allowed\nit's");
   claude.finish();
   CHECK(column(ledger(box, {"--type", "run"}), "command").back() == "ls");
 }

@@ -54,7 +54,8 @@ void add_steps(KnownRuns& runs, const std::multimap<std::int64_t, std::string>& 
   for (auto folder = reach == Reach::turn ? folders.begin() : folders.upper_bound(first);
        folder != folders.end(); ++folder) {
     const auto other = read_undo_header(folder->second);
-    if (!other || other->session != known.session) continue;
+    // An agent's hook and its commands may differ in their variables, and so in their sessions.
+    if (!other || (reach != Reach::turn && other->session != known.session)) continue;
     const std::int64_t whole = run_number(other->part_of).value_or(0);
     if (reach == Reach::turn ? other->turn != turn : reach == Reach::run && whole != first) continue;
     runs.try_emplace(folder->first, KnownRun{other->session});

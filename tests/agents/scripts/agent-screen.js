@@ -20,14 +20,14 @@ const asking = way === "inside" ? "agent" : "approver";
 
 async function until(isSo) {
   for (const start = Date.now(); !isSo(); await sleep(100))
-    assert(Date.now() - start < 30_000, `${isSo} never came:\n${screen("agent")}`);
+    assert(Date.now() - start < 30_000, `${isSo} never came:\n${screen("agent")}${screen(asking)}`);
 }
 
 /** Keys that come too soon do not count, so the key is pressed until the question has gone. */
 async function answer(key, about) {
-  const question = new RegExp(`${about}[^]*\\[o\\] .*\\n(.*\\n){0,6}.*Enter denies: *\\s*$`);
-  const isAsked = () => question.test(screen(asking));
-  await until(isAsked);
+  const status = () => JSON.parse(execFileSync("sbxctl", ["status", "--json"], { encoding: "utf8" }));
+  const isAsked = () => status().waiting.some(({ target }) => target.includes(about));
+  await until(() => isAsked() && /\[o\]/.test(screen(asking)));
   for (await sleep(700); isAsked(); await sleep(1500)) tmux("send-keys", "-t", asking, key);
   console.log(about);
 }
@@ -43,8 +43,8 @@ async function prompt(text, steps, meanwhile) {
 }
 
 try {
-  tmux("new-session", "-d", "-x", "120", "-y", "50", "-n", "agent", ...words);
-  tmux("set", "remain-on-exit", "on");
+  tmux("new-session", "-d", "-x", "120", "-y", "50", "-n", "agent", "env", ...words);
+  tmux("set", "-g", "remain-on-exit", "on");
   if (way === "outside") tmux("new-window", "-d", "-n", "approver", "sbxctl", "approve");
   await until(() => /❯|›|script/.test(screen("agent")) && screen("agent").includes("work"));
   await sleep(1000);
@@ -60,7 +60,7 @@ try {
   });
   // The screen is whole, and shows the command as the model wrote it.
   assert.match(screen("agent"), /turn-one[^]*turn-two/);
-  assert.doesNotMatch(screen("agent"), /Enter denies|sbxctl run/);
+  assert.doesNotMatch(screen("agent"), /\[o\]|sbxctl run/);
   assert.match(JSON.stringify(model.requests.at(-1)), /\[sbx\].*outside\/refused/);
   await until(() => spawnSync("sbxctl", ["undo", "last"]).status === 0);
   assert(!existsSync("sub"));

@@ -47,7 +47,8 @@ export const agents = {
     },
     afterSetup() {
       const settings = readFileSync(join(home, ".codex/config.toml"), "utf8");
-      put(".codex/config.toml", `${settings}default_tools_approval_mode = "approve"\n`);
+      const passed = settings.replace("env_vars = [", '$&"OUTSIDE", "FORGE", "SSL_CERT_FILE", ');
+      put(".codex/config.toml", `${passed}default_tools_approval_mode = "approve"\n`);
       this.once = ["exec", "--dangerously-bypass-hook-trust"];
       this.shell = (command) => script("mcp__sbx__run", { command });
     },
