@@ -93,8 +93,12 @@ void require_same_for_all_processes(const std::string& path, const std::string& 
 
 /// Plans, memory and saved output, which only a built-in rule refuses, since they lie among the settings.
 bool is_agents_own(const FileCall& call, const FileRules& rules, const std::string& path, Access access) {
-  const FileRule* rule = rules.decide(path, access).rule;
-  if (!call.agent.fields().has("own") || (rule != nullptr && rule->layer != Layer::profile)) return false;
+  const auto is_users_denial = [](const FileRule* rule) {
+    return rule->effect == Effect::deny && rule->layer != Layer::profile;
+  };
+  if (!call.agent.fields().has("own") ||
+      std::ranges::any_of(rules.at(path).contenders(access), is_users_denial))
+    return false;
   const Fields own = call.agent.fields().object("own");
   std::vector<std::string> patterns = own.texts("write");
   if (access == Access::read) append(patterns, own.texts("read"));

@@ -30,7 +30,8 @@ async function report(job: Job, from: number | undefined): Promise<string> {
   const info = await job.show();
   const page = await job.read({ offset: from ?? Math.max(info.logStart, info.logEnd - pageBytes) });
   const data = page.data.subarray(0, pageBytes);
-  const lines = [`${job.id} is ${info.state}; the next offset is ${page.offset + data.length}.`];
+  const state = info.state === "job" ? "running" : info.state;
+  const lines = [`${job.id} is ${state}; the next offset is ${page.offset + data.length}.`];
   if (info.state === "ended") {
     const result = await job.wait();
     lines.push(`It ended with ${result.exitCode}.`, ...(result.noteworthy ? [result.notice] : []));

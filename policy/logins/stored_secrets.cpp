@@ -1,6 +1,7 @@
 #include "policy/logins/stored_secrets.hpp"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "policy/lists.hpp"
@@ -266,6 +267,11 @@ class SecretFinder {
 
   /// In a file that is known to hold secrets, a word that looks like one is one.
   void take_random_words() {
+    for (const SettingsEntry& entry : settings_.entries) {
+      // Agents send these along, and would be refused with any other.
+      if (contains(std::array{"id", "model", "account_id", "accountId"}, entry.key) && text_.starts_with('{'))
+        claim(entry.value);
+    }
     for (std::size_t at = text_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
          at < text_.size();) {
       const std::string_view word = text_.substr(at, text_.find_first_of(" \t\r\n\"'=<>,", at) - at);

@@ -149,6 +149,14 @@ TEST_CASE_METHOD(Forge, "an agent refreshes the user's login without holding it 
   CHECK(login["scopes"].dump() == R"(["all"])");
 }
 
+TEST_CASE("an agent's login file keeps what is no secret", "[promise-8]") {
+  Sandbox box;
+  const std::string account = "0b1f6c2e-3a4d-4e5f-8a9b-0c1d2e3f4a5b";
+  write_file(box.home + "/.codex/auth.json",
+             R"({"tokens": {"refresh_token": "rt_Zq8Lm2Vb7.Nc4Rt6Yh1", "account_id": ")" + account + "\"}}");
+  CHECK_THAT(box.run("cat ~/.codex/auth.json").out, mentions(account) && !mentions("Zq8Lm2Vb7"));
+}
+
 TEST_CASE("a shell asks on its own terminal, where no command can answer", "[promise-5]") {
   Sandbox box;
   write_file(box.outside + "/shell", R"sh(#!/bin/bash

@@ -174,7 +174,7 @@ TEST_CASE(
   const std::vector<Words> calls{
       {"run", "{}", "command"},
       {"run", R"({"argv":[]})", "argv"},
-      {"run", R"({"command":"touch a","argv":["touch","a"]})", "argv"},
+      {"run", R"({"command":"touch a","argv":["touch","a"]})", "command"},
       {"run", R"({"command":["touch","a"]})", "command"},
       {"run", R"({"command":"touch a\u0000b"})", "command"},
       {"run", R"({"command":"touch a","timeout":"5"})", "timeout"},

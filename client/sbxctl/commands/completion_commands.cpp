@@ -63,7 +63,7 @@ Completion targets_of(const std::string& operation) {
 
 Completion values_for(const CommandSpec& command, std::string_view placeholder, const Words& operands) {
   const std::map<std::string_view, const char*> fixed{
-      {"AGENT", "claude codex pi"},
+      {"AGENT", "claude codex copilot cursor gemini opencode pi"},
       {"BACKEND", "warden bubblewrap seatbelt"},
       {"TYPE", "run refusal question grant policy traffic guard job"},
       {"SIGNAL", "HUP INT QUIT KILL TERM USR1 USR2 STOP CONT WINCH"},

@@ -40,6 +40,14 @@ void OverlayDialog::uncover() {
 }
 
 void OverlayDialog::show(const json::object& event) {
+  if (screen_->is_taken) return pass_on(event);
+  early_events_.push_back(event);
+  screen_->when_taken = [this] {
+    for (const json::object& early : std::exchange(early_events_, {})) pass_on(early);
+  };
+}
+
+void OverlayDialog::pass_on(const json::object& event) {
   const bool asks = Fields(event).text("event") == "ask";
   if (asks) cover();
   if (is_covering_) dialog_.show(event);

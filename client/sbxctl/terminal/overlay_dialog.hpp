@@ -1,8 +1,11 @@
 #pragma once
 
+#include <boost/json/object.hpp>
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "client/sbxctl/approve/terminal_dialog.hpp"
 #include "platform/terminal/screen_modes.hpp"
@@ -13,6 +16,8 @@ namespace sbx::ctl {
 struct SharedScreen {
   ScreenModes modes;
   bool needs_redraw = false;  ///< The dialog has erased what the command drew.
+  bool is_taken = false;  ///< The relay has noted the terminal's own modes, so the dialog may change them.
+  std::function<void()> when_taken{};
 };
 
 /// The terminal's dialog, in front of a command that has the whole screen.
@@ -29,11 +34,13 @@ class OverlayDialog final : public Dialog {
   [[nodiscard]] bool is_asking() const override { return dialog_.is_asking(); }
 
  private:
+  void pass_on(const json::object& event);
   void cover();
   void uncover();
 
   std::shared_ptr<SharedScreen> screen_;
   TerminalDialog dialog_{TerminalDialog::Use::beside_a_command};
+  std::vector<json::object> early_events_;
   bool is_covering_ = false;
   std::chrono::steady_clock::time_point last_input_;
 };

@@ -46,7 +46,13 @@ Relay::Relay(Client& client, const RunRequest& request, Approver* approver,
   // A closed pipe is the command's to hear of, and reading a terminal from the background must not stop us.
   for (const int signal : {SIGPIPE, SIGTTIN}) set_signal_action(signal, SIG_IGN);
   if (request.terminal) terminal_.emplace();
+  if (!screen_) return;
+  screen_->is_taken = true;
+  if (screen_->when_taken) screen_->when_taken();
 }
+
+/// A dialog must give the terminal back before that is put in order.
+Relay::~Relay() { stop_asking(); }
 
 Relay::Relay(Client& client, const Joining& job)
     : client_(client),

@@ -29,6 +29,9 @@ class Relay {
     char detach_key;      ///< A control character, which leaves the job running.
   };
   Relay(Client& client, const Joining& job);
+  Relay(const Relay&) = delete;
+  Relay& operator=(const Relay&) = delete;
+  ~Relay();
 
   /// If the daemon dies, the result says that the run was lost.
   /// Nothing if the user has detached.

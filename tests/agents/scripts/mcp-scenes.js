@@ -167,7 +167,7 @@ async function offers(host) {
   const leave = { command: `touch ${outside}/a`, unsandboxed: true, reason: 'a test' };
   let tools = await host.tools();
   assert.deepEqual(Object.keys(tools), ['run', 'start_job', ...always, 'request_access', 'list_changes']);
-  assert.deepEqual(fieldsOf(tools.run), ['command', 'directory', 'timeout']);
+  assert.deepEqual(fieldsOf(tools.run), ['command', 'argv', 'directory', 'timeout']);
   assertFault(await host.call('run', leave), 'invalid-params', '"unsandboxed" does not apply');
 
   const declared = { up: { run: 'true', unsandboxed: 'ask' } };

@@ -48,7 +48,7 @@ struct Profiles : FakeAccount {
 }  // namespace
 
 TEST_CASE_METHOD(Profiles, "every profile keeps the guards and the essentials", "[profiles]") {
-  REQUIRE(profile_names().size() == 8);
+  REQUIRE(profile_names().size() == 11);
   for (const std::string& name : profile_names()) {
     CAPTURE(name);
     const Policy policy = under(name);

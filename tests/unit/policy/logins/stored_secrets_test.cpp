@@ -63,7 +63,8 @@ TEST_CASE("secrets are found with their hosts, however the file was saved", "[pr
       Row{".netrc", "machine corp.test\n login u\n password <S>\ndefault password \"a b\"",
           "S@corp.test a b@"},
       Row{"hosts.yml", "github.com:\n    users:\n        u:\n            oauth_token: <S>\n",
-          "S@github.com,api.github.com,uploads.github.com"},
+          "S@github.com,api.github.com,uploads.github.com,api.githubcopilot.com,"
+          "api.individual.githubcopilot.com,api.business.githubcopilot.com,api.enterprise.githubcopilot.com"},
       Row{"config.yml", "hosts:\n  corp.test:\n    token: <S> # mine\n    api_protocol: https\n",
           "S@corp.test"},
       Row{"auth.json", R"({"http-basic": {"corp.test": {"password": "a\"b"}}, "bearer": {"x.test": "<S>"}})",
