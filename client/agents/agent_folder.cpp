@@ -91,7 +91,7 @@ std::vector<std::string> names_in(const std::string& originals, const std::strin
   if (!contains(pattern, '*')) return {pattern};
   const std::string above = pattern.substr(0, pattern.rfind('/') + 1);
   std::vector<std::string> names;
-  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, originals + "/" + above)) {
+  for (const DirectoryEntry& entry : list_directory(AT_FDCWD, child_path(originals, above))) {
     if (wildcard_matches(pattern, above + entry.name) && !entry.name.starts_with('.') &&
         entry.name.substr(0, entry.name.find('.')) != "sbx")
       names.push_back(above + entry.name);

@@ -13,6 +13,7 @@
 #include "daemon/secrets/secret_search.hpp"
 #include "platform/posix/put_file.hpp"
 #include "policy/logins/token_request.hpp"
+#include "policy/path.hpp"
 
 namespace sbx {
 

@@ -36,7 +36,8 @@ class Body {
     for (;;) {
       std::string piece = mask.pass(std::exchange(bytes, {}));
       if (is_read()) piece += mask.finish();
-      if (is_chunked_ && !piece.empty()) piece = hexadecimal(piece.size(), 8) + "\r\n" + piece + "\r\n";
+      if (is_chunked_ && !piece.empty())
+        piece.insert(0, hexadecimal(piece.size(), 8) + "\r\n").append("\r\n");
       if (is_chunked_ && is_read()) piece += "0\r\n\r\n";
       if (!head.empty()) piece.insert(0, std::exchange(head, {}));
       co_await connection_->send(to, std::move(piece));

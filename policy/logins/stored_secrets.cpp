@@ -93,6 +93,7 @@ class SecretFinder {
   /// Sections belong together if they have the same name or, as in Maven's settings, the same `id`.
   static std::vector<std::string> groups_of(const Settings& settings) {
     std::vector<std::string> groups;
+    groups.reserve(settings.sections.size());
     for (const SettingsSection& section : settings.sections)
       groups.push_back(
           groups.empty() ? "" : (groups[section.parent] + "/" + std::string(section.name)).substr(0, 256));

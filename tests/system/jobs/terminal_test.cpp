@@ -1,8 +1,11 @@
 #include "tests/support/terminal.hpp"
 
+#include <chrono>
 #include <csignal>
+#include <thread>
 
 #include "policy/text.hpp"
+#include "tests/support/approver.hpp"
 #include "tests/support/jobs.hpp"
 
 namespace sbx::test {
@@ -69,7 +72,11 @@ TEST_CASE_METHOD(AtATerminal, "the terminal's answer to a command does not reach
 TEST_CASE_METHOD(AtATerminal, "with --ask, the answer's key is not the command's", "[promise-5]") {
   Child run = start("echo hi > $OUTSIDE/note; echo ready; read -r word; echo got $word.", "--ask");
   terminal.read_until("Enter denies: ");
-  terminal.type("o");
+  // Only a key that follows a silence counts.
+  for (int round = 0; round < 20 && !exists(box.outside + "/note"); ++round) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(700));
+    if (administer(box, {"status"})["questions"].integer() != 0) terminal.type("o");
+  }
   terminal.read_until("ready\r\n");
   CHECK_FALSE(terminal.is_cooked());
   terminal.type("this\r");
