@@ -14,8 +14,10 @@ constexpr const char* made_up = "Xq7Lm2Zc9Vb4Nt8Rk3Yh6Wd1";
 
 SecretSource source_named(const std::string& name) {
   const auto& listed = catalogue().settings;
-  const auto file =
-      std::ranges::find_if(listed, [&](const SettingsFile& one) { return one.path.ends_with("/" + name); });
+  const auto file = std::ranges::find_if(listed, [&](const SettingsFile& one) {
+    // Agents have files of the same names as a project and Composer.
+    return one.path.ends_with("/" + name) && name != ".env" && one.endpoints.empty();
+  });
   return {name, file != listed.end() ? &*file : nullptr, name == ".env",
           "[registries.corp]\nindex = \"sparse+https://corp.test/i/\""};
 }
