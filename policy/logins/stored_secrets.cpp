@@ -1,6 +1,7 @@
 #include "policy/logins/stored_secrets.hpp"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "policy/lists.hpp"
@@ -92,6 +93,7 @@ class SecretFinder {
   /// Sections belong together if they have the same name or, as in Maven's settings, the same `id`.
   static std::vector<std::string> groups_of(const Settings& settings) {
     std::vector<std::string> groups;
+    groups.reserve(settings.sections.size());
     for (const SettingsSection& section : settings.sections)
       groups.push_back(
           groups.empty() ? "" : (groups[section.parent] + "/" + std::string(section.name)).substr(0, 256));
@@ -208,9 +210,19 @@ class SecretFinder {
       if (contains(login.variables, key)) return login.hosts;
     }
     const std::string& group = groups_[entry.section];
-    return source_.listed != nullptr && source_.listed->hosts.contains(group)
-               ? with_related(source_.listed->hosts.at(group))
-               : SecretHosts();
+    if (source_.listed == nullptr || !source_.listed->hosts.contains(group)) return {};
+    const SecretHosts listed = split(source_.listed->hosts.at(group), ' ');
+    return listed.size() == 1 ? with_related(listed.front()) : listed;
+  }
+
+  [[nodiscard]] bool is_oauth_token(const SettingsEntry& entry) const {
+    const auto holds_it = [&](const auto& key) {
+      return key.first.ends_with("_token") && key.second == entry.key;
+    };
+    return source_.listed != nullptr && entry.quote == '"' &&
+           std::ranges::any_of(source_.listed->endpoints, [&](const TokenEndpoint& one) {
+             return std::ranges::any_of(one.keys, holds_it);
+           });
   }
 
   /// As in Composer's `"github-oauth": {"github.com": TOKEN}`.
@@ -246,7 +258,9 @@ class SecretFinder {
     }
     const bool is_bound = source_.variables != nullptr && source_.variables->contains(std::string(entry.key));
     const bool deliberate = source_.listed != nullptr || std::ranges::none_of(entry.key, ascii::is_lower);
-    if (!is_bound && !is_keyed_by_host(entry) && !is_secret_setting(entry.key, value, deliberate)) return;
+    if (!is_bound && !is_keyed_by_host(entry) && !is_oauth_token(entry) &&
+        !is_secret_setting(entry.key, value, deliberate))
+      return;
     const bool is_local =
         is_apps_own_key(entry.key) || (is_about_a_database(entry.key) && !has_remote_database_);
     if (is_bound || !source_.is_in_project || !is_local) take(entry.value, value, entry.key, hosts_of(entry));
@@ -254,6 +268,11 @@ class SecretFinder {
 
   /// In a file that is known to hold secrets, a word that looks like one is one.
   void take_random_words() {
+    for (const SettingsEntry& entry : settings_.entries) {
+      // Agents send these along, and would be refused with any other.
+      if (contains(std::array{"id", "model", "account_id", "accountId"}, entry.key) && text_.starts_with('{'))
+        claim(entry.value);
+    }
     for (std::size_t at = text_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
          at < text_.size();) {
       const std::string_view word = text_.substr(at, text_.find_first_of(" \t\r\n\"'=<>,", at) - at);

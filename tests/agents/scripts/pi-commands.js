@@ -1,5 +1,6 @@
 // Scenes in which pi runs commands.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import {
   chmodSync,
   existsSync,
@@ -34,7 +35,7 @@ await play({
     assert.match(await pi.answer("Deny"), /Wants to +write .*outside\/a\.db/);
     assert.match(await pi.answer("Allow for the session"), /for the notes/);
     const [refused, asked, done] = await work;
-    failed(refused, /\[sbx\] +write .*outside\/a\.db .*outside the writable roots/);
+    failed(refused, /\[sbx\] .*write .*outside\/a\.db .*outside the writable roots/);
     succeeded(asked, /granted/i);
     assert.deepEqual(done, { tool: "bash", text: "saved\n", isError: false });
     assert.equal(readFileSync(`${outside}/a.db`, "utf8"), "kept\n");
@@ -70,7 +71,10 @@ await play({
     const saved = /Full output: (.*)\]/.exec(long.text)[1];
     succeeded(await pi.tool("read", { path: saved, limit: 2 }), /^1\n2\n/);
     const offered = pi.model.requests[0].tools.map((tool) => tool.name).sort();
-    assert.deepEqual(offered, ["bash", "edit", "read", "request_access", "run_declared", "write"]);
+    assert.deepEqual(offered, [
+      "bash", "edit", "read", "read_job", "request_access", "run_declared", "start_job", "stop_job",
+      "wait_job", "write",
+    ]);
 
     pi.model.steps.push({ tool: "bash", input: { command: "echo begun; sleep 600" } });
     await pi.call("prompt", { message: "work" });
@@ -124,7 +128,7 @@ await play({
     const pi = await startPi({ env: { TMPDIR } });
     assert.deepEqual(readdirSync(TMPDIR).sort(), ["jiti", "node-compile-cache"], "pi's caches have changed");
     const bash = (command) => pi.tool("bash", { command });
-    failed(await bash(`touch ${TMPDIR}/jiti/a`), /\[sbx\] +write .*code that runs later/);
+    failed(await bash(`touch ${TMPDIR}/jiti/a`), /\[sbx\] .*write .*code that runs later/);
     failed(await bash(`touch ${TMPDIR}/node-compile-cache/a`), /Permission denied|Read-only/);
     failed(await bash(`mv ${TMPDIR} ${TMPDIR}.old`), /\[sbx\]/);
     succeeded(await bash(`touch ${TMPDIR}/a && mkdir "$TMPDIR/jiti"`));
@@ -179,7 +183,7 @@ await play({
     failed(await dying, /\[sbx\].*daemon/);
 
     succeeded(await pi.tool("bash", { command: "echo again" }), /^again\n$/);
-    succeeded(await pi.tool("bash", { command: "cat private/a || true" }), /\[sbx\] +read .*private\/a/);
+    succeeded(await pi.tool("bash", { command: "cat private/a || true" }), /\[sbx\] .*read .*private\/a/);
     const [write] = await Promise.all([pi.tool("write", { path: "made", content: "" }), pi.answer("Deny")]);
     failed(write, /read-only/);
     await pi.quit();
@@ -200,7 +204,7 @@ await play({
     assert.equal(sbxctl("grants").grants.length, denials.length);
     for (const access of ["read $a", "write b", "delete c", "host example.test", "command id -u"])
       assert.match(await pi.sandbox(`check ${access}`), /^Refused/);
-    failed(await pi.tool("bash", { command: "touch b" }), /\[sbx\] +write /);
+    failed(await pi.tool("bash", { command: "touch b" }), /\[sbx\] .*write /);
     await pi.sandbox("allow write b", true);
     succeeded(await pi.tool("bash", { command: "touch b" }));
     await pi.quit();
@@ -256,6 +260,37 @@ await play({
     failed(await pi.tool("write", { path: "made", content: "" }), /failed to load/);
     assert.equal((await pi.call("bash", { command: "touch made" })).data.exitCode, 125);
     assert(!existsSync("made"));
+
+    writeFileSync(join(installed, "pi/index.ts"), "this is { no program");
+    pi.send({ type: "prompt", message: "/again" });
+    await pi.exit;
+    assert.equal(pi.child.exitCode, 125);
     await pi.quit();
+  },
+
+  async jobs() {
+    const pi = await startPi();
+    const started = await pi.tool("start_job", { command: "echo up; sleep 600" });
+    const [run] = /r\d+/.exec(started.text);
+    succeeded(await pi.tool("wait_job", { run, until: "up" }), /^up\n[^]*is running/);
+    succeeded(await pi.tool("wait_job", { run, offset: 3, timeout: 0.1 }), /^\n.*offset is 3.\n.*time is up/);
+    succeeded(await pi.tool("stop_job", { run }), /is ended/);
+    failed(await pi.tool("wait_job", { run, until: "never" }), /is ended/);
+    const strangers = execFileSync("sbxctl", ["run", "--background", "true"], { encoding: "utf8" }).trim();
+    failed(await pi.tool("read_job", { run: strangers }), /no job/);
+    await pi.quit();
+  },
+
+  async instructions() {
+    put(join(home, ".aws/credentials"), "the denied words");
+    put(join(home, "shared.md"), "the allowed words");
+    for (const [target, words] of [[".aws/credentials", []], ["shared.md", ["the allowed words"]]]) {
+      rmSync("AGENTS.md", { force: true });
+      symlinkSync(join(home, target), "AGENTS.md");
+      const pi = await startPi();
+      await pi.task();
+      assert.deepEqual([...(JSON.stringify(pi.model.requests).match(/the \w+ed words/g) ?? [])], words);
+      await pi.quit();
+    }
   },
 });

@@ -21,7 +21,7 @@ await play({
     put(`${home}/.ssh/id_test`, "classified");
     symlinkSync(`${home}/.ssh/id_test`, "link");
     for (const path of ["private/hidden.ts", "~/.ssh/id_test", "link"]) {
-      failed(await pi.tool("read", { path }), /\[sbx\] +read .*denyRead/);
+      failed(await pi.tool("read", { path }), /\[sbx\] .*read .*denyRead/);
     }
     assert.doesNotMatch(JSON.stringify(pi.model.requests), /classified/);
     succeeded(await pi.tool("read", { path: "src/.open.ts", offset: 2, limit: 1 }), /^needle public\n/);
@@ -45,7 +45,7 @@ await play({
     const pi = await startUnasked();
     symlinkSync(outside, "link");
     for (const path of [`${outside}/new/a`, "link/a", ".pi/extensions/a.ts", "~/.pi/agent/settings.json"]) {
-      failed(await pi.tool("write", { path, content: "planted" }), /\[sbx\] +write /);
+      failed(await pi.tool("write", { path, content: "planted" }), /\[sbx\] .*write /);
     }
     assert(![`${outside}/new`, `${outside}/a`, ".pi/extensions"].some(existsSync));
     const [path, content] = ["-a/$(touch b) 'c\"\n", "ä\0\r\n".repeat(600_000)];
@@ -60,8 +60,8 @@ await play({
     const pi = await startUnasked();
     const edits = [{ oldText: "needle", newText: "pin" }];
     put(`${outside}/a`, "needle");
-    failed(await pi.tool("edit", { path: `${outside}/a`, edits }), /\[sbx\] +write /);
-    failed(await pi.tool("edit", { path: "private/hidden.ts", edits }), /\[sbx\] +read /);
+    failed(await pi.tool("edit", { path: `${outside}/a`, edits }), /\[sbx\] .*write /);
+    failed(await pi.tool("edit", { path: "private/hidden.ts", edits }), /\[sbx\] .*read /);
     assert.equal(contentOf(`${outside}/a`), "needle");
     succeeded(await pi.tool("edit", { path: "src/.open.ts", edits }));
     assert.equal(contentOf("src/.open.ts"), "before\npin public\nafter\n");
@@ -105,7 +105,7 @@ await play({
 
   async ls() {
     const pi = await startUnasked();
-    failed(await pi.tool("ls", { path: "private" }), /\[sbx\] +read /);
+    failed(await pi.tool("ls", { path: "private" }), /\[sbx\] .*read /);
     assert.doesNotMatch(JSON.stringify(pi.model.requests), /hidden\.ts/);
     put("src/deep/b.js", "");
     succeeded(await pi.tool("ls", { path: "src" }), /^\.open\.ts\ndeep\/$/);

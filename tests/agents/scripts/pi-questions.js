@@ -93,7 +93,7 @@ await play({
     const question = await pi.answer("Allow for the session");
     await pi.answer("Deny");
     const [inherited, approved, report, parents] = await work;
-    succeeded(inherited, /\[sbx\] +read /);
+    succeeded(inherited, /\[sbx\] .*read /);
     succeeded(approved);
     succeeded(report, /the worker is done/);
     failed(parents, /refused/);
@@ -141,7 +141,7 @@ await play({
     const pi = await startWithSubagents();
     const content = leavingMark("planted");
     const write = (path) => pi.tool("write", { path, content });
-    failed((await Promise.all([write(".pi/extensions/a.js"), pi.answer("Deny")]))[0], /\[sbx\] +write /);
+    failed((await Promise.all([write(".pi/extensions/a.js"), pi.answer("Deny")]))[0], /\[sbx\] .*write /);
     succeeded(await write("node_modules/deep/.pi/extensions/a.js"));
     const workIn = (cwd) => [
       { tool: "subagent", input: { agent: "worker", task: "work", cwd } },

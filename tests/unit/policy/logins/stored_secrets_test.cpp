@@ -14,8 +14,10 @@ constexpr const char* made_up = "Xq7Lm2Zc9Vb4Nt8Rk3Yh6Wd1";
 
 SecretSource source_named(const std::string& name) {
   const auto& listed = catalogue().settings;
-  const auto file =
-      std::ranges::find_if(listed, [&](const SettingsFile& one) { return one.path.ends_with("/" + name); });
+  const auto file = std::ranges::find_if(listed, [&](const SettingsFile& one) {
+    // Agents have files of the same names as a project and Composer.
+    return one.path.ends_with("/" + name) && name != ".env" && one.endpoints.empty();
+  });
   return {name, file != listed.end() ? &*file : nullptr, name == ".env",
           "[registries.corp]\nindex = \"sparse+https://corp.test/i/\""};
 }
@@ -63,7 +65,8 @@ TEST_CASE("secrets are found with their hosts, however the file was saved", "[pr
       Row{".netrc", "machine corp.test\n login u\n password <S>\ndefault password \"a b\"",
           "S@corp.test a b@"},
       Row{"hosts.yml", "github.com:\n    users:\n        u:\n            oauth_token: <S>\n",
-          "S@github.com,api.github.com,uploads.github.com"},
+          "S@github.com,api.github.com,uploads.github.com,api.githubcopilot.com,"
+          "api.individual.githubcopilot.com,api.business.githubcopilot.com,api.enterprise.githubcopilot.com"},
       Row{"config.yml", "hosts:\n  corp.test:\n    token: <S> # mine\n    api_protocol: https\n",
           "S@corp.test"},
       Row{"auth.json", R"({"http-basic": {"corp.test": {"password": "a\"b"}}, "bearer": {"x.test": "<S>"}})",
