@@ -4,11 +4,12 @@
 
 #include "client/agents/agent.hpp"
 #include "client/agents/agent_setup.hpp"
-#include "client/sbxctl/approve/desktop_dialog.hpp"
+#include "client/authoring/policy_patch.hpp"
 #include "client/sbxctl/cli/console.hpp"
 #include "client/sbxctl/cli/requests.hpp"
 #include "client/sbxctl/commands/commands.hpp"
 #include "client/service/units.hpp"
+#include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/places.hpp"
 #include "platform/posix/process.hpp"
@@ -63,15 +64,6 @@ bool user_agrees(const Arguments& arguments) {
   return arguments.has("--yes");
 }
 
-bool has_desktop() {
-  try {
-    const DesktopDialog dialog;
-    return true;
-  } catch (const UsageError&) {
-    return false;
-  }
-}
-
 bool has_approver() {
   try {
     auto client = Client::connect_if_running(Socket::broker, current_environment());
@@ -84,14 +76,22 @@ bool has_approver() {
 
 void offer_approver(const Arguments& arguments) {
   if (has_approver()) return;
-  print_line("No approver is attached, so every question is a no.");
-  if (!has_desktop())
-    return print_line("To answer them, keep this running in another terminal: sbxctl approve");
-  if (!can_ask(arguments) || !confirms("Install the service, which asks them in the desktop's dialog?"))
-    return print_line("To answer them on the desktop, run: sbxctl service install --approver");
-  Arguments service;
-  service.values["--approver"] = "";
-  install_service(service);
+  const Environment environment = current_environment();
+  const std::string file = find_places(environment).user_policy();
+  if (can_ask(arguments) && has_a_screen(environment)) {
+    const auto before = read_configuration(file);
+    const PolicyPatch patch = turn_on_dialogs(before, file);
+    if (!patch.diff.empty()) print_diff(patch.diff);
+    if (!patch.diff.empty() && confirms("Open a popup or a window when a command needs your answer?")) {
+      make_private_directory(parent_path(file));
+      SetupPlan plan;
+      plan.changes.push_back({file, before, patch.text});
+      return carry_out(plan);
+    }
+  }
+  print_line(
+      "Unless your policy has approvals.dialog, a question is a no while nobody watches. To watch: sbxctl "
+      "top");
 }
 
 json::object report_on(const SetupPlan& plan, bool written) {

@@ -69,4 +69,18 @@ PolicyPatch add_to_policy(const std::optional<std::string>& text, const std::str
   return {result, unified_diff(printable(file), text, result)};
 }
 
+PolicyPatch turn_on_dialogs(const std::optional<std::string>& text, const std::string& file) {
+  std::string result = text.value_or(new_policy({}));
+  if (contains(result, '\0')) return {result, ""};
+  const JsonText policy(result);
+  const Entries setting{{R"("dialog": true)"}};
+  const auto section = policy.find(policy.root(), "approvals");
+  if (section && policy.find(*section, "dialog")) return {result, ""};
+  const Insertion insertion =
+      section ? policy.insert(*section, setting)
+              : policy.insert(policy.root(), {JsonText::member("approvals", "{}", setting)});
+  result.insert(insertion.offset, insertion.text);
+  return {result, unified_diff(printable(file), text, result)};
+}
+
 }  // namespace sbx

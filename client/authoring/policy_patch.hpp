@@ -23,4 +23,7 @@ struct PolicyPatch {
 PolicyPatch add_to_policy(const std::optional<std::string>& text, const std::string& file,
                           const Additions& additions);
 
+/// The same for `"approvals": {"dialog": true}`. The diff is empty if the policy has that key already.
+PolicyPatch turn_on_dialogs(const std::optional<std::string>& text, const std::string& file);
+
 }  // namespace sbx

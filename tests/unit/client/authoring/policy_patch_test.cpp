@@ -38,4 +38,14 @@ TEST_CASE("a patch is not made for UTF-16", "[suggest]") {
         Holding{"save it as UTF-8"});
 }
 
+TEST_CASE("dialogs are turned on in any policy that does not mention them", "[client]") {
+  for (const std::optional<std::string>& text :
+       {std::optional<std::string>(), {"{} // mine"}, {R"({"approvals": {"timeout": 5}})"}}) {
+    const PolicyPatch patch = turn_on_dialogs(text, "policy.json");
+    CHECK(parse_document(patch.text, "policy.json", Layer::user).approvals.dialog == true);
+    CHECK(turn_on_dialogs(patch.text, "policy.json").diff.empty());
+  }
+  CHECK(turn_on_dialogs(R"({"approvals": {"dialog": false}})", "policy.json").diff.empty());
+}
+
 }  // namespace sbx
