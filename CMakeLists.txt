@@ -8,7 +8,7 @@ set(SBX_SANITIZE "" CACHE STRING "The sanitizers to build with, as -fsanitize ta
 include(cmake/toolchain.cmake)
 include(cmake/embed.cmake)
 include(cmake/precompiled_headers.cmake)
-if(CMAKE_CROSSCOMPILING)
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_SYSROOT)
   include(cmake/cross_libraries.cmake)
 else()
   include(cmake/libraries.cmake)
