@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include "policy/pasted_text.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 
@@ -32,13 +33,20 @@ DeclaredCommand read_declared(const JsonNode& node) {
 
 }  // namespace
 
+CommandRule parse_restriction(const std::string& text, const std::string& origin) {
+  const std::string plain = with_plain_spaces(text);
+  if (const std::string flaw = flaw_in_denied_command(plain); !flaw.empty()) throw PolicyError(flaw);
+  return CommandRule::parse(plain, origin);
+}
+
 std::vector<CommandRule> read_command_rules(const JsonNode& node) {
   if (node.as_list().size() > max_entries) node.fail("more than 10,000 rules; use * to join some");
   std::vector<CommandRule> rules;
   for (const JsonNode& item : node.as_list()) {
     const std::string& text = item.as_string();
     try {
-      rules.push_back(CommandRule::parse(text, item.place()));
+      rules.push_back(node.key == "allow" ? CommandRule::parse(text, item.place())
+                                          : parse_restriction(text, item.place()));
     } catch (const PolicyError& error) {
       item.fail(error.what());
     }

@@ -60,15 +60,20 @@ bool matches(std::string_view pattern, const Word& word) {
   return word.is_known() && wildcard_matches(pattern, word.text);
 }
 
-/// For deny and ask rules a gap is only more text, so `--force*` catches `--force=$x`.
-bool surely_matches(std::string_view pattern, const Word& word) {
-  return wildcard_matches(pattern, word.text);
+/// Claude Code writes `push:*` for `push` and whatever follows. As a pattern it stands for `test:unit`.
+bool catches_text(std::string_view pattern, std::string_view text) {
+  return wildcard_matches(pattern, text) ||
+         (pattern.ends_with(":*") && wildcard_matches(pattern.substr(0, pattern.size() - 2), text));
 }
+
+/// For deny and ask rules a gap is only more text, so `--force*` catches `--force=$x`.
+bool surely_matches(std::string_view pattern, const Word& word) { return catches_text(pattern, word.text); }
 
 bool names_program(std::string_view pattern, const Word& program) {
   const std::string_view path = program.text;
-  if (wildcard_matches(pattern, program_name(path))) return true;
+  if (catches_text(pattern, program_name(path))) return true;
   if (pattern.find('/') == std::string_view::npos) return false;
+  if (pattern.ends_with(":*")) pattern.remove_suffix(2);
   // The base name of `./scripts/*` would be every program.
   const std::string_view base = program_name(pattern);
   return wildcard_matches(pattern, path) ||

@@ -1,7 +1,10 @@
 #include "policy/import/draft.hpp"
 
+#include <algorithm>
+#include <functional>
 #include <utility>
 
+#include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::importing {
@@ -26,7 +29,8 @@ std::string json_string(std::string_view text) {
   return result + '"';
 }
 
-std::string json_list(const std::vector<std::string>& items) {
+std::string json_list(std::vector<std::string> items) {
+  for (std::string& item : items) item = json_string(item);
   constexpr std::size_t longest_on_one_line = 70;
   const std::string line = join(items, ", ");
   if (line.size() <= longest_on_one_line) return "[" + line + "]";
@@ -50,7 +54,18 @@ Draft::Value& Draft::value_of(const std::string& setting) {
 
 void Draft::add(const std::string& setting, const std::string& item) {
   Value& list = value_of(setting);
-  if (list.seen.insert(item).second) list.items.push_back(json_string(item));
+  if (list.seen.insert(item).second) list.items.push_back(item);
+}
+
+std::vector<std::string> Draft::remove(const std::string& setting,
+                                       const std::function<bool(const std::string&)>& picks) {
+  Value& list = value_of(setting);
+  std::vector<std::string> removed;
+  for (std::string& item : std::exchange(list.items, {})) {
+    if (picks(item)) list.seen.erase(item);
+    (list.seen.contains(item) ? list.items : removed).push_back(std::move(item));
+  }
+  return removed;
 }
 
 void Draft::set_text(const std::string& setting, const std::string& text) {
@@ -77,21 +92,25 @@ void Draft::remark(const std::string& subject, const std::string& text) {
   other_notes_.push_back(note("note", subject, text));
 }
 
+void Draft::wider_if_reviewed(const JsonNode& node, const std::string& how) {
+  if (review_ == Review::none)
+    node.fail(how + "; to accept that, convert the file with `sbxctl policy import`");
+  wider(node.path, how);
+}
+
 void Draft::cannot_enforce(const JsonNode& node, const std::string& why) {
-  if (review_ == Review::none) {
-    node.fail("sbx cannot enforce this, and will not ignore it: " + printable(why) +
-              "; change it, or convert the file with `sbxctl policy import`");
-  }
-  wider(node.path, "not enforced: " + why);
+  losses_.push_back(printable(node.place()) + ": " + printable(node.path, 200) +
+                    ": sbx cannot enforce this: " + printable(why, 400));
 }
 
 void Draft::unknown_key(const JsonNode& node, const std::vector<std::string>& known) {
-  const std::string hint = "the nearest valid one is " + nearest(node.key, known);
-  if (review_ == Review::none) {
-    node.fail("unknown key in settings of " + format_ + "; " + hint +
-              R"(. Add "version": 1 if this is a policy of sbx, or convert it with `sbxctl policy import`)");
-  }
-  wider(node.path, "unknown key, left out with any restriction that it makes; " + hint);
+  // JSON has no comments, so people make keys of them.
+  if (node.type == JsonNode::Type::string &&
+      (node.key.starts_with("//") || lower_case(node.key).ends_with("comment")))
+    return;
+  losses_.push_back(printable(node.place()) + ": " + printable(node.path, 200) +
+                    ": unknown key in settings of " + format_ +
+                    ", which may be a restriction; the nearest valid one is " + nearest(node.key, known));
 }
 
 std::string Draft::written(const Section& section, bool is_credentials) {
@@ -108,6 +127,14 @@ std::string Draft::written(const Section& section, bool is_credentials) {
 }
 
 Imported Draft::finish() const {
+  if (!losses_.empty()) {
+    constexpr std::size_t most_shown = 10;
+    std::vector<std::string> shown = losses_;
+    shown.resize(std::min(shown.size(), most_shown));
+    throw PolicyError(join(shown, ". ") + ". To go without, take " + (losses_.size() == 1 ? "it" : "these") +
+                      " out of a copy of the file" +
+                      (review_ == Review::none ? R"(. If this is a policy of sbx, add "version": 1)" : ""));
+  }
   Imported imported{format_, "// Imported from the settings of " + format_ + ".\n", widenings_};
   imported.notes.insert(imported.notes.end(), other_notes_.begin(), other_notes_.end());
   imported.notes.push_back(note("narrower", "sbx's guards",

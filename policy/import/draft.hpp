@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -20,6 +21,9 @@ class Draft {
 
   /// Appends to a list, unless the item is there already.
   void add(const std::string& setting, const std::string& item);
+  /// Takes out of a list the items that the test picks, and returns them.
+  std::vector<std::string> remove(const std::string& setting,
+                                  const std::function<bool(const std::string&)>& picks);
   void set_text(const std::string& setting, const std::string& text);
   void set_flag(const std::string& setting, bool flag);
 
@@ -28,14 +32,18 @@ class Draft {
   void narrower(const std::string& subject, const std::string& how);
   void no_equivalent(const std::string& subject, const std::string& why);
   void remark(const std::string& subject, const std::string& text);
-  // These two throw a PolicyError when no review follows.
+  /// A widening that is an error when no review follows.
+  void wider_if_reviewed(const JsonNode& node, const std::string& how);
+
+  // These two make `finish` fail.
   void cannot_enforce(const JsonNode& node, const std::string& why);
   void unknown_key(const JsonNode& node, const std::vector<std::string>& known);
 
+  /// Throws a PolicyError that lists the restrictions which would be lost.
   [[nodiscard]] Imported finish() const;
 
  private:
-  /// As JSON text: either `scalar` or `items`.
+  /// Either `scalar`, as JSON text, or `items`.
   struct Value {
     std::string scalar;
     std::vector<std::string> items;
@@ -52,6 +60,7 @@ class Draft {
   std::map<std::string, Section> sections_;
   std::vector<std::string> widenings_;  ///< Apart, so that they come first.
   std::vector<std::string> other_notes_;
+  std::vector<std::string> losses_;
 };
 
 }  // namespace sbx::importing

@@ -1,6 +1,8 @@
 #include "policy/import/foreign_rules.hpp"
 
+#include <vector>
 #include "policy/network/host.hpp"
+#include "policy/pasted_text.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
@@ -17,18 +19,21 @@ std::string escaped(const std::string& path, PathSyntax syntax) {
   std::string_view special = "\\";
   if (syntax == PathSyntax::globs) special = "\\$";
   if (syntax == PathSyntax::literal) special = "\\$*?[";
+  if (syntax == PathSyntax::gitignore) special = "$";
   std::string pattern;
+  bool is_escaped = false;
   for (const char letter : path) {
-    if (special.find(letter) != nowhere) pattern += '\\';
+    if (!is_escaped && special.find(letter) != nowhere) pattern += '\\';
+    is_escaped = syntax == PathSyntax::gitignore && !is_escaped && letter == '\\';
     pattern += letter;
   }
   return pattern;
 }
 
-/// sbx refuses `~name` and blanks at either end as likely mistakes; elsewhere they are plain names.
+/// sbx refuses `~name`, `!name` and blanks at either end as likely mistakes; elsewhere they are plain names.
 std::string with_plain_ends(std::string path) {
   const bool names_a_user = path.starts_with('~') && path != "~" && !path.starts_with("~/");
-  if (names_a_user || trim(path.substr(0, 1)).empty()) path.insert(0, "./");
+  if (names_a_user || path.starts_with('!') || trim(path.substr(0, 1)).empty()) path.insert(0, "./");
   if (trim(path) != path) path += '/';
   return path;
 }
@@ -51,6 +56,7 @@ std::size_t find_joined_stars(const std::string& path) {
 }
 
 void add_denial(Draft& draft, const std::string& setting, const JsonNode& source, std::string pattern) {
+  if (const std::string flaw = flaw_in_denied_path(pattern); !flaw.empty()) source.fail(flaw);
   if (find_alternatives(pattern) != nowhere) draft.narrower(source.path, "? stands for the brace");
   for (std::size_t at = find_alternatives(pattern); at != nowhere; at = find_alternatives(pattern)) {
     pattern[at] = '?';
@@ -89,14 +95,27 @@ void add_path(Draft& draft, const std::string& setting, const JsonNode& source, 
   while (path.starts_with("//")) path.erase(0, 1);
   const std::string pattern = with_plain_ends(escaped(path, syntax));
   if (pattern.size() > max_path_bytes) source.fail("longer than " + counted(max_path_bytes, "byte"));
-  if (syntax != PathSyntax::literal && (path.find("[!") != nowhere || path.find("[^") != nowhere))
+  const bool is_srts = syntax == PathSyntax::globs || syntax == PathSyntax::globs_and_variables;
+  if (is_srts && (path.find("[!") != nowhere || path.find("[^") != nowhere))
     draft.wider(source.path, "sbx may match other names with a negated set; try it with `sbxctl check`");
   denies(setting) ? add_denial(draft, setting, source, pattern)
                   : add_allowance(draft, setting, source, pattern);
 }
 
 void add_paths(Draft& draft, const std::string& setting, const JsonNode& list, PathSyntax syntax) {
-  for (const JsonNode& item : list.as_list()) add_path(draft, setting, item, item.as_string(), syntax);
+  for (const JsonNode& item : list.as_list()) {
+    if (item.type != JsonNode::Type::object) {
+      add_path(draft, setting, item, item.as_string(), syntax);
+      continue;
+    }
+    item.only({"path", "literal"});
+    add_path(draft, setting, item, item.require("path").as_string(),
+             item.require("literal").as_boolean() ? PathSyntax::literal : syntax);
+  }
+}
+
+std::vector<std::string> one_or_more(const JsonNode& node) {
+  return node.type == JsonNode::Type::list ? node.as_strings() : std::vector{node.as_string()};
 }
 
 void add_host(Draft& draft, const std::string& setting, const JsonNode& source, const std::string& host) {

@@ -13,6 +13,9 @@ bool is_botmux(const JsonNode& root);
 bool is_claude_code(const JsonNode& root);
 bool is_pi(const JsonNode& root);
 bool is_tau(const JsonNode& root);
+// Whether it has a key that sbx's own policies lack.
+bool has_srts_own_keys(const JsonNode& root);
+bool has_taus_own_keys(const JsonNode& root);
 
 Imported import_botmux(const JsonNode& root);
 Imported import_claude_code(const JsonNode& root);

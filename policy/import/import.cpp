@@ -1,5 +1,6 @@
 #include "policy/import/import.hpp"
 
+#include <string>
 #include "policy/import/formats.hpp"
 
 namespace sbx::importing {
@@ -14,7 +15,7 @@ Imported import_any(const JsonNode& root) {
   if (is_tau(root)) return import_tau(root);
   if (is_srt_settings(root)) return import_srt(root);
   root.fail(
-      "unknown format; sbx imports the settings of sandbox-runtime, Claude Code (with a sandbox block), "
+      "unknown format; sbx imports the settings of sandbox-runtime, Claude Code, "
       "tau-all-agent, botmux and pi-better-background-tasks");
 }
 
@@ -22,6 +23,15 @@ Imported import_any(const JsonNode& root) {
 }  // namespace sbx::importing
 
 namespace sbx {
+
+std::string other_tool_of(const JsonNode& root) {
+  if (importing::is_pi(root)) return "pi-better-background-tasks";
+  if (importing::is_claude_code(root)) return "Claude Code";
+  if (importing::is_botmux(root)) return "botmux";
+  if (importing::has_any(root, {"version", "extends"})) return "";
+  if (importing::has_taus_own_keys(root)) return "tau-all-agent";
+  return importing::has_srts_own_keys(root) ? "sandbox-runtime, but without some of its lists" : "";
+}
 
 Imported import_policy(const JsonNode& root) { return importing::import_any(root); }
 

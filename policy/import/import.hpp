@@ -16,14 +16,17 @@ struct Imported {
   std::vector<std::string> notes;
 };
 
-/// Recognises the format. Throws a PolicyError for an unknown format or a wrong type.
+/// Recognises the format. Throws a PolicyError for an unknown format or key, a wrong type, or a
+/// restriction that sbx cannot keep.
 Imported import_policy(const JsonNode& root);
+
+/// The tool whose settings these are, by keys that sbx's own policies lack; empty if there is none.
+std::string other_tool_of(const JsonNode& root);
 
 /// Whether it has no `version`, and all the keys that sandbox-runtime requires.
 bool is_srt_settings(const JsonNode& root);
 
-/// For a file that is used as it is, so that nobody reviews the outcome: an unknown key, or a restriction
-/// that sbx cannot enforce, is a PolicyError and not a note.
+/// For a file that is used as it is, so that nobody reads the notes.
 Imported import_srt_settings(const JsonNode& root);
 
 }  // namespace sbx

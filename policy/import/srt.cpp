@@ -1,11 +1,18 @@
 #include "policy/import/srt.hpp"
 
 #include <array>
+#include <cmath>
+#include <cstddef>
 
 #include "policy/catalogue/catalogue.hpp"
 #include "policy/import/formats.hpp"
+#include "policy/import/request_rules.hpp"
 #include "policy/network/services.hpp"
+#include "policy/pasted_text.hpp"
+#include "policy/path.hpp"
 #include "policy/policy_error.hpp"
+#include "policy/shell/word.hpp"
+#include "policy/wildcard.hpp"
 
 namespace sbx::importing {
 namespace {
@@ -71,6 +78,8 @@ const JsonNode& subject_of(const JsonNode& entry, const std::string& key) {
   if (subject == nullptr || mode == nullptr) entry.fail("must have the keys " + key + " and mode");
   if (mode->as_string() != "deny" && mode->string != "mask") mode->fail("must be one of deny, mask");
   if (subject->as_string().empty()) subject->fail("must not be empty");
+  if (const std::string flaw = key == "name" ? flaw_in_denied_variable(subject->string) : ""; !flaw.empty())
+    subject->fail(flaw);
   return *subject;
 }
 
@@ -110,26 +119,47 @@ void read_credential_variables(const JsonNode& node, SrtReader& reader) {
   }
 }
 
-void drop_allowance(const JsonNode& node, SrtReader& reader) {
-  if (node.as_boolean()) reader.draft.no_equivalent(node.path, "left out; sbx has no such exception");
-}
-
 void drop_local_binding(const JsonNode& node, SrtReader& reader) {
   if (node.as_boolean())
     reader.draft.no_equivalent(node.path, "name the host's ports in network.allowLocalPorts to reach them");
-}
-
-void drop_mechanism(const JsonNode& node, SrtReader& reader) {
-  reader.draft.no_equivalent(node.path, "left out; it sets up a part that sbx does not have");
 }
 
 void refuse_proxy(const JsonNode& node, SrtReader& reader) {
   reader.draft.cannot_enforce(node, "traffic does not pass this proxy or filter");
 }
 
+void refuse_if_on(const JsonNode& node, SrtReader& reader) {
+  if (node.type == JsonNode::Type::list ? !node.children.empty() : node.as_boolean())
+    reader.draft.cannot_enforce(node, "its proxy judges hosts, and not what passes to and from them");
+}
+
+void read_parent_proxy(const JsonNode& node, SrtReader& reader) {
+  reader.draft.wider_if_reviewed(node,
+                                 "sbx passes traffic on to the proxy in HTTPS_PROXY and HTTP_PROXY instead");
+}
+
+void read_default(const JsonNode& node, SrtReader& reader) {
+  if (node.as_string() != "deny" && node.string != "allow") node.not_one_of({"deny", "allow"});
+  if (node.string == "allow") reader.draft.narrower(node.path, "what no list allows stays refused");
+}
+
+void read_local_ports(const JsonNode& node, SrtReader& reader) {
+  for (const JsonNode& item : node.as_list()) {
+    const double port = item.as_number(1, 65535);
+    if (port != std::floor(port)) item.fail("must be a whole number");
+    reader.draft.add("network.allowedDomains", "localhost:" + std::to_string(static_cast<int>(port)));
+  }
+  if (!node.children.empty())
+    reader.draft.wider(node.path, "sbx opens these ports on Linux too, where sandbox-runtime ignores them");
+}
+
+using Ruling = RequestRules::Ruling;
+
 constexpr auto srt_keys = std::to_array<SrtKey>({
     {"$schema", [](const JsonNode& node, SrtReader&) { static_cast<void>(node.as_string()); }},
+    {"default", read_default},
     {"filesystem", read_subsection},
+    {"filesystem.default", read_default},
     {"filesystem.allowRead", read_paths},
     {"filesystem.allowWrite", read_paths},
     {"filesystem.denyRead", read_paths},
@@ -137,6 +167,20 @@ constexpr auto srt_keys = std::to_array<SrtKey>({
     {"filesystem.allowGitConfig", drop_allowance},
     {"filesystem.disabled", drop_allowance},
     {"network", read_subsection},
+    {"network.default", read_default},
+    {"network.allowRead", read_requests<Ruling::allow, false>},
+    {"network.allowWrite", read_requests<Ruling::allow>},
+    {"network.askRead", read_requests<Ruling::ask>},
+    {"network.askWrite", read_requests<Ruling::ask, false>},
+    {"network.denyRead", read_requests<Ruling::deny>},
+    {"network.denyWrite", read_requests<Ruling::deny, false>},
+    {"network.ruleCallbacks", drop_mechanism},
+    {"network.allowLocalPorts", read_local_ports},
+    {"network.allowPlaintextHeaderSet", drop_allowance},
+    {"network.ambiguousRequestTarget", drop_mechanism},
+    {"network.stripResponseHeaders", refuse_if_on},
+    {"network.refuseOpaqueTunnels", refuse_if_on},
+    {"network.requireHostMatch", refuse_if_on},
     {"network.allowedDomains", read_domains},
     {"network.deniedDomains", read_domains},
     {"network.deniedResolvedAddresses", read_denied_addresses},
@@ -149,7 +193,7 @@ constexpr auto srt_keys = std::to_array<SrtKey>({
     {"network.httpProxyPort", refuse_proxy},
     {"network.socksProxyPort", refuse_proxy},
     {"network.mitmProxy", refuse_proxy},
-    {"network.parentProxy", refuse_proxy},
+    {"network.parentProxy", read_parent_proxy},
     {"network.filterRequest", refuse_proxy},
     {"network.tlsTerminate", drop_mechanism},
     {"credentials", read_subsection},
@@ -161,6 +205,7 @@ constexpr auto srt_keys = std::to_array<SrtKey>({
     {"ignoreViolations", read_ignored},
     {"enableWeakerNestedSandbox", drop_allowance},
     {"enableWeakerNetworkIsolation", drop_allowance},
+    {"allowNestedUserNamespaces", drop_allowance},
     {"allowAppleEvents", drop_allowance},
     {"allowPty", drop_mechanism},
     {"mandatoryDenySearchDepth", drop_mechanism},
@@ -202,10 +247,24 @@ void note_precedence(const JsonNode& settings, Draft& draft) {
   if (filled("allowRead")) draft.narrower("allowRead", "it beats a denyRead only if it lies deeper");
 }
 
+/// npm's logs yield to a denial of reading. Where home is, and so what lies above it, is not known here.
+void add_default_writes(const JsonNode& root, Draft& draft) {
+  const auto may_cover_logs = [](const JsonNode& entry) {
+    const std::string& path = (entry.type == JsonNode::Type::object ? entry.require("path") : entry).string;
+    return path.starts_with('/') || path.find("..") != std::string::npos || has_wildcard(path) ||
+           is_within("/.npm/_logs", tidy_path("/" + path.substr(path.starts_with('~') ? 1 : 0)));
+  };
+  draft.add("filesystem.allowWrite", "/tmp/claude");
+  if (std::ranges::none_of(root.require("filesystem").require("denyRead").children, may_cover_logs))
+    draft.add("filesystem.allowWrite", "~/.npm/_logs");
+  draft.narrower("~/.claude/debug", "it is not opened, since Claude Code's logs there may hold secrets");
+}
+
 Imported convert(const JsonNode& root, Review review) {
   SrtReader reader{Draft("sandbox-runtime", "read-only", review), PathSyntax::globs, {}};
   reader.read(root);
-  return reader.draft.finish();
+  add_default_writes(root, reader.draft);
+  return reader.finish();
 }
 
 }  // namespace
@@ -217,10 +276,37 @@ void SrtReader::read(const JsonNode& settings) {
   read_section(settings, "", *this);
   note_precedence(settings, draft);
   draft.wider("built-in guards",
-              "sandbox-runtime keeps .gitmodules, .ripgreprc, .gitconfig, shell start-up files, .mcp.json, "
-              ".vscode and .idea read-only throughout the project, sbx only the last three at its root; "
-              "name the others in denyWrite");
+              "sandbox-runtime keeps .gitmodules, .ripgreprc, .gitconfig and shell start-up files read-only "
+              "throughout the project; name them in denyWrite");
   draft.remark("relative paths", "they start at the workspace, wherever the command runs");
+}
+
+Imported SrtReader::finish() {
+  requests.withdraw_allowances(draft);
+  return draft.finish();
+}
+
+bool has_srts_own_keys(const JsonNode& root) {
+  constexpr std::string_view shared =
+      "$schema filesystem filesystem.allowRead filesystem.allowWrite filesystem.denyRead "
+      "filesystem.denyWrite "
+      "network network.allowedDomains network.deniedDomains network.allowLocalPorts network.allowUnixSockets "
+      "network.allowMachLookup credentials ignoreViolations";
+  return std::ranges::any_of(srt_keys, [&](const SrtKey& key) {
+    const std::size_t dot = key.path.find('.');
+    const JsonNode* node = dot == std::string_view::npos
+                               ? root.find(key.path)
+                               : find_in(root, key.path.substr(0, dot), key.path.substr(dot + 1));
+    return node != nullptr && !is_among(key.path, shared);
+  });
+}
+
+void drop_allowance(const JsonNode& node, SrtReader& reader) {
+  if (node.as_boolean()) reader.draft.no_equivalent(node.path, "left out; sbx has no such exception");
+}
+
+void drop_mechanism(const JsonNode& node, SrtReader& reader) {
+  reader.draft.no_equivalent(node.path, "left out; it sets up a part that sbx does not have");
 }
 
 void read_enabled(const JsonNode& node, SrtReader& reader) {

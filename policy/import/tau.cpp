@@ -50,10 +50,12 @@ void add_defaults(const JsonNode& root, Draft& draft) {
 
 }  // namespace
 
+bool has_taus_own_keys(const JsonNode& root) {
+  return has_any(root, {"enabled", "mode"}) || find_in(root, "filesystem", "allowTempDirs") != nullptr;
+}
+
 bool is_tau(const JsonNode& root) {
-  const JsonNode* files = root.find("filesystem");
-  if (has_any(root, {"enabled", "mode"})) return true;
-  if (files != nullptr && has_any(*files, {"allowTempDirs", "allowGitCommonDir"})) return true;
+  if (has_taus_own_keys(root) || find_in(root, "filesystem", "allowGitCommonDir") != nullptr) return true;
   // sandbox-runtime itself refuses a file that leaves a list out.
   return has_any(root, {"filesystem", "network"}) && !is_srt_settings(root);
 }
@@ -64,7 +66,7 @@ Imported import_tau(const JsonNode& root) {
   add_defaults(root, reader.draft);
   reader.draft.remark("other files", "tau lays a project's file over the global one; this is one file alone");
   reader.draft.remark("extends", "\"workspace\" adds the caches and a linked work tree's git directories");
-  return reader.draft.finish();
+  return reader.finish();
 }
 
 }  // namespace sbx::importing

@@ -10,6 +10,7 @@
 #include "policy/load/host_groups.hpp"
 #include "policy/load/narrowing.hpp"
 #include "policy/network/services.hpp"
+#include "policy/pasted_text.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 #include "policy/violation/violation.hpp"
@@ -52,6 +53,8 @@ template <Effect Kind, Access Rung>
 void read_rules(const JsonNode& node, Document& document) {
   for (const JsonNode& item : node.as_list()) {
     check_path(item);
+    if (const std::string flaw = Kind == Effect::deny ? flaw_in_denied_path(item.string) : ""; !flaw.empty())
+      item.fail(flaw);
     document.rules.push_back(
         {item.string, Kind, Rung, document.title.empty() ? item.place() : document.title});
   }
@@ -166,6 +169,13 @@ Environment read_variables(const JsonNode& node) {
   return variables;
 }
 
+void read_denied_variables(const JsonNode& node, Document& document) {
+  for (const JsonNode& item : node.as_list()) {
+    if (const std::string flaw = flaw_in_denied_variable(item.as_string()); !flaw.empty()) item.fail(flaw);
+  }
+  document.environment.deny = node.as_strings();
+}
+
 void read_ignored(const JsonNode& node, Document& document) {
   for (const JsonNode& command : node.as_object()) {
     for (const std::string& target : command.as_strings()) {
@@ -272,7 +282,7 @@ constexpr auto keys = std::to_array<Key>({
      [](const JsonNode& node, Document& into) { into.limits.processes = whole_number(node, 1, 1e6); }},
     {"env", read_section},
     {"env.allow", [](const JsonNode& node, Document& into) { into.environment.allow = node.as_strings(); }},
-    {"env.deny", [](const JsonNode& node, Document& into) { into.environment.deny = node.as_strings(); }},
+    {"env.deny", read_denied_variables},
     {"env.set", [](const JsonNode& node, Document& into) { into.environment.set = read_variables(node); }},
     {"approvals", read_section},
     {"approvals.mode",
@@ -339,7 +349,14 @@ Document parse_document(std::string_view bytes, const std::string& file, Layer l
   document.layer = layer;
   // First, so that a newer file is told to upgrade and not that its keys are unknown.
   if (const JsonNode* version = root.find("version")) read_version(*version, document);
-  read_section(root, document);
+  try {
+    read_section(root, document);
+  } catch (const PolicyError&) {
+    if (const std::string tool = other_tool_of(root); !tool.empty())
+      root.fail("these are settings of " + tool + "; convert them first: sbxctl policy import " +
+                shell_word(file));
+    throw;
+  }
   return document;
 }
 

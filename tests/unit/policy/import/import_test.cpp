@@ -1,9 +1,11 @@
 #include "policy/import/import.hpp"
 
+#include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "tests/catch.hpp"
 #include "tests/unit/support/failure.hpp"
 #include "tests/unit/support/fake_account.hpp"
+#include "tests/unit/support/network_account.hpp"
 
 namespace sbx {
 namespace {
@@ -57,7 +59,7 @@ TEST_CASE("sandbox-runtime's settings keep their meaning", "[import]") {
   CHECK(result.imported.format == "sandbox-runtime");
   CHECK(result["extends"] == "read-only");
   CHECK(result["filesystem.denyWriteWins"] == "true");
-  CHECK(result["filesystem.allowWrite"] == ". /out");
+  CHECK(result["filesystem.allowWrite"] == ". /out /tmp/claude ~/.npm/_logs");
   CHECK(result["filesystem.allowRead"] == "~/private/a");
   CHECK(result["filesystem.denyRead"] == "~/private");
   CHECK(result["filesystem.denyWrite"] == ".env");
@@ -93,14 +95,48 @@ TEST_CASE("only a file with all required keys and no version is sandbox-runtime'
   CHECK_FALSE(is_srt("[]"));
 }
 
-TEST_CASE("what would widen is a note in an import and an error in a file used as it is", "[import]") {
-  const std::string misspelt = srt(R"("denyReed": ["x"],)");
-  CHECK(Conversion(misspelt).notes == Holding{"wider: filesystem.denyReed: unknown key"});
-  CHECK(error_as_it_is(misspelt) == Holding{"s.json:2: filesystem.denyReed: unknown key"});
-  CHECK(error_as_it_is(misspelt) == Holding{"the nearest valid one is denyRead"});
-  const std::string proxied = srt("", R"("httpProxyPort": 8080,)");
-  CHECK(Conversion(proxied).notes == Holding{"wider: network.httpProxyPort: not enforced"});
-  CHECK(error_as_it_is(proxied) == Holding{"network.httpProxyPort: sbx cannot enforce"});
+TEST_CASE("sandbox-runtime's literal entries, ports and default folders are taken", "[import]") {
+  const Conversion result(
+      srt(R"("allowRead": [{"path": "/a/[x]/**", "literal": true}],)", R"("allowLocalPorts": [8411],)"));
+  CHECK(result["filesystem.allowRead"] == R"(/a/\[x]/\*\*)");
+  CHECK(result["network.allowedDomains"] == "localhost:8411 *.example.com:443");
+  const auto writable = [](const std::string& denied) {
+    return Conversion(R"({"network": {"allowedDomains": [], "deniedDomains": []},
+      "filesystem": {"allowWrite": [], "denyWrite": [], "denyRead": [")" +
+                      denied + R"("]}})")["filesystem.allowWrite"];
+  };
+  CHECK(writable("~/.claude") == "/tmp/claude ~/.npm/_logs");
+  for (const char* denied : {"~", "~/.npm", "/Users", "~/.*"}) CHECK(writable(denied) == "/tmp/claude");
+}
+
+TEST_CASE_METHOD(FakeAccount, "a rule on some requests denies its host, or has it asked about", "[import]") {
+  const std::string settings =
+      GENERATE(std::string(R"({"sandbox": {"network": {
+      "allow": ["open.test", {"domain": "docs.test", "access": "read"}], "ask": ["pay.shop.test:443"],
+      "deny": [{"domain": ["git.test", "*-up.cdn.test"], "path": "/admin"}],
+      "allowedDomains": ["docs.test", "git.test", "*.shop.test", "*.cdn.test"]}}})"),
+               std::string(R"({"filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": []},
+      "network": {"allowWrite": ["open.test"], "allowRead": ["docs.test"], "askWrite": ["pay.shop.test:443"],
+      "denyWrite": ["git.test/admin", {"path": ["*-up.cdn.test"], "unless": ["a-up.cdn.test"]}],
+      "allowedDomains": ["docs.test", "git.test", "*.shop.test", "*.cdn.test"], "deniedDomains": []}})"));
+  const NetworkRules rules = resolve(Conversion(settings).imported.policy).network;
+  CHECK(ruling(rules, "open.test:443") == "allowed");
+  for (const char* host : {"docs.test:443", "pay.shop.test:443"}) CHECK(ruling(rules, host) == "ask");
+  for (const char* host : {"git.test:443", "b-up.cdn.test:443"}) CHECK(ruling(rules, host) == "never");
+}
+
+TEST_CASE("a restriction that would be lost is an error", "[import]") {
+  const std::string both = error_of(srt(R"("denyReed": ["x"],)", R"("httpProxyPort": 8080,)"));
+  CHECK(both == Holding{"s.json:2: filesystem.denyReed: unknown key"});
+  CHECK(both == Holding{"the nearest valid one is denyRead"});
+  CHECK(both == Holding{"network.httpProxyPort: sbx cannot enforce"});
+  CHECK(error_of(srt("", R"("requireHostMatch": true,)")) == Holding{"sbx cannot enforce"});
+  CHECK(error_of(srt("", R"("requireHostMatch": false,)", R"("//": "a comment",)")) == "no error");
+  CHECK(error_of(R"({"network": {"deniedDomains": ["a*b"]}})") ==
+        Holding{"deniedDomains[0]: sbx cannot enforce"});
+  const std::string chained = srt("", R"("parentProxy": {},)");
+  CHECK(Conversion(chained).notes == Holding{"wider: network.parentProxy"});
+  CHECK(error_as_it_is(chained) == Holding{"sbxctl policy import"});
   CHECK(error_as_it_is(srt("", "", R"("filesystem.denyRead": [],)")) == Holding{"unknown key"});
   const std::string looser = srt(R"("allowGitConfig": true,)");
   CHECK(Conversion(looser).notes == Holding{"no equivalent: filesystem.allowGitConfig"});
@@ -125,15 +161,14 @@ TEST_CASE("other tools' paths are respelt", "[import]") {
 }
 
 TEST_CASE("a host that sbx cannot take is left out with a note", "[import]") {
-  const Conversion result(R"({"network": {"allowedDomains": ["*"], "deniedDomains": ["*", "a*b"]}})");
+  const Conversion result(R"({"network": {"allowedDomains": ["*"], "deniedDomains": ["*"]}})");
   CHECK(result["network.allowedDomains"].empty());
   CHECK(result["network.deniedDomains"] == "*");
   CHECK(result.notes == Holding{"narrower: network.allowedDomains[0]"});
-  CHECK(result.notes == Holding{"wider: network.deniedDomains[1]"});
 }
 
 TEST_CASE("a line break or a quote in the settings stays inside its comment or string", "[import]") {
-  const Conversion result(srt(R"("allowRead": ["a\"\n\u001bz"],)", "", R"("x\n{}": 1,)"));
+  const Conversion result(srt(R"("allowRead": ["a\"\n\u001bz"],)", R"("allowMachLookup": ["x\n{}"],)"));
   CHECK(result["filesystem.allowRead"] == "a\"\n\x1bz");
   CHECK(result.imported.policy != Holding{"\x1b"});
   CHECK(result["extends"] == "read-only");
@@ -150,7 +185,7 @@ TEST_CASE("Claude Code's sandbox block and deny rules are imported", "[import]")
   CHECK(result["filesystem.denyRead"] == "**/.env /etc/a");
   CHECK(result["filesystem.denyWrite"] == "./docs ~/b");
   CHECK(result["network.deniedDomains"] == "bad.example.com");
-  CHECK(result.notes == Holding{"wider: permissions.deny[4]: not enforced"});
+  CHECK(result.notes == Holding{"no equivalent: permissions.deny[4]"});
   CHECK(result.notes == Holding{"narrower: permissions.allow"});
   CHECK(result.notes == Holding{"no equivalent: sandbox.excludedCommands"});
 }
@@ -165,13 +200,83 @@ TEST_CASE("Claude Code's rules on commands are imported", "[import]") {
   CHECK(result.notes != Holding{"permissions."});
 }
 
-TEST_CASE("a rule of Claude Code's that is no simple command is left out with a note", "[import]") {
-  const Conversion result(R"json({"sandbox": {}, "permissions": {
-    "allow": ["Bash(a && b)"], "ask": ["Bash(a > b)"], "deny": ["Bash(curl * | sh)"]}})json");
+TEST_CASE("a rule of Claude Code's that is no simple command is left out only if it allows", "[import]") {
+  const Conversion result(R"json({"permissions": {"allow": ["Bash(a && b)"]}})json");
   CHECK(result.policy.find("commands") == nullptr);
   CHECK(result.notes == Holding{"narrower: permissions.allow"});
-  CHECK(result.notes == Holding{"wider: permissions.ask"});
-  CHECK(result.notes == Holding{"wider: permissions.deny[0]"});
+  CHECK(error_of(R"json({"permissions": {"ask": ["Bash(a > b)"]}})json") ==
+        Holding{"permissions.ask[0]: sbx cannot"});
+  CHECK(error_of(R"json({"permissions": {"deny": ["Bash(curl * | sh)"]}})json") ==
+        Holding{"deny[0]: sbx cannot"});
+  CHECK(error_of(R"json({"permissions": {"deny": ["Read(.env"]}})json") == Holding{"closing bracket"});
+}
+
+TEST_CASE_METHOD(FakeAccount, "Claude Code's lists and rules on files deny what they do there", "[import]") {
+  const Conversion result(R"json({"sandbox": {"filesystem": {"allow": [{"path": ["/out"]}],
+      "deny": ["~/papers", {"path": "/out/kept", "access": "write"}], "ask": [{"path": "~/mail", "reason": "r"}]}},
+    "permissions": {"ask": ["Edit(/ci)"], "deny": ["Read(secrets/**)", "Read( ./.pin )", "Read(a/b/**)",
+      "Read(/\\[x\\])", "Write(notes)"]}})json");
+  const FileRules files = resolve(result.imported.policy).files;
+  const auto at = [&](const char* path) { return rights(files, absolute_path("/home/u/app", path)); };
+  for (const char* path :
+       {"/home/u/papers/f", "/home/u/mail", "secrets/f", "x/secrets/f", ".pin", "a/b/f", "[x]"})
+    CHECK(at(path) == "---");
+  for (const char* path : {"/out/kept", "ci/f", "x/notes"}) CHECK(at(path) == "r--");
+  for (const char* path : {"/out/f", "x/a/b/f", "x/ci", "x"}) CHECK(at(path) == "rwd");
+  CHECK(Conversion(
+            R"({"sandbox": {}, "permissions": {"blockReadsOutsideWorkingDirectories": true}})")["extends"] ==
+        "strict");
+}
+
+TEST_CASE_METHOD(FakeAccount, "Claude Code's ! makes an exception from the rules before it", "[import]") {
+  const Conversion result(
+      R"json({"permissions": {"deny": ["Read(!first.pin)", "Read(*.pin)", "Read(key.*)", "Read(vault/**)",
+    "Read(/top/*.pin)", "Read(!demo.pin)", "Read(!de-mo.pin)", "Read(!key.sample)", "Read(!sub/a.pin)"]}})json");
+  const FileRules files = resolve(result.imported.policy).files;
+  const auto reads = [&](const std::string& path) {
+    return files.decide("/home/u/app/" + path, Access::read).allowed;
+  };
+  for (const char* path : {"demo.pin", "a/demo.pin", "de-mo.pin", "key.sample", "other"}) CHECK(reads(path));
+  for (const char* path :
+       {".pin", "d.pin", "dem.pin", "demos.pin", "dxmo.pin", "de.mo.pin", "first.pin", "a/b.pin", "key.",
+        "key.s", "key.samples", "vault/demo.pin", "top/demo.pin", "demo.pin/a.pin", "sub/a.pin"}) {
+    CAPTURE(path);
+    CHECK_FALSE(reads(path));
+  }
+  CHECK(result.notes == Holding{"narrower: permissions.deny[8]"});
+}
+
+TEST_CASE_METHOD(FakeAccount, "another tool's file as a policy points to the import", "[import]") {
+  const auto error = [&](const std::string& text) { return policy_error_of([&] { resolve("{}", text); }); };
+  for (const char* text :
+       {R"({"sandbox": {}})", R"({"permissions": {"deny": []}})", R"([{"sandbox": true}])",
+        R"({"enabled": true})", R"({"version": 1, "permissions": {"projectFiles": "read"}})",
+        R"({"network": {"allowLocalBinding": true}})"})
+    CHECK(error(text) == Holding{"sbxctl policy import option.json"});
+  CHECK(error(R"({"filesystem": {"denyReed": []}})") == Holding{"filesystem.denyRead"});
+}
+
+TEST_CASE_METHOD(FakeAccount, "a pasted denial is understood, or is an error", "[import]") {
+  const auto clearance = [&](const std::string& list, const std::string& rule, const std::string& command) {
+    return resolve(R"({"commands": {")" + list + R"(": [")" + rule + R"("]}})")
+        .commands.judge(command, false)
+        .deciding.clearance;
+  };
+  for (const char* rule :
+       {"git push:*", "git:*", "/usr/bin/git:*", R"(git\u00a0push)", R"(\u200bgit push\u202f*)"}) {
+    CAPTURE(rule);
+    CHECK(clearance("deny", rule, "git push origin") == Clearance::deny);
+    CHECK(clearance("ask", rule, "git push") == Clearance::ask);
+    CHECK(clearance("deny", rule, "ls push") == Clearance::allow);
+  }
+  CHECK(clearance("deny", "npm run test:*", "npm run test:unit") == Clearance::deny);
+  const auto error = [&](const std::string& text) { return policy_error_of([&] { resolve(text); }); };
+  CHECK(error(R"({"commands": {"deny": ["git push \u2013force"]}})") == Holding{"typographic"});
+  CHECK(error(R"({"env": {"deny": ["$TOKEN"]}})") == Holding{"no variable has such a name"});
+  for (const char* path : {R"(.env\u00a0)", R"(\ufeffkeys)", "Read(.env)", "!a", R"(keys\\id)"})
+    CHECK(error(R"({"filesystem": {"denyRead": [")" + std::string(path) + R"("]}})") ==
+          Holding{"denyRead[0]"});
+  CHECK(error(R"({"filesystem": {"denyRead": ["a\u202fb", "./!a", "a\\*"]}})") == "no error");
 }
 
 TEST_CASE_METHOD(FakeAccount, "Claude Code's switches become a mode and a question about leaving",
