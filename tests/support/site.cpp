@@ -41,6 +41,8 @@ class Web(http.server.BaseHTTPRequestHandler):
         elif kind == 'headers': self.reply(self.headers.as_bytes())
         elif kind == 'digest': self.reply(hashlib.sha256(body).hexdigest().encode() + b'  -\n')
         elif kind == 'redirect': self.reply(b'', b'302 Found', b'Location: %s\r\n' % query.encode())
+        elif kind == 'hop': self.reply(b'hello', fields=b'Connection: X-Hop\r\nX-Hop: 1\r\nX-Kept: yes\r\n')
+        elif kind == 'hints': self.wfile.write(b'HTTP/1.1 103 Early Hints\r\n\r\n'); self.reply(b'hello')
         elif kind == 'empty': self.wfile.write(b'HTTP/1.1 %s Nothing\r\n\r\n' % rest.encode())
         elif kind in ('silence', 'impatient'): self.close_connection = True
         elif kind == 'socket':

@@ -50,6 +50,29 @@ assert b'other.test' not in seen and b'Proxy-' not in seen, seen
 )");
 }
 
+TEST_CASE("the fields that Connection names go no further, either way", "[promise-3]") {
+  check_client(R"(
+fields = b'Connection: X-One, close\r\nconnection: x-two\r\nx-one: 1\r\nX-Two: 2\r\nX-Kept: yes\r\n'
+seen = rest(proxy(get(b'app.test', fields=fields, path=b'/headers'))).lower()
+assert b'x-kept: yes' in seen and b'x-one' not in seen and b'x-two' not in seen, seen
+reply = rest(proxy(get(b'app.test', fields=b'Connection: close\r\n', path=b'/hop')))
+assert b'X-Kept: yes' in reply and b'X-Hop' not in reply and reply.endswith(b'hello'), reply
+# The body's length is never dropped, or the body would be read as a request.
+post = get(b'app.test', fields=b'Connection: close, Content-Length\r\nContent-Length: 2\r\n', path=b'/headers')
+assert b'Content-Length: 2\n' in rest(proxy(post.replace(b'GET', b'POST') + b'ab'))
+)");
+}
+
+TEST_CASE("an interim reply reaches only a client of HTTP/1.1", "[promise-3]") {
+  check_client(R"(
+request = get(b'app.test', fields=b'Connection: close\r\n', path=b'/hints')
+s = proxy(request)
+assert (status(s), status(s), rest(s)) == (103, 200, b'hello')
+s = proxy(request.replace(b'HTTP/1.1', b'HTTP/1.0'))
+assert (status(s), rest(s)) == (200, b'hello')
+)");
+}
+
 TEST_CASE("a tunnel carries much both ways, and the answer to a half-close", "[promise-3]") {
   const std::string route = GENERATE("by_connect", "by_socks", "by_name");
   if (route == "by_name" && !may_look_up_names()) return;
