@@ -292,7 +292,9 @@ Commands agents() {
 
 Commands upkeep() {
   return {
-      {"doctor", "Try each back end, check sbx's files, and give remedies", doctor, any_session(),
+      {"doctor", "Try each back end, check sbx's files, and give remedies", doctor,
+       any_session() +
+           Options{{"--report", "", "Also try everyday commands, and write a file for a bug report"}},
        "sbxctl doctor\n"
        "sbxctl doctor --backend bubblewrap"},
       {"service install",

@@ -3,6 +3,7 @@
 #include "client/sbxctl/cli/requests.hpp"
 #include "client/sbxctl/commands/commands.hpp"
 #include "client/sbxctl/commands/doctor_checks.hpp"
+#include "client/sbxctl/commands/doctor_report.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/process.hpp"
 #include "policy/text.hpp"
@@ -57,6 +58,8 @@ void print_report(const Fields& report) {
   const std::string chosen = report.optional_text("backend").value_or("");
   for (const Fields& backend : report.objects("backends")) print_backend(backend, chosen);
   print("\n");
+  if (const auto file = report.optional_text("report"))
+    print_line("The report is in " + *file + ". Look it over, and attach it to your bug report.");
   const auto works = [](const Fields& backend) { return backend.flag("works"); };
   if (std::ranges::none_of(report.objects("backends"), works))
     return print_line("No back end works here, so sbx runs nothing. See the remedies above.");
@@ -88,6 +91,10 @@ int doctor(const Arguments& arguments) {
         {{"subject", check.subject}, {"ok", check.passed}, {"detail", encode_bytes(check.detail)}});
   const bool ok = is_sound && std::ranges::all_of(checks, &Check::passed);
   report["ok"] = ok;
+  if (arguments.has("--report")) {
+    const std::string file = write_doctor_report(report);
+    report["report"] = file;
+  }
   present(arguments, report, print_report);
   return ok ? 0 : exit_no;
 }

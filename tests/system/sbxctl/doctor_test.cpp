@@ -41,6 +41,24 @@ TEST_CASE("doctor names what is wrong with sbx's files, and the remedy", "[docto
   box.prepare("chmod 700 $XDG_RUNTIME_DIR/sbx");
 }
 
+TEST_CASE("doctor writes a report without personal paths", "[doctor][no-tsan]") {
+  Sandbox box;
+  box.daemon();
+  box.prepare(
+      R"(mkdir -p ~/.config/sbx; echo '{"filesystem": {"denyRead": ["/srv/my plans"]}}' > ~/.config/sbx/policy.json
+                 chmod 666 $XDG_RUNTIME_DIR/sbx/admin.sock)");
+  const Finished ran = box.ctl({"doctor", "--report", "--json"});
+  CAPTURE(ran.out, ran.err);
+  CHECK_THAT(ran.out, mentions(box.root) && mentions("my plans"));
+  const std::string text = read_file(box.workspace + "/" + ran.json()["report"].text());
+  CHECK_THAT(text, !mentions("sbx-test-") && !mentions("plans") && mentions("chmod 600"));
+  const Json report(text);
+  CHECK(report["system"].text().starts_with("Linux "));
+  CHECK(report["backends"][0]["trials"].size() == 12);
+  REQUIRE(report["commands"].size() == 12);
+  for (const Json& command : report["commands"].items()) CHECK(command["succeeded"].flag());
+}
+
 TEST_CASE("a command that starts a sandbox of its own is told why that failed", "[doctor]") {
   const std::string backend = GENERATE("warden", "bubblewrap");
   const std::string text = GENERATE("bwrap --unshare-user --ro-bind / / true", "unshare -U true");
