@@ -7,6 +7,7 @@
 
 #include "daemon/loop/log.hpp"
 #include "platform/posix/files.hpp"
+#include "platform/posix/flush.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
@@ -153,7 +154,8 @@ void Ledger::when_written(Callback then) {
 void Ledger::save_grant(const Grant& grant, Done done) {
   use(
       [this, grant](Store& store) {
-        if (grant.effect == Effect::deny) ::fsync(open_file(denials_marker_, O_WRONLY | O_CREAT, 0600).get());
+        if (grant.effect == Effect::deny)
+          flush_to_disk(open_file(denials_marker_, O_WRONLY | O_CREAT, 0600).get());
         store.save_grant(grant);
         saved_.push_back(grant);
       },

@@ -51,7 +51,9 @@ sqlite::Database open_ledger(const std::string& file) {
     throw NewerLedger("it has version " + std::to_string(version) + ", from a newer sbx; upgrade sbx");
   }
   database.execute(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608");
+      // On macOS, a plain fsync leaves the data in the drive's cache.
+      "PRAGMA fullfsync = ON; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA "
+      "journal_size_limit = 8388608");
   database.transaction([&] {
     if (!is_new(database)) return;
     database.execute(schema);

@@ -116,7 +116,8 @@ class Channel::State : public std::enable_shared_from_this<State> {
       Packet& line = queue_.front();
       Envelope rest(&line.bytes[sent_], line.bytes.size() - sent_);
       const ssize_t size = ::sendmsg(socket_.native_handle(), rest.for_sending(line.fd.get()), MSG_NOSIGNAL);
-      if (size < 0 && (errno == EAGAIN || errno == EINTR)) return false;
+      // With EMSGSIZE, macOS says that the peer's buffer has no room for the descriptor.
+      if (size < 0 && (errno == EAGAIN || errno == EINTR || errno == EMSGSIZE)) return false;
       if (size < 0) {
         drop_queue();
         break;

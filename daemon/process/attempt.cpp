@@ -107,8 +107,12 @@ void Attempt::take_connections() {
     auto packet = receive_packet(connections_->fd(), MSG_DONTWAIT);
     if (!packet && errno == EAGAIN) return;
     if (!packet) return connections_.reset();
+    const Handover handover = parse_handover(packet->bytes);
+    // A `Bridge` keeps the socket until then.
+    if (handover.ticket != 0 && handover.service != Service::tunnel)
+      send(order::Release{handover.ticket, false});
     // With no descriptor to spare, the kernel has closed the connection for us.
-    if (packet->fd) tell(observer_.connected, parse_handover(packet->bytes), std::move(packet->fd));
+    if (packet->fd) tell(observer_.connected, handover, std::move(packet->fd));
   }
 }
 

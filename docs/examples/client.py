@@ -3,12 +3,17 @@
 import base64
 import json
 import os
+import pwd
 import socket
 import stat
 import sys
 
 env, uid = os.environ, os.geteuid()
-usual = env["XDG_RUNTIME_DIR"] + "/sbx" if env.get("XDG_RUNTIME_DIR") else f"/tmp/sbx-{uid}"
+usual = f"/tmp/sbx-{uid}"
+if sys.platform == "darwin":
+    usual = pwd.getpwuid(uid).pw_dir + "/.local/state/sbx-sockets"
+if os.path.isdir(runtime := env.get("XDG_RUNTIME_DIR", "")) and os.stat(runtime).st_uid == uid:
+    usual = runtime + "/sbx"
 status = os.lstat(folder := env.get("SBX_RUNTIME_DIR") or usual)
 if not stat.S_ISDIR(status.st_mode) or status.st_uid != uid or status.st_mode & 0o077:
     sys.exit(f"{folder} must be a directory of yours that is closed to others")

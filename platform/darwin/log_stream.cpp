@@ -15,10 +15,12 @@
 namespace sbx {
 namespace {
 
-/// The shell waits for the end of its input, and then ends its process group, which is itself and `log`.
+/// A subshell waits for the end of the input, and then ends its process group, which is itself and `log`. The
+/// shell leaves at once, so that neither is a child of the daemon, whose sweep for strays would kill it.
 constexpr const char* stream_script =
-    "/usr/bin/log stream --style ndjson --predicate 'processID == 0 AND eventMessage CONTAINS \"sbx-\"' &"
-    " exec >&-; read -r _; kill 0";
+    "exec 3<&0; (/usr/bin/log stream --style ndjson --predicate 'processID == 0 AND eventMessage CONTAINS "
+    "\"sbx-\"' &"
+    " exec >&-; read -r _ <&3; kill 0) &";
 
 /// Nobody can guess it, so no command can have its refusals charged to another run.
 std::string new_tag() {
@@ -58,7 +60,7 @@ void LogStream::keep_running() {
   started_at_ = now;
   Pipe input = make_pipe();
   Pipe output = make_pipe();
-  // The daemon reaps every child, so only the end of the output says that this one has died.
+  // Only the end of the output says that `log` has died.
   spawn({"/bin/sh", "-c", stream_script}, {}, {input.read.get(), output.write.get(), -1});
   lifeline_ = std::move(input.write);
   running_ = true;

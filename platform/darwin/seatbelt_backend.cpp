@@ -58,7 +58,12 @@ class SeatbeltBackend final : public Backend {
             "caches: the entries that were there can be changed",
             "the machine's sockets: one in a writable folder can be moved to the session's temporary "
             "directory and reached there, unless a program of yours listened at it when the command started",
-            "local ports: a command's server on all addresses can be reached from other machines",
+            "local ports: on one that you have allowed, a server on all addresses can be reached from other "
+            "machines",
+            "here-documents: all runs of Apple's bash keep them in /var/tmp for a moment",
+            "logins: a file with a secret is hidden and not redacted, and programs that trust only the "
+            "keychain "
+            "cannot use a placeholder",
             "POSIX shared memory and semaphores are shared with your other programs"}};
   }
 

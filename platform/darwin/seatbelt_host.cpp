@@ -5,6 +5,7 @@
 #include <sys/proc_info.h>
 #include <sys/stat.h>
 
+#include <fcntl.h>
 #include <algorithm>
 #include <array>
 #include <climits>
@@ -12,6 +13,7 @@
 #include <cstring>
 #include <set>
 
+#include "platform/posix/files.hpp"
 #include "platform/tree/process_tree.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
@@ -85,10 +87,8 @@ bool connects(const socket_info& socket, const Endpoint& from, const Endpoint& t
          endpoint_of(ends.insi_faddr.ina_46, ends.insi_fport) == to;
 }
 
-}  // namespace
-
-seatbelt::Machine survey_machine() {
-  seatbelt::Machine machine{{}, listening_sockets()};
+std::vector<std::string> user_folders() {
+  std::vector<std::string> folders;
   for (const int name : {_CS_DARWIN_USER_TEMP_DIR, _CS_DARWIN_USER_CACHE_DIR}) {
     std::array<char, PATH_MAX> folder{};
     const std::string real =
@@ -96,9 +96,32 @@ seatbelt::Machine survey_machine() {
     // One that has been replaced by a link must not open the link's target.
     if (is_within(real, "/private/var/folders") &&
         std::string_view(folder.data()).ends_with(real.substr(8) + "/"))
-      machine.user_folders.push_back(real);
+      folders.push_back(real);
   }
-  return machine;
+  return folders;
+}
+
+}  // namespace
+
+seatbelt::Machine survey_machine() { return {user_folders(), listening_sockets()}; }
+
+void make_own_folders(const seatbelt::OwnFolders& own) {
+  // Beside each is a link to its session's temporary directory, which dangles once the session has ended.
+  constexpr std::string_view link = ".owner";
+  if (own.owner.empty()) return;
+  for (const std::string& parent : user_folders()) {
+    const std::string folder = child_path(parent, own.name);
+    ::symlink(own.owner.c_str(), (folder + std::string(link)).c_str());
+    if (::mkdir(folder.c_str(), 0700) != 0) continue;
+    for (const DirectoryEntry& entry : list_directory(AT_FDCWD, parent)) {
+      const std::string path = child_path(parent, entry.name);
+      if (!entry.name.starts_with(seatbelt::OwnFolders::prefix) || !path.ends_with(link) ||
+          ::access(path.c_str(), F_OK) == 0)
+        continue;
+      remove_tree(path.substr(0, path.size() - link.size()));
+      ::unlink(path.c_str());
+    }
+  }
 }
 
 std::string existing_part(const std::string& path) {

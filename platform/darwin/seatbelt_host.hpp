@@ -10,6 +10,9 @@
 namespace sbx {
 
 seatbelt::Machine survey_machine();
+/// Also removes those of sessions that have ended.
+void make_own_folders(const seatbelt::OwnFolders& own);
+
 /// A `seatbelt::ExistingPart`.
 std::string existing_part(const std::string& path);
 /// In a supervisor, a `Bridge::Identifier`: every program on the machine can reach its ports.

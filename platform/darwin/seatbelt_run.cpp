@@ -4,15 +4,19 @@
 #include <netinet/in.h>
 
 #include <array>
+#include <stdexcept>
 
 #include "platform/darwin/log_stream.hpp"
 #include "platform/darwin/seatbelt_host.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/system_error.hpp"
+#include "platform/seatbelt/launch.hpp"
 #include "platform/seatbelt/log_entry.hpp"
 #include "platform/supervisor/reaper.hpp"
 #include "platform/tree/darwin/tree_marks.hpp"
+#include "policy/text.hpp"
+#include "policy/violation/violation.hpp"
 
 namespace sbx {
 namespace {
@@ -53,13 +57,17 @@ class SeatbeltRun final : public Enforcer {
   /// A profile cannot be changed. Only the proxy follows new rules.
   bool follow(const Confinement& confinement) override { return !seatbelt::gives_more(given_, confinement); }
 
+  void release(const order::Release& release) override { bridge_.release(release); }
+
   void settle(report::Exited& exited) override {
+    read_log();
+    if (exited.wait_status == 0 || std::exchange(failed_, true)) return;
+    for (Violation& violation : std::exchange(if_failed_, {}))
+      link_.send(report::Refused{std::move(violation)});
     using Clock = std::chrono::steady_clock;
     // The log is a little behind, and a failure is where its lines matter.
     constexpr std::chrono::milliseconds longest_wait{200};
     constexpr int pause_milliseconds = 20;
-    read_log();
-    if (exited.wait_status == 0 || std::exchange(waited_, true)) return;
     const std::int64_t before = reported_;
     for (const auto end = Clock::now() + longest_wait; log_ >= 0 && Clock::now() < end; read_log()) {
       if (!await_readable({log_}, pause_milliseconds)[0] && reported_ > before) return;
@@ -88,6 +96,11 @@ class SeatbeltRun final : public Enforcer {
       const auto entry = seatbelt::read_log_entry(*line);
       auto violation = entry ? seatbelt::violation_of(*entry, enforced_) : std::nullopt;
       if (!violation) continue;
+      if (!failed_ && seatbelt::matters_only_on_failure(*entry)) {
+        constexpr std::size_t most_kept = 16;
+        if (if_failed_.size() < most_kept) if_failed_.push_back(std::move(*violation));
+        continue;
+      }
       link_.send(report::Refused{std::move(*violation)});
       ++reported_;
     }
@@ -100,7 +113,8 @@ class SeatbeltRun final : public Enforcer {
   int log_ = log_pipe;
   LineBuffer lines_{max_reply_bytes};
   std::int64_t reported_ = 0;
-  bool waited_ = false;
+  std::vector<Violation> if_failed_;
+  bool failed_ = false;
 };
 
 class PreparedSeatbelt final : public PreparedSandbox {
@@ -109,7 +123,7 @@ class PreparedSeatbelt final : public PreparedSandbox {
       : given_(std::move(confinement)),
         enforced_(seatbelt::adapted(given_, survey_machine())),
         profile_(profile_for(enforced_)),
-        first_([this](FirstProcess::Ties ties) -> Fd { enter(ties); }) {}
+        first_(start()) {}
   ~PreparedSeatbelt() override { first_.discard(); }
 
   bool is_current(bool fresh) override {
@@ -123,7 +137,8 @@ class PreparedSeatbelt final : public PreparedSandbox {
     ports.push_back({std::move(proxy_.listener), Service::proxy});
     ports.push_back({std::move(actions_.listener), Service::actions});
     SeatbeltRun run(link, given_, enforced_, std::move(ports));
-    reaper.supervise(with_ports(launch), run);
+    make_own_folders(seatbelt::OwnFolders::of(given_));
+    reaper.supervise(seatbelt::adapted(launch, given_, {proxy_.port, actions_.port}), run);
   }
 
  private:
@@ -147,14 +162,15 @@ class PreparedSeatbelt final : public PreparedSandbox {
     throw SystemError(errno, "cannot start sandbox-exec");
   }
 
-  /// All programs share the machine's loopback, so the port cannot be the same for every run.
-  [[nodiscard]] order::Launch with_ports(order::Launch launch) const {
-    const auto url = [](std::uint16_t port) { return "http://127.0.0.1:" + std::to_string(port); };
-    for (auto& [name, value] : launch.environment) {
-      if (value == url(proxy_port)) value = url(proxy_.port);
+  [[nodiscard]] FirstProcess start() const {
+    try {
+      return FirstProcess([this](FirstProcess::Ties ties) -> Fd { enter(ties); });
+    } catch (const std::runtime_error&) {
+      if (profile_.size() <= seatbelt::largest_profile) throw;
+      throw std::runtime_error("sandbox-exec refused the profile, which has " +
+                               counted(profile_.size(), "byte") +
+                               "; name folders in place of many paths, or choose a smaller workspace");
     }
-    launch.environment["SBX_ACTION_PORT"] = std::to_string(actions_.port);
-    return launch;
   }
 
   Confinement given_;

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "platform/posix/files.hpp"
+#include "platform/posix/flush.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
@@ -24,7 +25,7 @@ void put_file_in(int directory, const std::string& name, std::string_view text, 
     write_all(file.get(), text);
     // A file system without modes may refuse this.
     if (placing.mode) ::fchmod(file.get(), *placing.mode);
-    if (placing.lasting) check(::fsync(file.get()), doing);
+    if (placing.lasting) check(flush_to_disk(file.get()), doing);
     check(placing.may_replace ? ::renameat(directory, draft.c_str(), directory, name.c_str())
                               : ::linkat(directory, draft.c_str(), directory, name.c_str(), 0),
           doing);

@@ -20,14 +20,14 @@ constexpr auto npos = std::string_view::npos;
 constexpr auto noisy_services = std::to_array<std::string_view>(
     {"com.apple.analyticsd", "com.apple.cfprefsd.", "com.apple.CoreServices.coreservicesd",
      "com.apple.coreservices.launchservicesd", "com.apple.diagnosticd", "com.apple.DiskArbitration.",
-     "com.apple.distributed_notifications", "com.apple.dnssd.", "com.apple.logd", "com.apple.lsd.mapdb",
-     "com.apple.networkd", "com.apple.PowerManagement.", "com.apple.SystemConfiguration.", "com.apple.tccd"});
-constexpr auto noisy_paths = std::to_array<std::string_view>(
-    {"/dev/autofs_nowait", "/dev/dtracehelper", "/private/var/run/mDNSResponder", "/private/var/run/syslog"});
+     "com.apple.distributed_notifications", "com.apple.logd", "com.apple.lsd.mapdb", "com.apple.networkd",
+     "com.apple.PowerManagement.", "com.apple.SystemConfiguration.DNSConfiguration", "com.apple.tccd"});
+constexpr auto noisy_paths =
+    std::to_array<std::string_view>({"/dev/autofs_nowait", "/dev/dtracehelper", "/private/var/run/syslog"});
 /// Beyond files, the network and services: those that a command fails without.
 constexpr auto telling_operations = std::to_array<std::string_view>(
     {"appleevent-send", "authorization-right-obtain", "file-mount", "forbidden-exec-sugid",
-     "forbidden-sandbox-reinit", "job-creation", "lsopen", "network-bind", "signal"});
+     "forbidden-sandbox-reinit", "job-creation", "lsopen", "network-bind", "network-inbound", "signal"});
 
 std::optional<std::string> kernel_message(std::string_view line) {
   try {
@@ -93,6 +93,23 @@ std::optional<Violation> judge_connection(std::string_view target, const Network
                        std::to_string(*port)};
 }
 
+Violation judge_server(std::string_view target, const NetworkRules& network) {
+  const std::uint16_t port = parse_number<std::uint16_t>(target.substr(target.rfind(':') + 1)).value_or(0);
+  const Destination local{*Host::parse("localhost"), port};
+  const NetworkDecision decision = network.decide(local);
+  const std::string why =
+      "on macOS a server needs " + local.text() + " allowed, since other machines may reach it";
+  if (port == 0 || decision.allowed) return {Kind::network, "listen", std::string(target), why};
+  Violation violation = host_violation(local, decision);
+  if (violation.obstacle == Obstacle::no_rule) violation.rule = why;
+  return violation;
+}
+
+bool asks_resolver(const LogEntry& entry) {
+  return entry.target == "/private/var/run/mDNSResponder" ||
+         (entry.operation == "mach-lookup" && entry.target.starts_with("com.apple.dnssd."));
+}
+
 std::optional<Violation> judge_service(std::string_view target, const NetworkRules& network) {
   const std::string name(take_until(target, " "));
   try {
@@ -106,6 +123,17 @@ std::optional<Violation> judge_service(std::string_view target, const NetworkRul
 }
 
 std::optional<Violation> judge(const LogEntry& entry, const Confinement& confinement) {
+  // No grant is offered, since a look-up can carry data past the proxy.
+  if (asks_resolver(entry))
+    return Violation{Kind::network, "resolve", "a host's name",
+                     "the program does not use the proxy; set it up with $https_proxy"};
+  if (entry.operation == "file-clone")
+    return Violation{Kind::system, "clone", entry.target, "it may hold what cannot be read; copy it instead"};
+  if (entry.operation.starts_with("forbidden-link-priv"))
+    return Violation{Kind::system, "link", entry.target,
+                     "the new name would allow more than the old; copy it instead"};
+  if (entry.operation == "network-bind" || entry.operation == "network-inbound")
+    return judge_server(entry.target, confinement.network);
   if (const auto access = access_of(entry.operation)) {
     if (!entry.target.starts_with('/') || contains(split(entry.target, '/'), "..")) return std::nullopt;
     return judge_file(tidy_path(entry.target), *access, confinement);
@@ -141,7 +169,13 @@ std::optional<LogEntry> read_log_entry(std::string_view line) {
                   *count};
 }
 
+bool matters_only_on_failure(const LogEntry& entry) {
+  return asks_resolver(entry) || entry.operation == "file-clone" ||
+         entry.operation.starts_with("forbidden-link-priv");
+}
+
 bool is_noise(const LogEntry& entry) {
+  if (matters_only_on_failure(entry)) return false;
   const std::string& target = entry.target;
   if (entry.operation == "mach-lookup")
     return std::ranges::any_of(noisy_services,

@@ -24,6 +24,9 @@ struct LogEntry {
 std::optional<LogEntry> read_log_entry(std::string_view line);
 /// Whether everyday programs cause it, and do well without.
 bool is_noise(const LogEntry& entry);
+/// Whether some programs do without, while others fail.
+bool matters_only_on_failure(const LogEntry& entry);
+
 /// Judged again by the rules that the profile was made from. Nothing if it is not worth telling.
 std::optional<Violation> violation_of(const LogEntry& entry, const Confinement& confinement);
 

@@ -9,6 +9,8 @@
 #include "policy/load/profiles.hpp"
 #include "policy/network/services.hpp"
 #include "policy/path.hpp"
+#include "policy/protection/protection.hpp"
+#include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 
 namespace sbx::seatbelt {
@@ -63,6 +65,28 @@ void share_user_folders(FileRules& files, const Machine& machine) {
   add_rules(files, rules);
 }
 
+/// xcrun runs what its database names, so no command may change that of programs outside, or of another
+/// session.
+void open_own_folders(Confinement& confinement, const Machine& machine) {
+  const OwnFolders own = OwnFolders::of(confinement);
+  if (own.owner.empty()) return;
+  std::vector<FileRule> rules;
+  for (const std::string& folder : machine.user_folders) {
+    const auto add = [&](const std::string& name, Effect effect, Access access, Rank rank,
+                         const char* origin) {
+      rules.push_back(
+          {child_path(escape_wildcards(folder), name), effect, access, rank, Layer::profile, origin});
+    };
+    add("xcrun_db*", Effect::deny, Access::write, Rank::code, code_origin);
+    add(OwnFolders::prefix + std::string("*"), Effect::deny, Access::read, Rank::ordinary,
+        "another session's folder");
+    add(own.name, Effect::allow, Access::write, Rank::essential, "the session's temporary folder");
+  }
+  rules.push_back(
+      built_in("/private/var/tmp/sh-thd*", Effect::allow, Access::write, "here-documents of Apple's bash"));
+  add_rules(confinement.files, rules);
+}
+
 void open_own_sockets(Confinement& confinement) {
   for (const FileRule& rule : confinement.files.list()) {
     if (is_session_temp(rule))
@@ -92,8 +116,7 @@ void open_resolver(NetworkRules& network) {
   };
   add_rules(network.sockets, {open("/private/var/run/mDNSResponder")});
   for (const char* name :
-       {"com.apple.dnssd.service", "com.apple.networkd", "com.apple.SystemConfiguration.configd",
-        "com.apple.SystemConfiguration.DNSConfiguration"})
+       {"com.apple.dnssd.service", "com.apple.networkd", "com.apple.SystemConfiguration.DNSConfiguration"})
     add_rules(network.services, {open(service_key(name))});
 }
 
@@ -103,13 +126,17 @@ std::string read_statements(const RuleFilters& files, const RunSetting& run) {
   append(readable, {filter("literal", "/"), filter("literal", run.launcher)});
   // Cloning a directory copies all that is in it, unasked.
   return deny_all("file-clone", run.tag) + allow("file-read* file-clone process-exec", readable) +
-         deny("file-clone", {"(vnode-type DIRECTORY)"}, run.tag) + "(allow file-read-metadata)\n";
+         deny("file-clone", {except("(vnode-type DIRECTORY)", files.clonable())}, run.tag) +
+         "(allow file-read-metadata)\n";
 }
 
 /// Each narrower operation comes after its wildcard, so it wins whether order or narrowness decides.
 std::string write_statements(const RuleFilters& files, const RunSetting& run) {
   const Filters terminal = run.terminal.empty() ? Filters() : Filters{filter("literal", run.terminal)};
-  return std::string(device_statements) + allow("file-read* file-write*", terminal) +
+  // Apple's bash keeps a here-document in this folder only if `access` calls it writable. That makes no
+  // entry.
+  const std::string for_bash = allow("file-write-data", {filter("literal", "/private/var/tmp")});
+  return std::string(device_statements) + for_bash + allow("file-read* file-write*", terminal) +
          deny_all("file-link", run.tag) + allow("file-write* file-link", files.allowed(Access::write)) +
          deny("file-link", {"(vnode-type SOCKET)"}, run.tag) +
          deny("file-write-create", files.ways(Access::write), run.tag) +
@@ -127,23 +154,32 @@ std::string internet_statements(const DirectReach& reach, const RunSetting& run)
            allow("network-bind network-inbound", {filter("local ip", "*:*")}) +
            allow("network-outbound", {filter("remote ip", "*:*")});
   }
-  Filters open;
-  Filters closed;
-  if (reach.other_ports) open.push_back(filter("remote ip", "localhost:*"));
-  for (const auto& [port, is_open] : reach.ports) {
-    if (is_open != reach.other_ports) (is_open ? open : closed).push_back(local_port(port));
-  }
+  const auto on_open_ports = [&](const char* operations, const char* end, const std::string& host) {
+    Filters open;
+    Filters closed;
+    if (reach.other_ports) open.push_back(filter(end, host + ":*"));
+    for (const auto& [port, is_open] : reach.ports) {
+      if (is_open != reach.other_ports)
+        (is_open ? open : closed).push_back(filter(end, host + ":" + std::to_string(port)));
+    }
+    return allow(operations, open) + deny(operations, closed, run.tag);
+  };
   Filters own(run.ports.size());
   std::ranges::transform(run.ports, own.begin(), local_port);
-  return allow("network-bind network-inbound", {filter("local ip", "localhost:*")}) +
-         allow("network-outbound", open) + deny("network-outbound", closed, run.tag) +
-         allow("network-outbound", own);
+  // No filter tells a server on loopback from one on all addresses, so a server needs its port allowed.
+  // `localhost` would miss ::ffff:127.0.0.1, to which sockets for both families bind.
+  return on_open_ports("network-bind network-inbound", "local ip", "*") +
+         on_open_ports("network-outbound", "remote ip", "localhost") + allow("network-outbound", own);
 }
 
 /// To bind a socket is also to make a file, which the file rules decide.
 std::string socket_statements(const RuleFilters& sockets) {
+  const Filters open = sockets.allowed(Access::read);
+  // macOS links no file to a place that would allow more for it, so this must say nothing of other files.
   return allow("network-bind network-inbound", {filter("subpath", "/")}) +
-         allow("network-outbound", sockets.allowed(Access::read));
+         (open.empty()
+              ? ""
+              : allow("network-outbound", {"(require-all (vnode-type SOCKET) " + any_of(open) + ")"}));
 }
 
 /// Of a rule's name, only the last character can be a wildcard.
@@ -183,9 +219,18 @@ std::vector<std::string> objections_to(const RuleFilters& files, const RuleFilte
 
 }  // namespace
 
+OwnFolders OwnFolders::of(const Confinement& confinement) {
+  const auto temporary = std::ranges::find_if(confinement.files.list(), is_session_temp);
+  if (temporary == confinement.files.list().end()) return {};
+  return {unescape_wildcards(temporary->pattern), prefix + hexadecimal(stable_hash(temporary->pattern), 16)};
+}
+
 Confinement adapted(Confinement confinement, const Machine& machine) {
   share_user_folders(confinement.files, machine);
+  open_own_folders(confinement, machine);
   drop_rules_on_names(confinement);
+  fold_repositories(confinement);
+  add_rules(confinement.files, denials_that_follow(confinement.files));
   open_own_sockets(confinement);
   pin_sockets(confinement, machine);
   if (confinement.network.is_unfiltered()) open_resolver(confinement.network);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -16,8 +17,18 @@ struct Machine {
   std::vector<std::string> sockets;       ///< Those at which the user's programs listen.
 };
 
-/// Shares the user's folders if /tmp is shared, opens the sockets in the session's temporary directory, and
-/// keeps the machine's own from being moved there. An unfiltered network gets the resolver.
+/// Apple's own programs ignore TMPDIR, but take a folder of any name within the user's.
+struct OwnFolders {
+  static constexpr const char* prefix = "sbx-temp-";
+  std::string owner;  ///< The session's temporary directory; empty if there is none.
+  std::string name;
+
+  static OwnFolders of(const Confinement& confinement);
+};
+
+/// Opens the session's own folders. Shares the user's folders if /tmp is shared, opens the sockets in the
+/// session's temporary directory, and keeps the machine's own from being moved there. An unfiltered network
+/// gets the resolver.
 Confinement adapted(Confinement confinement, const Machine& machine);
 
 /// What a profile says of one run.
@@ -34,6 +45,9 @@ struct RunSetting {
 std::vector<std::string> objections(const Confinement& confinement, const ExistingPart& existing_part);
 /// Throws the first objection, if there is one.
 std::string compile(const Confinement& confinement, const RunSetting& run, const ExistingPart& existing_part);
+/// `sandbox-exec` takes no more than this, counted after it has compiled the text.
+constexpr std::size_t largest_profile = 65535;
+
 /// Whether the profile for the first gives something that one for the second would not. It errs towards yes.
 bool gives_more(const Confinement& before, const Confinement& after);
 

@@ -1,5 +1,8 @@
 #include "platform/seatbelt/protected_names.hpp"
 
+#include <cstddef>
+#include <map>
+#include <string_view>
 #include "policy/files/name_set.hpp"
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
@@ -41,6 +44,32 @@ Filters protected_names(const Confinement& confinement) {
   append(free, at_any_depth(protection, protection.dependency_folders, Effect::allow));
   return {except(any_of(at_any_depth(protection, protection.project_names, Effect::deny)), free),
           except(any_of(at_any_depth(protection, gits, Effect::deny)), opened_by_name(confinement, gits))};
+}
+
+void fold_repositories(Confinement& confinement) {
+  // A rule on one repository also keeps the folders above it in place, so a few stay as they are.
+  constexpr std::size_t most_unfolded = 48;
+  constexpr std::string_view git = "/.git/";
+  const std::string root = escape_wildcards(confinement.protection.workspace);
+  std::vector<FileRule> kept;
+  std::map<std::string, FileRule> folded;
+  for (const FileRule& rule : confinement.files.list()) {
+    const std::size_t at = rule.pattern.find(git, root.size());
+    const std::string rest = at == std::string::npos ? "" : rule.pattern.substr(at + git.size());
+    const bool is_module = rest.starts_with("modules/");
+    if (rule.origin != git_origin || rule.effect != Effect::deny || rest.empty() || root.empty() ||
+        !is_within(rule.pattern, root) || (at == root.size() && !is_module)) {
+      kept.push_back(rule);
+    } else {
+      folded.emplace(is_module ? child_path("modules/**", base_name(rest)) : rest, rule);
+    }
+  }
+  if (confinement.files.list().size() - kept.size() <= most_unfolded) return;
+  for (auto& [rest, rule] : folded) {
+    rule.pattern = child_path(root + "/**/.git", rest);
+    kept.push_back(std::move(rule));
+  }
+  confinement.files = FileRules(std::move(kept));
 }
 
 void drop_rules_on_names(Confinement& confinement) {

@@ -11,4 +11,7 @@ Filters protected_names(const Confinement& confinement);
 /// Takes out the rules that those filters repeat, since a profile's size is limited.
 void drop_rules_on_names(Confinement& confinement);
 
+/// Where a workspace has many repositories or submodules, replaces the rules on each by a few patterns.
+void fold_repositories(Confinement& confinement);
+
 }  // namespace sbx::seatbelt

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <string_view>
 
 #include "policy/lists.hpp"
+#include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "policy/wildcard.hpp"
 
@@ -40,11 +43,46 @@ bool stands_throughout(const FileRule& allow, const FileRule& deny, Access acces
   return root.contenders(access).size() == 2 && root.decide(access).allowed;
 }
 
+std::string before_any_depth(const std::string& pattern) { return pattern.substr(0, pattern.find("/**")); }
+
+/// Repeating one on a part of a tree, as on the JSON files below `config`, would deny far more than was
+/// meant.
+bool can_follow(const FileRule& denial, const FileRules& rules) {
+  const std::string root = before_any_depth(denial.pattern);
+  const std::string_view tail = std::string_view(denial.pattern).substr(root.size());
+  // The built-in ones are among the weaker guards.
+  if (denial.effect != Effect::deny || denial.layer == Layer::profile || root.empty() ||
+      !tail.starts_with("/**/") || tail.find("/**", 1) != std::string_view::npos)
+    return false;
+  return std::ranges::any_of(rules.list(), [&](const FileRule& rule) {
+    return is(rule, Effect::allow, Access::write) && is_within(rule.pattern, root);
+  });
+}
+
 std::string objection(const FileRule& rule, const std::string& why) {
   return printable("Seatbelt cannot enforce " + rule.describe() + ": " + why);
 }
 
 }  // namespace
+
+std::vector<FileRule> denials_that_follow(const FileRules& rules) {
+  std::set<std::string> trees;
+  for (const FileRule& rule : rules.list()) {
+    if (is(rule, Effect::allow, Access::write) && !is_within(rule.pattern, "/dev"))
+      trees.insert(rule.pattern == "/" ? "" : before_any_depth(rule.pattern));
+  }
+  std::vector<FileRule> repeated;
+  for (const FileRule& denial : rules.list()) {
+    if (!can_follow(denial, rules)) continue;
+    const std::string root = before_any_depth(denial.pattern);
+    for (const std::string& tree : trees) {
+      if (!tree.empty() && is_within(tree, root)) continue;
+      repeated.push_back(denial);
+      repeated.back().pattern.replace(0, root.size(), tree);
+    }
+  }
+  return repeated;
+}
 
 RuleFilters::RuleFilters(FileRules rules, const ExistingPart& existing_part) : rules_(std::move(rules)) {
   patterns_.reserve(rules_.list().size());
@@ -71,6 +109,17 @@ std::vector<PathPattern> RuleFilters::obstacles(std::size_t allow, std::size_t d
     if (!rules_.beats(allow, deny, static_cast<std::uint32_t>(depth))) return pattern.from_depth(depth);
   }
   return {};
+}
+
+Filters RuleFilters::clonable() const {
+  std::vector<PathPattern> trees;
+  for (const std::size_t allow : writers_) {
+    bool hides = is_within(rules_.list()[allow].pattern, "/dev");
+    for (std::size_t deny = 0; deny < patterns_.size() && !hides; ++deny)
+      hides = !obstacles(allow, deny, Access::read).empty();
+    if (!hides) trees.push_back(patterns_[allow]);
+  }
+  return path_filters(trees, Extent::tree, Effect::allow);
 }
 
 Filters RuleFilters::allowed(Access access) const {
@@ -106,7 +155,7 @@ Filters RuleFilters::ways(Access access) const {
     if (!has_wildcard(rule.pattern) && rules_.decide(unescape_wildcards(rule.pattern), access).allowed)
       continue;
     const PathPattern pattern = patterns_[deny].trimmed();
-    for (std::size_t count = 1; count < pattern.names.size() && count <= names_in_place(pattern); ++count) {
+    for (std::size_t count = 1; count < pattern.names.size(); ++count) {
       PathPattern way = pattern.first(count);
       if (way.names.back() != "**" && may_be_written(way))
         (way.is_literal() ? named : matched).push_back(std::move(way));
@@ -138,10 +187,10 @@ std::vector<std::string> RuleFilters::objections() const {
       sentences.push_back(objection(rule, problem.what() + std::string("; name a folder above it")));
     }
     // The built-in ones are among the weaker guards.
-    if (rule.layer != Layer::profile && can_be_carried_off(index)) {
+    if (rule.layer != Layer::profile && can_be_carried_off(index) && !can_follow(rule, rules_)) {
       sentences.push_back(objection(rule,
                                     "a command could move a folder out from under the `**`; name the paths, "
-                                    "or start the pattern at the root, as in /**/.env"));
+                                    "or start the pattern with it, as in **/.env"));
     }
   }
   return sentences;

@@ -12,6 +12,10 @@ namespace sbx::seatbelt {
 /// The longest leading part of a path that exists without a link, as the disk spells it; at least `/`.
 using ExistingPart = std::function<std::string(const std::string& path)>;
 
+/// Seatbelt does not look into a folder that is moved. So a denial such as that of `.env` at any depth, which
+/// covers a whole writable tree, is repeated in every other place to which a command could move a folder.
+std::vector<FileRule> denials_that_follow(const FileRules& rules);
+
 /// Rules on paths as Seatbelt's filters. No filter depends on the order of the others.
 class RuleFilters {
  public:
@@ -19,6 +23,8 @@ class RuleFilters {
 
   /// Where the rules allow this.
   [[nodiscard]] Filters allowed(Access access) const;
+  /// The writable trees in which all may be read.
+  [[nodiscard]] Filters clonable() const;
   /// The writable entries on the way to a path where this is denied. Whoever could move one away, or put
   /// another in its place, would get round the rule.
   [[nodiscard]] Filters ways(Access access) const;

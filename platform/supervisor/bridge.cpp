@@ -22,8 +22,8 @@ void reset(Fd socket) {
 
 }  // namespace
 
-Bridge::Bridge(DaemonLink& link, std::vector<Port> ports, Identifier identify)
-    : link_(link), ports_(std::move(ports)), identify_(std::move(identify)) {
+Bridge::Bridge(DaemonLink& link, std::vector<Port> ports, Identifier identify, int connections)
+    : link_(link), ports_(std::move(ports)), identify_(std::move(identify)), connections_(connections) {
   for (const Port& port : ports_) set_nonblocking(port.listener.get());
 }
 
@@ -50,9 +50,10 @@ void Bridge::take(Fd socket, Service service) {
   const auto to = end_of(socket, ::getsockname);
   const auto caller = from && to ? identify_(*from, *to) : std::nullopt;
   if (!caller) return reset(std::move(socket));
-  Handover handover{service, service == Service::tunnel ? ++last_ticket_ : 0, caller->program, caller->pid};
+  Handover handover{service, ++last_ticket_, caller->program, caller->pid};
   if (service != Service::tunnel) {
-    send_packet(supervisor_fd::connections, handover_label(handover), socket.get());
+    if (send_packet(connections_, handover_label(handover), socket.get()))
+      sent_.emplace(last_ticket_, std::move(socket));
     return;
   }
   link_.send(
@@ -61,11 +62,12 @@ void Bridge::take(Fd socket, Service service) {
 }
 
 void Bridge::release(const order::Release& release) {
+  sent_.erase(release.ticket);
   const auto dialled = dialled_.extract(release.ticket);
   if (!dialled) return;
   auto& [socket, handover] = dialled.mapped();
   if (release.error != 0) return reset(std::move(socket));
-  send_packet(supervisor_fd::connections, handover_label(handover), socket.get());
+  send_packet(connections_, handover_label(handover), socket.get());
 }
 
 }  // namespace sbx

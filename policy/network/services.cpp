@@ -18,7 +18,8 @@ std::span<const std::string_view> base_services() {
       "com.apple.system.notification_center",
       "com.apple.system.opendirectoryd.libinfo",  // Users and groups.
       "com.apple.system.opendirectoryd.membership",
-      "com.apple.trustd.agent",  // Checks certificates, as for Go's TLS.
+      "com.apple.SystemConfiguration.configd",  // Rust's usual HTTP client, as in uv, panics without it.
+      "com.apple.trustd.agent",                 // Checks certificates, as for Go's TLS.
   });
   return names;
 }

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "platform/seatbelt/old_bash.hpp"
 #include "platform/supervision/supervision.hpp"
 #include "policy/import/import.hpp"
 #include "policy/load/narrowing.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "policy/shell/command_analysis.hpp"
+#include "policy/shell/script.hpp"
+#include "policy/shell/shell_reader.hpp"
 #include "policy/wildcard.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/unit/support/command_rules.hpp"
@@ -136,6 +139,16 @@ bool shell(std::string_view input) {
   unless<PolicyError>([&] { return CommandRule::parse(text, "fuzz"); });
   unless<Unreadable>(
       [&] { return CommandAnalysis(text, CommandAnalysis::Source::declared_template).parts().size(); });
+  if (const std::string rewritten = seatbelt::without_quoted_documents(text); rewritten != text) {
+    const auto programs = [](const std::string& code) {
+      return unless<Unreadable>([&] {
+        Script script;
+        read_shell_text(code, script, Dialect::bash);
+        return script.commands.size();
+      });
+    };
+    expect(programs(rewritten) < programs(text), "a rewriting for Apple's bash only takes commands away");
+  }
   const Clearance gated = clearance_of(CommandMode::gated, text);
   expect(clearance_of(CommandMode::raw, text) <= gated, "a narrower mode allows no more");
   expect(clearance_of(CommandMode::gated, "rm -r x\n" + text) == Clearance::deny,

@@ -47,7 +47,8 @@ bool send_packet(int socket, std::string_view bytes, int fd) noexcept {
     const ssize_t count = ::sendmsg(socket, envelope.for_sending(begun ? -1 : fd), MSG_NOSIGNAL);
     if (count >= 0) {
       rest.remove_prefix(static_cast<std::size_t>(count));
-    } else if (begun && errno == EAGAIN) {
+    } else if (errno == EMSGSIZE || (begun && errno == EAGAIN)) {
+      // The first says that the peer's buffer has no room for the descriptor, also on a socket that blocks.
       await(socket, POLLOUT);
     } else if (errno != EINTR) {
       return false;

@@ -118,6 +118,7 @@ class Evaluator {
     if (kind == "extension" || kind == "xpc-service-name-prefix") return false;
     if (kind != "remote" && kind != "local") throw std::logic_error("unknown filter " + kind);
     if (target.starts_with('/')) return false;
+    if (value.starts_with("*:") && target.ends_with(value.substr(1))) return true;
     return value == "*:*" || value == target || (value == "localhost:*" && target.starts_with("localhost:"));
   }
 

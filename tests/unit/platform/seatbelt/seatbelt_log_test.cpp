@@ -68,12 +68,30 @@ TEST_CASE_METHOD(Log, "logged refusals of services and connections are violation
   CHECK(judge("network-outbound /run/user/1/sbx/socket").value().obstacle == Obstacle::fixed);
   CHECK(judge("network-outbound 127.0.0.1:3000").value().obstacle == Obstacle::no_rule);
   CHECK(judge("network-outbound remote:*:3000").value().rule.ends_with("allow localhost:3000"));
+  CHECK(judge("network-bind local:*:3000").value().target == "localhost:3000");
+  CHECK(judge("network-bind local:*:0").value().rule.find("localhost allowed") != std::string::npos);
+  CHECK(judge("mach-lookup com.apple.SecurityServer").value().kind == Kind::service);
   CHECK(judge("forbidden-sandbox-reinit").value().kind == Kind::system);
+}
+
+TEST_CASE_METHOD(Log, "what only some programs do without is told after a failure", "[seatbelt]") {
+  const auto waits = [](const std::string& act) {
+    return seatbelt::matters_only_on_failure(
+        read_log_entry(logged("Sandbox: a(7) deny(1) " + act + "\nsbx-tag")).value());
+  };
+  for (const char* act :
+       {"network-outbound /private/var/run/mDNSResponder", "mach-lookup com.apple.dnssd.service",
+        "file-clone /home/u/a", "forbidden-link-priv<file-write*> /a /b"}) {
+    CAPTURE(act);
+    CHECK(judge(act).value().obstacle == Obstacle::fixed);
+    CHECK(waits(act));
+  }
+  CHECK_FALSE(waits("file-write-create /home/u/a"));
 }
 
 TEST_CASE_METHOD(Log, "what everyday programs try on a Mac is no violation", "[seatbelt]") {
   for (const char* act : {"file-write-data /dev/dtracehelper", "mach-lookup com.apple.diagnosticd",
-                          "sysctl-read kern.bootargs", "network-outbound /private/var/run/mDNSResponder"}) {
+                          "sysctl-read kern.bootargs"}) {
     CAPTURE(act);
     CHECK_FALSE(judge(act));
   }

@@ -1,4 +1,5 @@
 #include "platform/seatbelt/filters.hpp"
+#include "platform/seatbelt/launch.hpp"
 #include "policy/load/profiles.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
@@ -80,8 +81,8 @@ TEST_CASE_METHOD(Mac, "Seatbelt decides as each built-in profile does", "[seatbe
 TEST_CASE_METHOD(Mac, "the default Seatbelt profile is small", "[seatbelt]") {
   const std::string text = text_for(resolve());
   CAPTURE(text);
-  CHECK(text.size() < 50000);
-  CHECK(std::ranges::count(text, '^') < 250);
+  CHECK(text.size() < 55000);
+  CHECK(std::ranges::count(text, '^') < 280);
 }
 
 TEST_CASE_METHOD(Mac, "Seatbelt keeps the way to a protected path in place", "[seatbelt]") {
@@ -122,6 +123,8 @@ TEST_CASE_METHOD(Mac, "Seatbelt gives no second name to what is protected", "[se
   CHECK(seatbelt.allows({"file-clone", "/home/u/notes"}));
   CHECK_FALSE(seatbelt.allows({"file-clone", "/home/u/.ssh/id"}));
   CHECK_FALSE(seatbelt.allows({"file-clone", "/home/u", "DIRECTORY"}));
+  CHECK(seatbelt.allows({"file-clone", "/tmp/sbx-1-mine/package", "DIRECTORY"}));
+  CHECK_FALSE(under(with(R"("denyRead": ["a/key"])")).allows({"file-clone", "/home/u/app/a", "DIRECTORY"}));
 }
 
 TEST_CASE_METHOD(Mac, "Seatbelt's denials ignore letter case", "[seatbelt]") {
@@ -156,11 +159,11 @@ TEST_CASE("odd paths stay data in a Seatbelt profile", "[seatbelt]") {
 }
 
 TEST_CASE_METHOD(Mac, "Seatbelt refuses by name a rule that it cannot hold", "[seatbelt]") {
-  const auto objections = objections_to(R"("denyRead": ["**/.env"])");
+  const auto objections = objections_to(R"("denyRead": ["a/**/.env"])");
   REQUIRE(objections.size() == 1);
-  CHECK(objections[0].find("denyRead /home/u/app/**/.env (user.json:1)") != std::string::npos);
-  CHECK_THROWS_WITH(text_for(with(R"("denyRead": ["**/.env"])")), objections[0]);
-  CHECK(objections_to(R"("denyRead": ["/**/.env", "*/.env", "keys/**", "/srv/**/.env"])").empty());
+  CHECK(objections[0].find("denyRead /home/u/app/a/**/.env (user.json:1)") != std::string::npos);
+  CHECK_THROWS_WITH(text_for(with(R"("denyRead": ["a/**/.env"])")), objections[0]);
+  CHECK(objections_to(R"("denyRead": ["/**/.env", "**/.env", "*/.env", "keys/**", "/srv/**/.env"])").empty());
   for (const std::string& pattern : {std::string("/a\xff"), "/" + std::string(2000, 'a')}) {
     const Confinement confinement{FileRules({{pattern}})};
     CHECK(seatbelt::objections(confinement, nothing_exists).size() == 1);
@@ -177,6 +180,52 @@ TEST_CASE_METHOD(Mac, "Seatbelt shares the user's folders only with /tmp", "[sea
   CHECK_FALSE(under(with(R"("denyWrite": ["/private/var"])")).allows(file, Access::write));
 }
 
+TEST_CASE_METHOD(Mac, "Apple's programs have a temporary folder in every profile", "[seatbelt]") {
+  const std::string folder = machine.user_folders[0];
+  for (const char* name : {"strict", "read-only", "workspace"}) {
+    CAPTURE(name);
+    const Policy policy = profile(name);
+    const Evaluator seatbelt = under(policy);
+    const order::Launch launch = seatbelt::adapted(order::Launch(), {policy.files}, {1, 2});
+    const std::string own = child_path(folder, launch.environment.at("DIRHELPER_USER_DIR_SUFFIX"));
+    for (const std::string& path :
+         {own + "/tmp.a", own + "/xcrun_db", std::string("/private/var/tmp/sh-thd-1")})
+      CHECK(seatbelt.allows(path, Access::remove));
+    for (const std::string& path : {folder + "/xcrun_db", folder + "/sbx-temp-0/a", own + ".owner"})
+      CHECK_FALSE(seatbelt.allows(path, Access::write));
+  }
+  CHECK_FALSE(under(profile("strict")).allows({"file-write-create", "/private/var/tmp/other"}));
+}
+
+TEST_CASE_METHOD(Mac, "under Seatbelt a denial at any depth follows a folder that is moved",
+                 "[seatbelt][promise-2]") {
+  const Evaluator seatbelt = under(with(R"("denyRead": ["**/*.pin", "**/vault/key"])"));
+  for (const std::string tree : {"/home/u/app", "/tmp", "/tmp/sbx-1-mine"}) {
+    CAPTURE(tree);
+    CHECK_FALSE(seatbelt.allows(tree + "/moved/a.pin", Access::read));
+    CHECK_FALSE(seatbelt.allows({"file-write-unlink", tree + "/moved/vault", "DIRECTORY"}));
+    CHECK(seatbelt.allows(tree + "/moved/a", Access::write));
+  }
+  CHECK(seatbelt.allows("/etc/a.pin", Access::read));
+}
+
+TEST_CASE_METHOD(Mac, "a Seatbelt profile stays small with many repositories", "[seatbelt][promise-7]") {
+  for (int number = 0; number < 200; ++number) {
+    const std::string name = "r" + std::to_string(number);
+    disk.add_file("/home/u/app/" + name + "/.git/HEAD");
+    disk.add_directory("/home/u/app/" + name + "/.git/objects");
+  }
+  const Policy policy = resolve();
+  REQUIRE(setting.survey.trees.size() >= 200);
+  const std::string text = text_for(policy);
+  CHECK(text.size() < seatbelt::largest_profile);
+  const Evaluator seatbelt(text);
+  for (const char* name : {"config", "hooks/x", "worktrees/w/gitdir", "modules/a/b/config"})
+    CHECK_FALSE(seatbelt.allows(child_path("/home/u/app/r7/.git", name), Access::write));
+  CHECK_FALSE(seatbelt.allows({"file-write-unlink", "/home/u/app/r7/.git", "DIRECTORY"}));
+  CHECK(seatbelt.allows("/home/u/app/r7/.git/refs/heads/config", Access::write));
+}
+
 TEST_CASE_METHOD(Mac, "Seatbelt opens what every program needs to start", "[seatbelt]") {
   const Evaluator seatbelt = under(profile("strict"));
   for (const char* path : {"/", "/opt/sbx/sbx-warden", "/System/Library/a", "/dev/fd/63", "/dev/ttys004"})
@@ -190,7 +239,11 @@ TEST_CASE_METHOD(Mac, "Seatbelt opens only the run's ports and the allowed local
   for (const char* target : {"localhost:50001", "localhost:50002", "localhost:3000"})
     CHECK(connects(some, target));
   for (const char* target : {"localhost:443", "example.com:443"}) CHECK_FALSE(connects(some, target));
-  CHECK(some.allows({"network-bind", "localhost:8000"}));
+  for (const char* operation : {"network-bind", "network-inbound"}) {
+    CHECK(some.allows({operation, "[::ffff:127.0.0.1]:3000"}));
+    CHECK_FALSE(some.allows({operation, "localhost:8000"}));
+    CHECK_FALSE(under(resolve()).allows({operation, "0.0.0.0:3000"}));
+  }
 
   const Evaluator most = under(net(R"("allowedDomains": ["localhost"], "deniedDomains": ["[::1]:5432"])"));
   CHECK(connects(most, "localhost:3000"));
@@ -208,6 +261,8 @@ TEST_CASE_METHOD(Mac, "Seatbelt guards the machine's sockets", "[seatbelt]") {
   for (const char* socket : {"/run/user/1/sbx/socket", "/tmp/tmux-1/default"})
     CHECK_FALSE(connects(open, socket));
   CHECK_FALSE(connects(under(resolve()), "/private/var/run/mDNSResponder"));
+  // Else no file could be linked into the folder.
+  CHECK_FALSE(open.allows({"network-outbound", "/tmp/sbx-1-mine/file", "REGULAR-FILE"}));
   CHECK_FALSE(open.allows({"file-write-unlink", "/tmp/tmux-1", "DIRECTORY"}));
   CHECK_FALSE(open.allows({"file-write-unlink", "/tmp/tmux-1/default", "SOCKET"}));
   CHECK(open.allows({"file-write-unlink", "/tmp/sbx-1-mine/own", "SOCKET"}));
