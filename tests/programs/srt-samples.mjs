@@ -1,6 +1,6 @@
 // srt-samples.mjs PACKAGE FOLDER
-// Writes settings for the sandbox-runtime in PACKAGE: key-*.json for each key of its schema, and example-*.json for
-// each whole example of its README.
+// Writes settings for the sandbox-runtime in PACKAGE: key-*.json for each key of its schema, and
+// example-*.json for each whole example of its README.
 import { readFileSync, writeFileSync } from "node:fs";
 import process from "node:process";
 
@@ -14,8 +14,8 @@ function bare(type) {
 
 function sample(type) {
   const { typeName, values, value } = bare(type)._def;
-  const plain = { ZodArray: [], ZodBoolean: false, ZodNumber: 1, ZodString: "x", ZodEnum: values?.[0], ZodLiteral: value };
-  return plain[typeName] ?? {};
+  const plain = { ZodArray: [], ZodBoolean: false, ZodNumber: 1, ZodString: "x", ZodLiteral: value };
+  return plain[typeName] ?? values?.[0] ?? {};
 }
 
 function write(name, change) {
