@@ -53,17 +53,15 @@ class SeatbeltBackend final : public Backend {
             "the proxy's refusals, and those that reach the system's log; files and services are "
             "approved after the failure",
         .weaker_guards = {
-            "code that runs later: it is known by its name alone, so a command can move it in with a folder "
-            "from a temporary directory or a dependency folder, or make a repository that has no .git",
+            ("code that runs later: it is known by its name alone, so a command can move it in with a folder "
+             "from a temporary directory or a dependency folder, or make a repository that has no .git"),
             "caches: the entries that were there can be changed",
-            "the machine's sockets: one in a writable folder can be moved to the session's temporary "
-            "directory and reached there, unless a program of yours listened at it when the command started",
-            "local ports: on one that you have allowed, a server on all addresses can be reached from other "
-            "machines",
+            ("the machine's sockets: one in a writable folder can be moved to the session's temporary "
+             "directory and reached there, unless a program of yours listened at it when the command "
+             "started"),
+            "local ports: on an allowed one, a server on all addresses can be reached from other machines",
             "here-documents: all runs of Apple's bash keep them in /var/tmp for a moment",
-            "logins: a file with a secret is hidden and not redacted, and programs that trust only the "
-            "keychain "
-            "cannot use a placeholder",
+            "logins: files with secrets are hidden, and programs that trust only the keychain cannot log in",
             "POSIX shared memory and semaphores are shared with your other programs"}};
   }
 

@@ -31,14 +31,12 @@ bool is_conditional(const JsonNode& rule) {
          (has_any(rule, {"domain"}) && has_any(rule, {"path"}));
 }
 
-/// Two patterns overlap only if one holds the other's host, on the port of either.
-bool overlap(const HostPattern& one, const HostPattern& other) {
-  const auto holds = [](const HostPattern& outer, const HostPattern& inner) {
-    Destination sample = inner.example();
-    if (sample.port == 0) sample.port = outer.example().port;
-    return outer.matches(sample);
-  };
-  return holds(one, other) || holds(other, one);
+/// Whether it has the other's host, on the port of either. Two patterns overlap only if one so holds the
+/// other.
+bool holds(const HostPattern& outer, const HostPattern& inner) {
+  Destination sample = inner.example();
+  if (sample.port == 0) sample.port = outer.example().port;
+  return outer.matches(sample);
 }
 
 }  // namespace
@@ -76,7 +74,8 @@ void RequestRules::withdraw_allowances(Draft& draft) const {
   if (asked_.empty()) return;
   const auto is_asked = [this](const std::string& host) {
     const HostPattern allowed = HostPattern::parse(host, false);
-    return std::ranges::any_of(asked_, [&](const HostPattern& asked) { return overlap(allowed, asked); });
+    return std::ranges::any_of(
+        asked_, [&](const HostPattern& asked) { return holds(allowed, asked) || holds(asked, allowed); });
   };
   for (const std::string& host : draft.remove("network.allowedDomains", is_asked))
     draft.narrower("allowedDomains", host + " is left out, so that sbx asks about it");

@@ -80,7 +80,7 @@ class Anonymiser {
               {host, "<host>"},
               {variable(environment, "USER"), "<user>"}};
     std::erase_if(names_, [](const auto& name) { return name.first.size() < 2; });
-    std::ranges::stable_sort(
+    std::ranges::sort(
         names_, [](const auto& one, const auto& other) { return one.first.size() > other.first.size(); });
   }
 
