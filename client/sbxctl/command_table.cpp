@@ -327,7 +327,9 @@ Commands agents() {
 
 Commands upkeep() {
   return {
-      {"doctor", "Check that sbx works on this machine, and say what to fix", doctor, any_session(),
+      {"doctor", "Check that sbx works on this machine, and say what to fix", doctor,
+       any_session() +
+           Options{{"--report", "", "Also try everyday commands, and write a file for a bug report"}},
        "sbxctl doctor\n"
        "sbxctl doctor --backend bubblewrap"},
       {"service install",
