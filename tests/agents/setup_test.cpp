@@ -216,7 +216,7 @@ TEST_CASE("setup writes where the agent's variable says and leaves no file behin
   CHECK(unasked.status == 1);
   CHECK_THAT(unasked.out + unasked.err, mentions(file) && mentions("--yes"));
   CHECK_FALSE(exists(box.outside + "/new"));
-  CHECK_THAT(box.ctl({"setup", agent, "--yes"}).out, mentions("sbxctl approve"));
+  CHECK_THAT(box.ctl({"setup", agent, "--yes"}).out, mentions("sbxctl top"));
   CHECK(exists(box.outside + "/new/" + file));
   CHECK(administer(box, {"setup", agent})["changes"].size() == 0);
   CHECK(administer(box, {"setup", agent, "--remove", "--yes"})["written"].flag());
@@ -251,23 +251,19 @@ TEST_CASE("setup asks on a terminal and does not overwrite what was saved meanwh
   CHECK((read_file(file).find("mcp_servers") != std::string::npos) == (status == 0));
 }
 
-TEST_CASE("setup offers the desktop's approver unless one is attached") {
+TEST_CASE("setup offers the dialog unless an approver is attached") {
   Sandbox box;
-  box.prepare(R"(mkdir -p ~/.local/bin; cd ~/.local/bin
-    printf '#!/bin/sh\nexit 1' | tee zenity > systemctl; chmod +x zenity systemctl)");
-  box.environment["PATH"] = box.home + "/.local/bin:" + box.environment["PATH"];
   box.environment["DISPLAY"] = ":none";
-  const std::string unit = box.home + "/.config/systemd/user/sbx-approver.service";
-  CHECK_THAT(box.ctl({"setup", "claude", "--yes"}).out, mentions("sbxctl service install --approver"));
-  CHECK_FALSE(exists(unit));
+  CHECK_THAT(box.ctl({"setup", "claude", "--yes"}).out, mentions("approvals.dialog"));
+  CHECK_FALSE(exists(box.home + "/.config/sbx/policy.json"));
   Terminal terminal;
   Child setup = terminal.start(box, "sbxctl setup claude");
-  terminal.read_until("dialog? [y/N]");
+  terminal.read_until("answer? [y/N]");
   terminal.type("y\n");
   CHECK(setup.finish().status == 0);
-  CHECK(exists(unit));
+  CHECK_THAT(box.ctl({"policy", "show"}).out, mentions("approvals.dialog"));
   const Approver approver(box);
-  CHECK_THAT(box.ctl({"setup", "claude"}).out, !mentions("No approver"));
+  CHECK_THAT(box.ctl({"setup", "claude"}).out, !mentions("approvals.dialog"));
 }
 
 TEST_CASE("the real Codex runs commands only through what setup wrote") {

@@ -53,7 +53,7 @@ TEST_CASE("each package's programs are out of reach in a writable place") {
       chmod 0 $program || mv other $program || mv $program moved || rm -f $program || echo kept
     done
     mv "$PREFIX/bin" "$PREFIX/moved" || mv "$PREFIX" "$PREFIX moved" || echo kept)");
-  CHECK(ran.out == "made\nkept\nkept\nkept\nkept\nkept\n");
+  CHECK(ran.out == "made\nkept\nkept\nkept\nkept\nkept\nkept\n");
   CHECK(ran.verdict() == "denied");
   CHECK(output_of(box, fingerprint) == before);
 }
@@ -90,12 +90,13 @@ TEST_CASE("the man pages name every option of the daemon and every key of a poli
     jq -r '.properties | keys[]' policy.schema.json | grep -vF '$schema')");
 }
 
-TEST_CASE("the tarball needs only libc and libseccomp and SQLite and OpenSSL") {
+TEST_CASE("the tarball needs only libc and libseccomp and SQLite and OpenSSL and ncurses") {
   Sandbox box;
   install(box, box.home + "/sbx", unpack_tarball);
   CHECK(output_of(box, R"(objdump -p "$PREFIX"/bin/* | awk '/NEEDED|R(UN)?PATH/ { print $2 }' |
                           grep -vE '^(libm\.|ld-linux)' | sort -u)") ==
-        "libc.so.6\nlibcrypto.so.3\nlibseccomp.so.2\nlibsqlite3.so.0\n");
+        "libc.so.6\nlibcrypto.so.3\nlibncursesw.so.6\nlibseccomp.so.2\nlibsqlite3.so.0\nlibssl.so."
+        "3\nlibtinfo.so.6\n");
 }
 
 TEST_CASE("a run goes on while the tarball is unpacked over its programs") {
@@ -151,7 +152,8 @@ TEST_CASE("the Debian package names its libraries and brings units that nothing 
   Sandbox box;
   install(box, box.home + "/usr", unpack_debian);
   CHECK(output_of(box, R"(dpkg-deb -f "$PACKAGES"/*.deb Depends Recommends | sed 's/ ([^)]*)//g')") ==
-        "Depends: libc6, libseccomp2, libsqlite3-0, libssl3\nRecommends: bubblewrap\n");
+        "Depends: libc6, libncursesw6, libseccomp2, libsqlite3-0, libssl3, libtinfo6\nRecommends: "
+        "bubblewrap\n");
   CHECK(output_of(box, R"(dpkg-deb --ctrl-tarfile "$PACKAGES"/*.deb | tar -t)") ==
         "./\n./control\n./md5sums\n");
   box.directory = box.home + "/usr/lib/systemd/user";

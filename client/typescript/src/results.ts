@@ -2,7 +2,8 @@
 import type { Text } from "./bytes.ts";
 
 export type Stream = "stdout" | "stderr";
-export type Operation = "read" | "write" | "delete" | "host" | "socket" | "command" | "service" | "credential";
+export type Operation = "read" | "write" | "delete" | "host" | "socket" | "command"
+  | "service" | "credential";
 export type Outcome =
   | "exited" | "signalled" | "timed-out" | "cancelled" | "failed-to-start" | "refused" | "lost";
 export type Approval =
