@@ -5,6 +5,7 @@
 #include "platform/posix/host_disk.hpp"
 #include "policy/catalogue/catalogue.hpp"
 #include "policy/lists.hpp"
+#include "policy/path.hpp"
 #include "policy/shell/command_analysis.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/rpc_error.hpp"
@@ -15,9 +16,10 @@ namespace {
 bool is_searcher(const Part& part) {
   if (part.role == Part::Role::wrapper) return true;
   const auto& searchers = catalogue().searchers;
-  return !part.words.empty() &&
-         (contains(searchers, part.words[0].text) ||
-          (part.words.size() > 1 && contains(searchers, part.words[0].text + " " + part.words[1].text)));
+  if (part.words.empty()) return false;
+  const std::string program(base_name(part.words[0].text));
+  return contains(searchers, program) ||
+         (part.words.size() > 1 && contains(searchers, program + " " + part.words[1].text));
 }
 
 /// No access depends on this. If it is wrong, a program that the run makes beside a hidden file is refused.

@@ -61,10 +61,14 @@ class SettingsReader {
 
   bool read_json(Text rest) {
     Text key;
+    Text flag;
     for (rest = trim(rest); !rest.empty(); rest = trim(rest)) {
       if (ascii::is_quote(rest[0])) {
         const SettingsEntry word = take_word(rest);
-        trim(rest).starts_with(':') ? static_cast<void>(key = word.value) : add_with_inner(key, word);
+        const Text name = flag.starts_with("--") ? flag.substr(2) : key;
+        trim(rest).starts_with(':') ? static_cast<void>(key = word.value) : add_with_inner(name, word);
+        // In a list of arguments, an option names the value after it.
+        flag = trim(rest).starts_with(',') && word.value.find('=') == nowhere ? word.value : Text();
       } else if (rest.starts_with("//") || rest.starts_with("/*")) {
         const Text comment = rest.substr(0, rest.find(rest[1] == '/' ? "\n" : "*/"));
         read_assignments(comment, false);

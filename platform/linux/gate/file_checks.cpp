@@ -152,6 +152,10 @@ std::optional<Violation> misplacement(const FileRules::Place& place, const std::
 }
 
 void check_file(Call& call, const Pinned& file, Access access) {
+  // sbx writes a file under such a name before it renames it. No rule knows that it has secrets until then.
+  if (const std::string_view name = base_name(file.path);
+      name.starts_with(".sbx-draft-") || name == ".sbx-undo-draft")
+    throw SystemError(ENOENT, "a draft");
   if (file.path.empty() || (is_procfs(file) && check_process_file(call, file, access))) return;
   const Decision decision = call.rules().decide(file.path, access);
   const bool has_content = S_ISREG(file.status.st_mode) || S_ISFIFO(file.status.st_mode);

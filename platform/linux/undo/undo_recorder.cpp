@@ -1,5 +1,6 @@
 #include "platform/linux/undo/undo_recorder.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <memory>
 #include <thread>
@@ -135,6 +136,7 @@ long UndoRecorder::write(const Pinned& file, int flags, const Act& act) {
 void UndoRecorder::end_appending(int file) {
   const std::scoped_lock lock(mutex_);
   guarded([&] {
+    note_open_files();
     for (const auto& [original, last_known] : contents_.lengths()) {
       if (file < 0) {
         contents_.copy({original, last_known, AT_FDCWD, tracker_.path_of(original, last_known)}, false);
@@ -411,7 +413,8 @@ void UndoRecorder::next_step(const order::NextStep& step) {
                     [this](const std::string& path) { return is_in_cache(path); });
   ::clock_gettime(CLOCK_REALTIME_COARSE, &started_);
   has_stopped_ = false;
-  relies_on_appending_ = false;
+  // A step that is idle takes note of open files only once one of them could lose its old bytes.
+  relies_on_appending_ = std::ranges::any_of(left_open_, [](const auto& entry) { return entry.second; });
   if (!step.is_idle) guarded([&] { note_open_files(); });
 }
 

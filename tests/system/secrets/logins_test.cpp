@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include "tests/support/skip.hpp"
 #include "tests/system/secrets/forge.hpp"
 
@@ -127,6 +128,17 @@ TEST_CASE_METHOD(Forge, "real tools use the user's logins, and never hold them",
     prepare(
         R"(printf 'registry=%s/\n//forge.test:%s/:_auth="%s"\n' $FORGE $PORT $(printf u:$TOKEN | base64) > ~/.npmrc)");
     CHECK(check_works("npm ping --silent; npm whoami") == "u\n");
+  }
+  SECTION("pnpm") {
+    const char* const tools = std::getenv("SBX_NODE_TOOLS");
+    if (tools == nullptr) return skip("pnpm is not installed");
+    box.environment["PATH"] =
+        std::string(tools) + "/node22/bin:" + box.environment["PATH"] + ":" + tools + "/node_modules/.bin";
+    prepare(
+        R"(printf 'registry=%s/\nupdate-notifier=false\n//forge.test:%s/:_authToken=%s\n' $FORGE $PORT $TOKEN > ~/.npmrc
+      mkdir package; echo '{"name": "dep", "version": "1.0.0"}' > package/package.json; echo {} > package.json
+      tar -czf $OUTSIDE/www/dep.tgz package)");
+    CHECK(check_works("pnpm add --silent $FORGE/dep.tgz; ls node_modules") == "dep\n");
   }
   SECTION("git-lfs") {
     log_in();

@@ -59,6 +59,12 @@ TEST_CASE_METHOD(Secrets, "no link, rename, copy or edit reveals a secret", "[pr
   }
 }
 
+TEST_CASE_METHOD(Secrets, "the draft of a file with secrets cannot be opened", "[promise-8]") {
+  box.prepare("cp .env .sbx-draft-0123abcd; cp .env .sbx-undo-draft; echo plain > .sbx-other");
+  for (const std::string command : {"cat .sbx-*", "make -v > /dev/null; cat .sbx-*"})
+    CHECK(box.run(command).out == "plain\n");
+}
+
 TEST_CASE_METHOD(Secrets, "cp and tar take a redacted file along", "[promise-3][promise-8]") {
   const Finished ran = box.run("cp .env copy && cmp .env copy && tar -cf - .env | tar -xOf - | cmp - copy");
   CHECK(ran.status == 0);

@@ -91,21 +91,24 @@ TEST_CASE("secrets are found with their hosts, however the file was saved", "[pr
 }
 
 TEST_CASE("a variable is secret by its value as well as its name", "[promise-8]") {
-  const Environment environment{{"CACHE_KEY", "v2"},
-                                {"USE_AUTH", "1"},
-                                {"SORT_KEY", "name"},
-                                {"SSH_AUTH_SOCK", "/run/a"},
-                                {"MAX_TOKENS", "4096"},
-                                {"PWD", "/a"},
-                                {"A_KEY", made_up},
-                                {"A_TOKEN", "short"},
-                                {"A_URL", "https://u:pw@a.test"},
-                                {"PLAIN", std::string("ghp_") + made_up}};
+  const Environment environment{
+      {"CACHE_KEY", "v2"},
+      {"USE_AUTH", "1"},
+      {"SORT_KEY", "name"},
+      {"SSH_AUTH_SOCK", "/run/a"},
+      {"MAX_TOKENS", "4096"},
+      {"PWD", "/a"},
+      {"A_KEY", made_up},
+      {"ARGS", std::string(R"({"args": ["-y", "--api-key", ")") + made_up + R"("]})"},
+      {"NO_ARGS", R"({"args": ["--port", "8080", "--verbose"]})"},
+      {"A_TOKEN", "short"},
+      {"A_URL", "https://u:pw@a.test"},
+      {"PLAIN", std::string("ghp_") + made_up}};
   std::vector<std::string> secret;
   for (const auto& [name, value] : environment) {
     if (!find_secrets(name, environment, {}).empty()) secret.push_back(name);
   }
-  CHECK(secret == std::vector<std::string>{"A_KEY", "A_TOKEN", "A_URL", "PLAIN"});
+  CHECK(secret == std::vector<std::string>{"ARGS", "A_KEY", "A_TOKEN", "A_URL", "PLAIN"});
 }
 
 TEST_CASE("a placeholder has its secret's length and kind, and is restored only in its place",
