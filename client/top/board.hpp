@@ -45,7 +45,7 @@ class Board {
   /// A run or a refusal from before, or a host or a login of a run. They come in the ledger's order.
   void add_entry(const Fields& entry);
   /// As in `grant.list`.
-  void add_grant(const Fields& grant);
+  void add_grant(const Fields& fields);
   void take_event(const Fields& event);
   void take_approval(const Fields& event);
   /// A reply to `run.watch`.

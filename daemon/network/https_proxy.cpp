@@ -80,13 +80,14 @@ RequestFacts facts_of(const HttpParser<true>& request, const RequestTarget& url)
     return lower_case(field.name_string()).find("method") != std::string::npos;
   };
   const std::string type(header[http::field::content_type]);
-  // Git compresses a long list of what it wants.
-  const bool is_encoded =
-      header.count(http::field::content_encoding) != 0 && !type.ends_with("upload-pack-request");
-  return {std::string(header.method_string()), url.destination, url.path, type,
-          request.upgrade() || is_encoded || header.count(http::field::content_type) > 1 ||
+  return {std::string(header.method_string()),
+          url.destination,
+          url.path,
+          type,
+          request.upgrade() || header.count(http::field::content_type) > 1 ||
               std::any_of(header.begin(), header.end(), names_a_method) ||
-              (!request.is_done() && header.method() == http::verb::get)};
+              (!request.is_done() && header.method() == http::verb::get),
+          header.count(http::field::content_encoding) != 0};
 }
 
 Task<> judge_login(ProxyConnection* connection, HttpParser<true>* request, RequestTarget url,

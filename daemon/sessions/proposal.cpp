@@ -44,9 +44,9 @@ std::optional<Permission> propose(const Violation& violation, const std::string&
 }
 
 bool is_worth_keeping(const Permission& permission, const std::string& home) {
-  return permission.right > Right::remove ||
-         !(is_shared_folder(permission.target, home) ||
-           (has_random_name(permission.target) && !host_disk().exists(permission.target)));
+  if (permission.right > Right::remove) return true;
+  if (is_shared_folder(permission.target, home)) return false;
+  return !has_random_name(permission.target) || host_disk().exists(permission.target);
 }
 
 std::optional<Violation> refusal_of(const Policy& policy, const Permission& permission) {

@@ -50,7 +50,10 @@ std::vector<Row> rows_between(const std::vector<std::string>& before, const std:
   // Within one change, people expect what goes before what comes.
   for (auto change = rows.begin(); change != rows.end();) {
     const auto end = std::find_if(change, rows.end(), [](const Row& row) { return row.mark == ' '; });
-    std::stable_partition(change, end, [](const Row& row) { return row.mark == '-'; });
+    std::vector<Row> removed;
+    std::vector<Row> added;
+    for (auto row = change; row != end; ++row) (row->mark == '-' ? removed : added).push_back(*row);
+    std::ranges::copy(added, std::ranges::copy(removed, change).out);
     change = end == rows.end() ? end : end + 1;
   }
   return rows;

@@ -30,6 +30,25 @@ bool lacks_one_of(const std::vector<std::string>& list, const std::vector<std::s
   return std::ranges::any_of(wanted, [&](const std::string& item) { return !contains(list, item); });
 }
 
+/// Returns whether the grant is for a command, a login or a host.
+bool add_pathless_rule(Policy& policy, const Grant& grant) {
+  const auto& [right, target] = grant.permission;
+  if (right == Right::command) {
+    grant.effect == Effect::allow
+        ? policy.commands.granted.push_back(target)
+        : policy.commands.filter.deny.push_back(CommandRule::parse(target, "grant " + grant.id));
+  } else if (right == Right::credential) {
+    for (LoginPattern& pattern : LoginPattern::parse(target, true))
+      policy.credentials.rules.push_back({std::move(pattern), grant.effect, "grant " + grant.id});
+  } else if (right == Right::host) {
+    for (const HostPattern& pattern : host_patterns(target, true))
+      policy.network.hosts.push_back({pattern, grant.effect, "grant " + grant.id});
+  } else {
+    return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Policy with_grants(Policy policy, const std::vector<Grant>& grants, const Disk& disk) {
@@ -39,23 +58,7 @@ Policy with_grants(Policy policy, const std::vector<Grant>& grants, const Disk& 
   std::vector<FileRule> services = policy.network.services.list();
   for (const Grant& grant : grants) {
     const auto& [right, target] = grant.permission;
-    if (grant.is_silent) continue;
-    if (right == Right::command) {
-      grant.effect == Effect::allow
-          ? policy.commands.granted.push_back(target)
-          : policy.commands.filter.deny.push_back(CommandRule::parse(target, "grant " + grant.id));
-      continue;
-    }
-    if (right == Right::credential) {
-      for (LoginPattern& pattern : LoginPattern::parse(target, true))
-        policy.credentials.rules.push_back({std::move(pattern), grant.effect, "grant " + grant.id});
-      continue;
-    }
-    if (right == Right::host) {
-      for (const HostPattern& pattern : host_patterns(target, true))
-        policy.network.hosts.push_back({pattern, grant.effect, "grant " + grant.id});
-      continue;
-    }
+    if (grant.is_silent || add_pathless_rule(policy, grant)) continue;
     const Layer layer = grant.span == Span::once ? Layer::once : Layer::grant;
     if (right == Right::service) {
       services.push_back(

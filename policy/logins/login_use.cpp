@@ -64,6 +64,19 @@ bool fits(const Query& query, std::string_view body) {
          !holds_one_of(body, {"\\u004", "\\u005", "\\u006", "\\u007"});
 }
 
+/// Whether a POST only reads. Nothing if that takes more of its body.
+std::optional<bool> is_query(const RequestFacts& request, std::string_view body, bool is_all) {
+  for (const Query& query : catalogue().queries) {
+    if (!wildcard_matches(query.path, request.target) || !request.content_type.starts_with(query.type))
+      continue;
+    if (query.member.empty()) return true;
+    if (request.is_encoded) continue;
+    if (!is_all && body.size() < max_judged_body) return std::nullopt;
+    if (is_all && fits(query, body)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 NetworkDecision LoginUse::decide(const CredentialRules& rules) const {
@@ -105,7 +118,7 @@ Violation LoginUse::violation(const NetworkDecision& refusal) const {
 
 std::optional<LoginUse> use_of(const RequestFacts& request, std::string_view body, bool is_all) {
   const std::string path = request.target.substr(0, request.target.find('?'));
-  const LoginUse reading{{"READ", request.destination, path}};
+  LoginUse reading{{"READ", request.destination, path}};
   const bool is_get = request.method == "GET" || request.method == "HEAD";
   // A client can send any word as its method.
   const bool is_ours =
@@ -116,20 +129,17 @@ std::optional<LoginUse> use_of(const RequestFacts& request, std::string_view bod
   if (is_get)
     return holds_one_of(request.target.substr(path.size()), {"_method=", "mutation"}) ? writing : reading;
   if (request.method != "POST" || path != request.target) return writing;
-  if (path.ends_with(push_ending) && request.content_type == "application/x-git-receive-pack-request") {
+  if (path.ends_with(push_ending) && !request.is_encoded &&
+      request.content_type == "application/x-git-receive-pack-request") {
     const Reading state = read_updates(body, writing.refs);
     if (state == Reading::incomplete && !has_enough) return std::nullopt;
     if (state != Reading::whole) writing.refs.clear();
     // Before a large push, git tries its login with no command.
     return state == Reading::whole && writing.refs.empty() ? reading : writing;
   }
-  for (const Query& query : catalogue().queries) {
-    if (!wildcard_matches(query.path, path) || !request.content_type.starts_with(query.type)) continue;
-    if (query.member.empty()) return reading;
-    if (!has_enough) return std::nullopt;
-    if (is_all && fits(query, body)) return reading;
-  }
-  return writing;
+  const auto reads = is_query(request, body, is_all);
+  if (!reads) return std::nullopt;
+  return *reads ? reading : writing;
 }
 
 }  // namespace sbx

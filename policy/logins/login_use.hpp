@@ -11,8 +11,9 @@ struct RequestFacts {
   Destination destination;
   std::string target;
   std::string content_type{};
-  /// It upgrades the connection, names another method, or has a body that is encoded.
+  /// It upgrades the connection, or names another method.
   bool is_opaque = false;
+  bool is_encoded = false;  ///< Its body, as git's and npm's often is, so that it cannot be judged.
 };
 
 struct RefUpdate {

@@ -178,7 +178,7 @@ class SettingsReader {
       if (is_listed(lower_case(value.value), std::array{"bearer", "basic", "token"}) &&
           rest.starts_with(' ')) {
         const Text word = take_word(rest, " \t;&,\"'}").value;
-        value.value = {value.value.data(), word.data() + word.size()};
+        value.value = {value.value.begin(), word.end()};
       }
       add(key.substr(before + 1), value);
     }

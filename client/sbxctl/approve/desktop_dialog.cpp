@@ -47,7 +47,7 @@ Words kdialog(const std::string& title, const std::string& text, const std::vect
   Words words{"kdialog", "--title", title, "--radiolist",
               "<qt><pre>" + join(split(as_markup(text), '\n'), "<br>") + "</pre></qt>"};
   for (const Offer& offer : offers)
-    words.insert(words.end(), {offer.label, offer.label, offer.answer.choice == Choice::deny ? "on" : "off"});
+    words.insert(words.end(), {offer.label, offer.label, offer.key == 'd' ? "on" : "off"});
   return words;
 }
 

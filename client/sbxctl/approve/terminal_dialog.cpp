@@ -99,8 +99,8 @@ void TerminalDialog::ask(Question question, std::int64_t waiting) {
   }
   text += "\n";
   for (const Offer& offer : offers_for(question)) {
-    text += (offer.answer.choice == Choice::deny ? "> " : "  ") + bold(std::string("[") + offer.key + "]") +
-            " " + offer.label + "\n";
+    text += (offer.key == 'd' ? "> " : "  ") + bold(std::string("[") + offer.key + "]") + " " + offer.label +
+            "\n";
   }
   // What was typed before the question appeared is not its answer.
   ::tcflush(terminal_.get(), TCIFLUSH);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "platform/posix/files.hpp"
+#include "platform/posix/host_disk.hpp"
 #include "policy/path.hpp"
 #include "policy/search_path.hpp"
 

@@ -13,6 +13,7 @@
 #include "platform/posix/native.hpp"
 #include "platform/posix/process.hpp"
 #include "platform/posix/signal_pipe.hpp"
+#include "platform/posix/system_error.hpp"
 #include "protocol/rpc/bytes.hpp"
 
 namespace sbx::ctl {

@@ -63,7 +63,8 @@ std::string check_daemon() {
   if (const std::string problem = status.text("ledgerProblem"); !problem.empty())
     throw std::runtime_error(problem);
   return "sbxd " SBX_VERSION ", process " + std::to_string(status.integer("pid")) +
-         (status.integer("approvers") == 0 ? "; every question is a no until you run: sbxctl approve" : "");
+         (status.integer("approvers") == 0 ? "; no approver is attached, such as sbxctl top or sbxctl approve"
+                                           : "");
 }
 
 std::string check_sockets() {

@@ -10,6 +10,7 @@
 
 #include "platform/linux/kernel/warden_descriptors.hpp"
 #include "platform/posix/files.hpp"
+#include "platform/posix/system_error.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 

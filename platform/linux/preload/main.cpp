@@ -90,7 +90,7 @@ void* open_stream(Word path, Word flags, Wrap wrap) {
 
 bool is_plain_reading(const char* mode) {
   if (*mode != 'r') return false;
-  while (*++mode == 'b' || *mode == 'e') continue;
+  for (++mode; *mode == 'b' || *mode == 'e';) ++mode;
   return *mode == '\0';
 }
 
@@ -140,11 +140,14 @@ bool never_waits(Word socket) { return (control(socket, F_GETFL) & O_NONBLOCK) !
 /// Calls the next library's function again while `again` holds of its `result`.
 #define REPEAT(name, again)                                                    \
   EXPORTED Word sbx_##name(Word, Word, Word, Word, Word, Word) __asm__(#name); \
-  static Function real_##name = nullptr;                                       \
+  namespace {                                                                  \
+  Function real_##name = nullptr;                                              \
+  }                                                                            \
   Word sbx_##name(Word a, Word b, Word c, Word d, Word e, Word f) {            \
     for (const int saved = errno;; errno = saved) {                            \
       const Word result = next(real_##name, #name)(a, b, c, d, e, f);          \
-      if (!(again)) return result;                                             \
+      const bool is_due = (again);                                             \
+      if (!is_due) return result;                                              \
     }                                                                          \
   }
 #define INTERRUPTED (static_cast<int>(result) == -1 && errno == EINTR)
@@ -220,9 +223,8 @@ void* sbx_fopen(const char* path, const char* mode) {
   }
   static Function real = nullptr;
   for (;;) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    void* const stream =
-        reinterpret_cast<void*>(next(real, "fopen")(word_of(path), word_of(mode), 0, 0, 0, 0));
+    const Word result = next(real, "fopen")(word_of(path), word_of(mode), 0, 0, 0, 0);
+    void* const stream = reinterpret_cast<void*>(result);  // NOLINT(performance-no-int-to-ptr)
     if (stream != nullptr) note_write(fileno(stream));
     if (stream != nullptr || errno != EINTR || is_pipe(AT_FDCWD, word_of(path))) return stream;
   }
@@ -230,9 +232,11 @@ void* sbx_fopen(const char* path, const char* mode) {
 EXPORTED void* sbx_fopen64(const char* path, const char* mode) __asm__("fopen64");
 void* sbx_fopen64(const char* path, const char* mode) { return sbx_fopen(path, mode); }
 
+namespace {
+
 /// These are called in signal handlers and after `fork`, where a look-up could wait for ever on the loader's
 /// lock.
-__attribute__((constructor)) static void look_up_early() {
+__attribute__((constructor)) void look_up_early() {
   next(real_execve, "execve"), next(real_execv, "execv"), next(real_execvp, "execvp"),
       next(real_kill, "kill");
   next(real_raise, "raise"), next(real_sigaction, "sigaction"), next(real_fcntl, "fcntl"),
@@ -240,4 +244,6 @@ __attribute__((constructor)) static void look_up_early() {
   next(real_waitpid, "waitpid"), next(real_unlink, "unlink"), next(real_umask, "umask");
   next(real_fstat, "fstat"), next(real_fstat64, "fstat64");
 }
+
+}  // namespace
 // NOLINTEND(bugprone-macro-parentheses, bugprone-reserved-identifier, readability-identifier-naming)

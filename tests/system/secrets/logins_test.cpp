@@ -120,6 +120,17 @@ TEST_CASE_METHOD(Forge, "a question on a push names its refs, and calls out a fo
              mentions(token) && mentions("merge = refs/heads/topic"));
 }
 
+TEST_CASE_METHOD(Forge, "a compressed audit counts as reading, and a compressed GraphQL request does not",
+                 "[promise-8]") {
+  allow(R"({"allowRead": ["forge.test"], "env": {"ACME_TOKEN": ["forge.test"]}})");
+  box.environment["ACME_TOKEN"] = token;
+  const std::string post =
+      R"(echo '{"query": "{a}"}' | gzip | curl -s --data-binary @- -H "Authorization: Bearer $ACME_TOKEN" \
+    -H 'Content-Type: application/json' -H 'Content-Encoding: gzip' $FORGE)";
+  CHECK(box.run(post + "/-/npm/v1/security/advisories/bulk").verdict() == "clean");
+  CHECK(box.run(post + "/graphql").verdict() == "denied");
+}
+
 TEST_CASE_METHOD(Forge, "real tools use the user's logins, and never hold them",
                  "[promise-8][real-programs]") {
   allow(R"({"allowWrite": ["forge.test"], "env": {"ACME_TOKEN": ["forge.test"]}})");
