@@ -56,12 +56,14 @@ void add_violations(std::vector<std::string>& lines, const RunResult& result,
   if (left != 0) lines.push_back("  and " + std::to_string(left) + " more");
 }
 
-std::string describe_writable(const NoticeFacts& facts) {
+std::string describe_writable(const NoticeFacts& facts, const std::string& profile) {
   std::vector<std::string> places = facts.writable.main;
   std::ranges::replace(places, facts.temporary_directory, std::string("$TMPDIR"));
   std::erase_if(places, [](const std::string& place) { return place == "/var/tmp" || place == "/dev/shm"; });
   constexpr std::size_t most = 6;
-  return "Writable: " + some_of(places, most) + (facts.writable.caches.empty() ? "." : ", tool caches.");
+  const bool is_usual = profile == "workspace";
+  return "Writable" + (is_usual ? "" : " under the profile " + printable(profile)) + ": " +
+         some_of(places, most) + (facts.writable.caches.empty() ? "." : ", tool caches.");
 }
 
 /// Null if no grant is worth suggesting.
@@ -157,7 +159,7 @@ void write_notice(RunResult& result, const NoticeFacts& facts) {
   });
   if (refused_a_change ||
       (failed && !denied && result.confined && result.outcome != Outcome::failed_to_start))
-    lines.push_back(describe_writable(facts));
+    lines.push_back(describe_writable(facts, result.profile));
   if (denied && facts.only_walked) {
     lines.emplace_back(
         "The walk went on past those, so its output is complete but for them, and walking again will not "

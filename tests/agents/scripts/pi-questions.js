@@ -45,7 +45,7 @@ await play({
     const pi = await startPi();
     const work = pi.task(touch("x"));
     const first = await pi.shown("select");
-    sbxctl("deny", "read", "unrelated", "--session", sbxctl("status").sessions[0].name);
+    sbxctl("deny", "write", "unrelated", "--session", sbxctl("status").sessions[0].name);
     assert.match((await pi.shown("notify")).message, /needs no answer.*stale-policy/);
     pi.send({ type: "extension_ui_response", id: first.id, value: "Allow for the session" });
     pi.send({ type: "extension_ui_response", id: (await pi.shown("select")).id, cancelled: true });

@@ -58,7 +58,6 @@ function outlineOfType(checker, optional) {
   if (members.every((member) => member.isStringLiteral())) return members.map(({ value }) => value).sort();
   if (checker.isArrayType(type)) return [outlineOfType(checker, checker.getTypeArguments(type)[0])];
   if (!(type.flags & ts.TypeFlags.Object) || type.symbol.name === "Buffer") return null;
-  if (type.getStringIndexType()) return null;
   const outline = (field) => [field.name, outlineOfType(checker, checker.getTypeOfSymbol(field))];
   return Object.fromEntries(type.getProperties().map(outline));
 }
