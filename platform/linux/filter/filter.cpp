@@ -7,6 +7,7 @@
 #include <memory>
 #include <set>
 #include <vector>
+#include <cstddef>
 
 #include "platform/linux/gate/system_calls.hpp"
 #include "platform/posix/files.hpp"
@@ -20,7 +21,7 @@ using Program = std::vector<sock_filter>;
 
 class Builder {
  public:
-  explicit Builder(std::uint32_t otherwise) : context_(::seccomp_init(otherwise), ::seccomp_release) {
+  Builder() : context_(::seccomp_init(SCMP_ACT_ALLOW), ::seccomp_release) {
     if (!context_) throw SystemError(ENOMEM, "seccomp_init");
     expect(::seccomp_attr_set(context_.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
     // Without this, libseccomp asks the running kernel what it supports, which a filter may forbid.
@@ -28,7 +29,7 @@ class Builder {
     expect(::seccomp_attr_set(context_.get(), SCMP_FLTATR_CTL_OPTIMIZE, 2));
   }
 
-  void add(std::uint32_t action, int number, const std::vector<scmp_arg_cmp>& conditions = {}) {
+  void add(std::uint32_t action, int number, const std::vector<scmp_arg_cmp>& conditions) {
     expect(::seccomp_rule_add_array(context_.get(), action, number, static_cast<unsigned>(conditions.size()),
                                     conditions.data()));
   }
@@ -51,17 +52,29 @@ class Builder {
   std::unique_ptr<void, void (*)(void*)> context_;
 };
 
-Program known_calls() {
-  Builder builder(SCMP_ACT_ERRNO(ENOSYS));
-  std::set<int> numbers;
+/// libseccomp cannot say "trap for these arguments, allow for all others, and refuse unknown calls". These
+/// instructions go before its own, and refuse each range of numbers between known calls.
+Program refuse_unknown_calls() {
+  std::set<std::uint32_t> known;
   for (const CallGroup& group : system_calls()) {
     for (const SystemCall& call : group.calls) {
       if (call.number >= 0 && (group.treatment == Treatment::passed || call.handle != nullptr))
-        numbers.insert(call.number);
+        known.insert(static_cast<std::uint32_t>(call.number));
     }
   }
-  for (const int number : numbers) builder.add(SCMP_ACT_ALLOW, number);
-  return builder.finish();
+  Program program{{BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)}};
+  const auto refuse = [&program](std::uint32_t first, std::uint32_t last) {
+    program.push_back({BPF_JMP | BPF_JGE, 0, 2, first});
+    program.push_back({BPF_JMP | BPF_JGT, 1, 0, last});
+    program.push_back({BPF_RET, 0, 0, SCMP_ACT_ERRNO(ENOSYS)});
+  };
+  std::uint32_t next = 0;
+  for (const std::uint32_t number : known) {
+    if (number != next) refuse(next, number - 1);
+    next = number + 1;
+  }
+  refuse(next, UINT32_MAX);
+  return program;
 }
 
 std::vector<scmp_arg_cmp> comparisons(const Condition& when) {
@@ -71,14 +84,7 @@ std::vector<scmp_arg_cmp> comparisons(const Condition& when) {
 }
 
 std::string for_known_calls(const Program& second) {
-  // libseccomp cannot say "trap for these arguments, allow for all others, and refuse unknown calls" in
-  // one filter. So it makes two, and where the first would allow it jumps to the second.
-  Program program = known_calls();
-  for (std::size_t at = 0; at < program.size(); ++at) {
-    if (program[at].code != (BPF_RET | BPF_K) || program[at].k != SCMP_ACT_ALLOW) continue;
-    program[at] = {BPF_JMP | BPF_JA, 0, 0, static_cast<std::uint32_t>(program.size() - at - 1)};
-  }
-
+  Program program = refuse_unknown_calls();
   program.insert(program.end(), second.begin(), second.end());
   return {reinterpret_cast<const char*>(program.data()), program.size() * sizeof(sock_filter)};
 }
@@ -86,7 +92,7 @@ std::string for_known_calls(const Program& second) {
 }  // namespace
 
 std::string compile_filter() {
-  Builder builder(SCMP_ACT_ALLOW);
+  Builder builder;
   for (const CallGroup& group : system_calls()) {
     for (const SystemCall& call : group.calls) {
       if (call.number >= 0 && call.handle != nullptr)
@@ -97,7 +103,7 @@ std::string compile_filter() {
 }
 
 std::string compile_filter(const std::vector<RefusedCall>& refused) {
-  Builder builder(SCMP_ACT_ALLOW);
+  Builder builder;
   for (const RefusedCall& call : refused)
     builder.add(SCMP_ACT_ERRNO(static_cast<std::uint32_t>(call.error)), call.number, comparisons(call.when));
   return for_known_calls(builder.finish());
