@@ -33,6 +33,7 @@ Run::Run(const RunContext& context, std::shared_ptr<Session> session, std::share
       on_client_close_(client ? client->on_close([this] { cancel(); }) : nullptr),
       streams_(context.loop, spec_, *session_, machine_, record_, *job_, [this] { raise(Input::released); }),
       time_limit_(context.loop, spec_.request.timeout, [this] { raise(Input::timed_out); }),
+      spare_timer_(context.loop),
       approvals_(context.approvals, *session_, id(), record_.command(), approvals_observer()),
       admission_(
           context.loop, context.children, *session_, spec_, approvals_, record_,
@@ -198,6 +199,8 @@ void Run::launch() {
     auto [input, attempt] = context_.spares.take(*session_);
     streams_.adopt_input(std::move(input));
     attempt_ = std::move(attempt);
+    // Not sooner, or starting a spare would take its time from a short command.
+    spare_timer_.start(std::chrono::milliseconds(5), [this] { prepare_spare(); });
   } else {
     attempt_ = std::make_unique<Attempt>(context_.loop, context_.children, session_->sandbox(),
                                          streams_.for_attempt());
@@ -210,6 +213,12 @@ void Run::launch() {
   network_->processes_started();
   network_->follow_policy();
   attempt_->send(plan.order);
+}
+
+void Run::prepare_spare() const {
+  context_.loop.post([&context = context_, session = session_] {
+    if (context.sessions.is_open(*session)) context.spares.prepare(*session);
+  });
 }
 
 void Run::follow_policy(std::function<void(bool)> then) {
@@ -358,10 +367,8 @@ void Run::publish() {
   // A job has no share in what was granted for the run.
   if (approvals_.drop_once_grants()) follow_policy();
   if (attempt_) attempt_->resume_output();
-  // Not sooner, or starting a spare would take its time from this run.
-  context_.loop.post([&context = context_, session = session_] {
-    if (context.sessions.is_open(*session)) context.spares.prepare(*session);
-  });
+  spare_timer_.stop();
+  prepare_spare();
   if (!result_file_) return store();
   context_.loop.offload([this] { result_file_->write(record_.result().value()); },
                         protect([self = shared_from_this()](const std::exception_ptr& failure) {

@@ -96,6 +96,7 @@ class Run : public std::enable_shared_from_this<Run> {
   [[nodiscard]] RunApprovals::Observer approvals_observer();
   [[nodiscard]] Attempt::Observer attempt_observer();
   void launch();
+  void prepare_spare() const;
   void try_launch();
   void provide_for_undo(order::Launch& launch);
   void on_refusal(const report::Refused& refused);
@@ -120,6 +121,7 @@ class Run : public std::enable_shared_from_this<Run> {
   std::shared_ptr<Callback> on_client_close_;
   RunStreams streams_;
   TimeLimit time_limit_;
+  Timer spare_timer_;
   RunApprovals approvals_;
   Admission admission_;
   std::unique_ptr<InsideChannel> inside_;  ///< Null until a command connects.
