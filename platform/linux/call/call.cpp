@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include <sched.h>
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -12,6 +13,7 @@
 #include <csignal>
 #include <cstring>
 #include <ctime>
+#include <optional>
 
 #include "platform/posix/linux/procfs.hpp"
 #include "platform/posix/signal_pipe.hpp"
@@ -50,6 +52,27 @@ class Ticker {
 
  private:
   timer_t timer_{};
+};
+
+/// Keeps a sleeping thread, or with 0 this one, on one core for as long as it lives.
+class CoreHold {
+ public:
+  CoreHold(pid_t thread, std::size_t core) : thread_(thread) {
+    cpu_set_t one{};
+    CPU_SET(core, &one);
+    holds_ = ::sched_getaffinity(thread, sizeof before_, &before_) == 0 && CPU_ISSET(core, &before_) &&
+             ::sched_setaffinity(thread, sizeof one, &one) == 0;
+  }
+  CoreHold(const CoreHold&) = delete;
+  CoreHold& operator=(const CoreHold&) = delete;
+  ~CoreHold() {
+    if (holds_) ::sched_setaffinity(thread_, sizeof before_, &before_);
+  }
+
+ private:
+  pid_t thread_;
+  cpu_set_t before_{};
+  bool holds_;
 };
 
 }  // namespace
@@ -147,7 +170,23 @@ bool Call::can_duplicate() {
   return can;
 }
 
+bool Call::has_one_thread() const {
+  // Like any folder, it has two links more than it has folders in it.
+  FileStatus threads{};
+  in_proc([&](const ThreadFolder& folder) { return ::fstatat(folder.fd.get(), "task", &threads, 0); });
+  return threads.st_nlink == 3;
+}
+
 int Call::give(int fd, bool close_on_exec) const {
+  // The kernel wakes the caller to take the descriptor, and then us, each on an idle core if it may. That
+  // costs more than all the rest. Only another thread of its own could notice that it may not.
+  std::optional<CoreHold> own;
+  std::optional<CoreHold> callers;
+  if (has_one_thread()) {
+    const auto core = static_cast<std::size_t>(::sched_getcpu());
+    own.emplace(0, core);
+    callers.emplace(thread(), core);
+  }
   seccomp_notif_addfd request{notification_.id, 0, static_cast<unsigned>(fd), 0,
                               close_on_exec ? O_CLOEXEC : 0U};
   return check(uninterrupted([&] { return ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_ADDFD, &request); }),

@@ -8,10 +8,13 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "platform/linux/call/gate_state.hpp"
 
 namespace sbx {
+
+class TreeLock;
 
 /// How the gate answers a trapped call.
 struct Reply {
@@ -120,12 +123,14 @@ class Call {
   [[noreturn]] static void refuse(std::string target, Reason rule, int error = EPERM);
 
   bool needs_exclusive_lock = false;
-  std::string lock_zone;  ///< Empty until a guess has been wrong.
+  std::vector<std::string> lock_zones;  ///< Empty until a guess has been wrong.
+  TreeLock* tree_lock = nullptr;        ///< While the handler holds one.
   std::vector<std::pair<report::Redaction, order::Release>> redactions;
 
  private:
   void copy_from(std::uint64_t address, void* data, std::size_t size) const;
   [[nodiscard]] std::string status() const;
+  [[nodiscard]] bool has_one_thread() const;
 
   GateState& state_;
   int listener_;

@@ -29,6 +29,8 @@ class Lookup {
   [[nodiscard]] Fd start() const { return base_ ? duplicate(base_.get()) : Fd(); }
   /// Whether the name would mean something else to the warden than to the caller.
   [[nodiscard]] bool is_personal() const { return personal_; }
+  /// Whether it has passed only folders that are part of the real path: no link and no `..`.
+  [[nodiscard]] bool is_direct() const { return links_ == 0 && text_.find("..") == std::string::npos; }
 
  private:
   Fd open_from_base(const std::string& text, int flags) const;

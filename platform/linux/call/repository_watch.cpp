@@ -82,7 +82,11 @@ void RepositoryWatch::defuse(const std::string& path, const std::string& name, c
 
 void RepositoryWatch::defuse_sequences() {
   if (!has_sequences_) return;
-  const TreeLock lock(gate_, TreeLock::Mode::exclusive);
+  const TreeLock lock(gate_, [this] {
+    TreeLock::Paths paths;
+    for (const auto& [directory, earlier] : sequences_) paths.push_back(directory);
+    return paths;
+  });
   for (auto& [directory, earlier] : std::exchange(sequences_, {})) {
     for (const char* file : git_sequence_files) {
       try {

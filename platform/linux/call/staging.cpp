@@ -134,10 +134,18 @@ Fd Staging::open_redacted(Call& call, const std::string& path, const std::option
   return opened;
 }
 
+TreeLock Staging::lock_changes() const {
+  return {gate_, [this] {
+            TreeLock::Paths paths = folders_to_remove_;
+            for (const auto& [path, change] : changes_) paths.push_back(path);
+            return paths;
+          }};
+}
+
 void Staging::restore_secrets() {
   std::map<std::string, std::string> edited;
   {
-    const TreeLock lock(gate_, TreeLock::Mode::exclusive);
+    const TreeLock lock = lock_changes();
     judge_closed();
     for (auto& [path, change] : changes_) {
       if (!change.has_placeholders || change.state == State::open || change.is_cut_short) continue;
@@ -148,7 +156,7 @@ void Staging::restore_secrets() {
   for (const auto& [path, content] : edited) {
     Version version = version_at(AT_FDCWD, content);
     order::Release answer = redact({0, path, version.content});
-    const TreeLock lock(gate_, TreeLock::Mode::exclusive);
+    const TreeLock lock(gate_);
     Change& change = changes_.at(path);
     if (version.type == Version::Type::other) change.harm = {Reason::not_plain};
     if (answer.error != 0) change.harm = {Reason::secret, answer.text};
@@ -290,7 +298,7 @@ void Staging::tidy() {
 
 bool Staging::is_due(const Call* call) {
   if (!is_busy_) return false;
-  const TreeLock lock(gate_, TreeLock::Mode::exclusive);
+  const TreeLock lock = lock_changes();
   judge_closed();
   const Clock::time_point now = Clock::now();
   if (call != nullptr) last_call_ = now;
@@ -312,7 +320,7 @@ bool Staging::is_due(const Call* call) {
 
 bool Staging::has_finished_files() {
   if (!is_busy_) return false;
-  const TreeLock lock(gate_, TreeLock::Mode::exclusive);
+  const TreeLock lock = lock_changes();
   try {
     judge_closed();
   } catch (const std::exception&) {
@@ -332,7 +340,7 @@ void Staging::conclude() {
   restore_secrets();
   report::Staged asked{};
   {
-    const TreeLock lock(gate_, TreeLock::Mode::exclusive);
+    const TreeLock lock = lock_changes();
     judge_closed();
     drop_if(changes_, [&](Changes::value_type& entry) {
       auto& [path, change] = entry;
@@ -351,7 +359,7 @@ void Staging::conclude() {
 void Staging::settle(const std::vector<std::string>& accepted) {
   report::Held held;
   {
-    const TreeLock lock(gate_, TreeLock::Mode::exclusive);
+    const TreeLock lock = lock_changes();
     drop_if(changes_, [&](const Changes::value_type& entry) {
       const auto& [path, change] = entry;
       if (change.state != State::asked) return false;

@@ -18,6 +18,7 @@ namespace sbx {
 
 class Call;
 class GateState;
+class TreeLock;
 struct Entry;
 struct Pinned;
 
@@ -105,6 +106,7 @@ class Staging {
   using Changes = std::map<std::string, Change>;
 
   Change& add(const std::string& path, const ProtectedPath& found, const Call* call, bool is_for_parent);
+  [[nodiscard]] TreeLock lock_changes() const;
   void judge_closed();
   void restore_secrets();
   /// Returns whether the change was harmless, and is done.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "platform/linux/call/lookup.hpp"
@@ -53,6 +54,10 @@ void check_rename(Call& call, const Entry& from, const Entry& to, unsigned flags
   if (!replaced && (flags & RENAME_EXCHANGE) != 0) throw SystemError(ENOENT, "rename");
   // This comes first, because checking a move may already put sbx's copies in place of protected files.
   if (replaced && !S_ISDIR(replaced->st_mode)) check_removal(call, to);
+  // A folder is walked, and undo may have to copy a file.
+  constexpr off_t quickly_copied = 1 << 20;
+  if (S_ISDIR(moved->st_mode) || std::max(moved->st_size, replaced ? replaced->st_size : 0) > quickly_copied)
+    call.tree_lock->narrow(from.path, to.path);
   check_move(call, from, *moved, to);
   if (replaced && (flags & RENAME_EXCHANGE) != 0) {
     check_move(call, to, *replaced, from);  // NOLINT(readability-suspicious-call-argument): the way back
@@ -188,7 +193,7 @@ Reply remove(Call& call, Name name, int flags) {
 
 Reply rename(Call& call, Name from, Name to, unsigned flags) {
   if (flags != 0 && flags != RENAME_NOREPLACE && flags != RENAME_EXCHANGE) return Reply::error(EINVAL);
-  const TreeLock lock(call, from.text, TreeLock::Mode::exclusive);
+  TreeLock lock(call, from.text, TreeLock::Mode::exclusive);
   const Entry source = Lookup(call, std::move(from)).entry();
   const Entry target = Lookup(call, std::move(to)).entry();
   lock.cover(source.path, target.path);
@@ -205,6 +210,7 @@ Reply rename(Call& call, Name from, Name to, unsigned flags) {
   }
   call.confirm();
   Reply reply = Reply::of(call.state().undo.move(source, target, flags == RENAME_EXCHANGE, [&] {
+    lock.widen();
     return ::renameat2(source.directory.get(), source.spelt().c_str(), target.directory.get(),
                        target.spelt().c_str(), flags);
   }));

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "platform/linux/call/lookup.hpp"
+#include "platform/linux/call/tree_lock.hpp"
 #include "platform/linux/gate/file_checks.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/linux/procfs.hpp"
@@ -97,6 +98,8 @@ class TreeCheck {
     if (!exposes || (nesting_ != 0 && is_within(real, root_))) return;
     constexpr int deepest_nesting = 8;
     if (nesting_ == deepest_nesting) refuse(link, Access::write, Reason::too_many_links);
+    // That place must hold still too.
+    call_.tree_lock->widen();
     if (FileStatus status{}; ::lstat(real.c_str(), &status) == 0 && S_ISDIR(status.st_mode))
       TreeCheck(call_, {.linked = real}, nesting_ + 1).run(real, real, S_IFDIR);
     protection_.provenance.add_link(link, real);
@@ -242,6 +245,8 @@ void check_link_target(Call& call, const Entry& link, const std::string& target)
 
 void check_git_marker(Call& call, const Entry& entry, bool appears) {
   if (!marks_git_directory(entry.name)) return;
+  // The whole folder must hold still.
+  call.tree_lock->widen();
   ProtectionState& protection = call.state().protection;
   const std::string folder = parent_path(entry.path);
   const NextDisk::Effect effect =

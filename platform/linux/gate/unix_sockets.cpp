@@ -32,10 +32,11 @@ auto with_identity(int directory, const std::string& name, Use use) {
 
 Reply bind_path(Call& call, const CallersSocket& socket, const SocketAddress& address) {
   // The kernel looks the name up again, and then the new file is claimed. No name may change meanwhile.
-  const TreeLock lock(call.state(), TreeLock::Mode::exclusive);
+  const TreeLock lock(call, address.unix_name(), TreeLock::Mode::exclusive);
   Lookup lookup(call, {AT_FDCWD, address.unix_name()});
   const Fd start = lookup.start();
   const Entry entry = lookup.entry();
+  lock.cover(lookup.is_direct() ? entry.path : "/");
   if (entry.status()) return Reply::error(EADDRINUSE);
   check_creation(call, entry, S_IFSOCK);
   // `getsockname` must give the name as the caller spelt it, so it is kept wherever it means the same here.

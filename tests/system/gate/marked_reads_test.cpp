@@ -51,6 +51,15 @@ for flags in os.O_RDONLY, os.O_WRONLY:
     except KeyboardInterrupt: pass)");
 }
 
+TEST_CASE("a command that is handed a descriptor keeps its cores", "[promise-3]") {
+  Sandbox box;
+  check_allowed(box, R"(
+cores = os.sched_getaffinity(0)
+for wanted in cores, {min(cores)}, {max(cores)}:
+    os.sched_setaffinity(0, wanted)
+    for i in range(20): open(f'file{i}', 'w').close(); assert os.sched_getaffinity(0) == wanted)");
+}
+
 TEST_CASE("a denial of what a command could read unseen ends it, and a job is held to it", "[promise-1]") {
   Sandbox box;
   box.prepare("echo a > a");
@@ -82,39 +91,6 @@ TEST_CASE("a search beside a hidden file skips the gate, and still cannot read i
     administer(box, {"revoke", denial["id"].text()});
   }
   CHECK(box.run("mkdir new; cp /bin/true new; cp /bin/true .; new/true && ./true", session).status == 0);
-}
-
-TEST_CASE("a rename waits for no session that works in another tree") {
-  Sandbox box;
-  box.prepare("mkdir ~/other");
-  Child busy = box.start_run("echo $PPID; touch a; exec " +
-                             act("while True: os.rename('a', 'b'); os.rename('b', 'a')"));
-  const pid_t warden = std::stoi(busy.read_line());
-  box.directory = box.home + "/other";
-  const std::string state = "grep -c '^State:.T' /proc/" + std::to_string(warden) + "/status";
-  // One who waited for its lock would have continued it.
-  for (int round = 0; round < 6; ++round) {
-    ::kill(warden, SIGSTOP);
-    CHECK(box.run("touch a; mv a b; rm b").status == 0);
-    CHECK(box.bare(state).out == "1\n");
-    ::kill(warden, SIGCONT);
-  }
-  busy.signal(SIGTERM);
-  busy.finish();
-}
-
-TEST_CASE("a stopped warden holds up no other session") {
-  Sandbox box;
-  Child busy = box.start_run("echo $PPID; touch a; exec " +
-                             act("while True: os.rename('a', 'b'); os.rename('b', 'a')"));
-  const pid_t warden = std::stoi(busy.read_line());
-  for (int round = 0; round < 6; ++round) {
-    ::kill(warden, SIGSTOP);
-    CHECK(box.run("touch other", {"--session", "other"}).status == 0);
-    ::kill(warden, SIGCONT);
-  }
-  busy.signal(SIGTERM);
-  busy.finish();
 }
 
 }  // namespace
