@@ -58,19 +58,21 @@ class Ticker {
 class CoreHold {
  public:
   CoreHold(pid_t thread, std::size_t core) : thread_(thread) {
-    cpu_set_t one{};
-    CPU_SET(core, &one);
+    CPU_SET(core, &one_);
     holds_ = ::sched_getaffinity(thread, sizeof before_, &before_) == 0 && CPU_ISSET(core, &before_) &&
-             ::sched_setaffinity(thread, sizeof one, &one) == 0;
+             ::sched_setaffinity(thread, sizeof one_, &one_) == 0;
   }
   CoreHold(const CoreHold&) = delete;
   CoreHold& operator=(const CoreHold&) = delete;
   ~CoreHold() {
-    if (holds_) ::sched_setaffinity(thread_, sizeof before_, &before_);
+    // The user may have given it other cores meanwhile.
+    if (cpu_set_t now{}; holds_ && ::sched_getaffinity(thread_, sizeof now, &now) == 0 && CPU_EQUAL(&now, &one_))
+      ::sched_setaffinity(thread_, sizeof before_, &before_);
   }
 
  private:
   pid_t thread_;
+  cpu_set_t one_{};
   cpu_set_t before_{};
   bool holds_;
 };
@@ -179,7 +181,7 @@ bool Call::has_one_thread() const {
 
 int Call::give(int fd, bool close_on_exec) const {
   // The kernel wakes the caller to take the descriptor, and then us, each on an idle core if it may. That
-  // costs more than all the rest. Only another thread of its own could notice that it may not.
+  // costs more than all the rest. A program with more threads could ask for its cores meanwhile.
   std::optional<CoreHold> own;
   std::optional<CoreHold> callers;
   if (has_one_thread()) {

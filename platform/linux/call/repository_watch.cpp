@@ -26,6 +26,8 @@ bool is_one_of(std::string_view name, std::initializer_list<std::string_view> na
 
 void RepositoryWatch::open_record(Call& call, const std::string& now, const std::string& then,
                                   bool is_suspect) {
+  // A warden that holds the zone may be waiting for this record.
+  call.tree_lock->widen();
   const auto record = std::make_shared<RefRecord>(gate_.protection.protector().protection().state, now);
   record->open(is_suspect);
   call.keep_until_answered(record);

@@ -190,6 +190,8 @@ class TreeCheck {
     if (was_watched && !protection_.provenance.is_made(from))
       throw Refusal(protection_violation(from, Access::remove,
                                          {ProtectedPath::Kind::git_config, from, from, git_origin}));
+    // What its configuration names lies beside it.
+    if (from == root_) call_.tree_lock->widen();
     const auto harm =
         base_name(to) == ".git" ? harm_in_new_repository(parent_path(to), to, next_) : std::nullopt;
     if (harm) throw Refusal(fixed_violation(Kind::file, "write", to, harm->cause));
