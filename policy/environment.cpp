@@ -9,10 +9,6 @@
 namespace sbx {
 namespace {
 
-bool matches_any(const std::vector<std::string>& patterns, std::string_view name) {
-  return std::ranges::any_of(patterns, [&](const auto& pattern) { return wildcard_matches(pattern, name); });
-}
-
 bool is_secret_word(const std::string& word) {
   constexpr std::array whole{"key", "keys", "pass", "pat", "pwd", "creds", "secrets", "jwt"};
   constexpr std::array endings{"token",      "secret",      "password",  "passwd",    "passphrase", "apikey",

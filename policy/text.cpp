@@ -76,6 +76,24 @@ bool is_invisible(char32_t code) {
          within(0x2028, 0x202e) || within(0x2060, 0x206f) || code == 0xfeff || within(0xe0000, 0xe007f);
 }
 
+std::string json_escape(char32_t code) {
+  if (code < 0x10000) return "\\u" + hexadecimal(code, 4);
+  code -= 0x10000;
+  return "\\u" + hexadecimal(0xd800 + (code >> 10U), 4) + "\\u" + hexadecimal(0xdc00 + (code & 0x3ffU), 4);
+}
+
+std::string json_string(std::string_view text) {
+  std::string quoted = "\"";
+  while (!text.empty()) {
+    const Character character = first_character(text);
+    if (character.code == '"' || character.code == '\\') quoted += '\\';
+    quoted += is_invisible(character.code) ? json_escape(character.code)
+                                           : std::string(text.substr(0, character.size));
+    text.remove_prefix(character.size);
+  }
+  return quoted + '"';
+}
+
 std::string printable(std::string_view text) {
   std::string shown;
   while (!text.empty()) {

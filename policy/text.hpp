@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -24,6 +25,9 @@ void append_utf8(std::string& text, char32_t code);
 
 /// Whether it is a control character, or one that hides or reorders text.
 bool is_invisible(char32_t code);
+std::string json_escape(char32_t code);
+/// Invisible characters are escaped, so that what a person reviews is what the file says.
+std::string json_string(std::string_view text);
 /// One line that is safe on a terminal: control, direction and invalid characters appear as escapes.
 std::string printable(std::string_view text);
 /// `printable`, with the middle left out beyond `limit` bytes.
@@ -52,5 +56,11 @@ std::optional<Number> parse_number(std::string_view text, int base = 10) {
 /// A hash that is the same in every release (FNV-1a). It does not resist an adversary.
 std::uint64_t stable_hash(std::string_view text);
 std::string hexadecimal(std::uint64_t value, int digits);
+
+template <typename Parts = std::initializer_list<std::string_view>>
+bool holds_one_of(std::string_view text, const Parts& parts) {
+  return std::ranges::any_of(
+      parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
+}
 
 }  // namespace sbx

@@ -1,5 +1,6 @@
 #include "policy/wildcard.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "policy/text.hpp"
@@ -96,6 +97,10 @@ bool wildcard_matches(std::string_view pattern, std::string_view name) {
     }
   }
   return pattern.find_first_not_of('*') == std::string_view::npos;
+}
+
+bool matches_any(const std::vector<std::string>& patterns, std::string_view name) {
+  return std::ranges::any_of(patterns, [&](const auto& pattern) { return wildcard_matches(pattern, name); });
 }
 
 }  // namespace sbx

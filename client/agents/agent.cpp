@@ -16,7 +16,6 @@
 #include "platform/posix/process.hpp"
 #include "policy/json/json_node.hpp"
 #include "policy/path.hpp"
-#include "policy/search_path.hpp"
 #include "policy/text.hpp"
 
 namespace sbx::ctl {
@@ -63,11 +62,9 @@ std::string Agent::folder(const Environment& environment) const {
 }
 
 std::optional<std::string> Agent::installed(const Environment& environment) const {
-  for (const std::string& place : places_on_path(variable(environment, "PATH"), program())) {
-    if (::access(place.c_str(), X_OK) == 0 && !host_disk().is_directory(place))
-      return real_path(absolute_path(current_directory(), place));
-  }
-  return std::nullopt;
+  const std::vector<std::string> places = programs_on_path(environment, program());
+  if (places.empty()) return std::nullopt;
+  return real_path(absolute_path(current_directory(), places.front()));
 }
 
 std::optional<std::string> Agent::outdated(const Environment& environment) const {

@@ -10,7 +10,6 @@
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/put_file.hpp"
 #include "platform/posix/system_error.hpp"
-#include "policy/diff/unified_diff.hpp"
 #include "policy/json/json_node.hpp"
 #include "policy/lists.hpp"
 #include "policy/path.hpp"
@@ -91,10 +90,6 @@ SetupPlan plan_setup(const Agent& agent, const SetupRequest& request) {
            "'s own rules on commands will see only `sbxctl run`. Write those that you need as sbx's.");
   std::erase_if(plan.changes, [](const FileChange& change) { return change.before == change.after; });
   return plan;
-}
-
-std::string diff_of(const FileChange& change) {
-  return unified_diff(printable(change.path), change.before, change.after);
 }
 
 void carry_out(const SetupPlan& plan) {

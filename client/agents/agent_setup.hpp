@@ -45,8 +45,6 @@ SetupPlan plan_pi(const SetupRequest& request);
 
 /// A whole file of UTF-8; nothing if it is missing.
 std::optional<std::string> read_configuration(const std::string& path);
-/// The change as a unified diff.
-std::string diff_of(const FileChange& change);
 /// Throws before it writes anything if a file is read-only, or no longer as the plan found it.
 void carry_out(const SetupPlan& plan);
 

@@ -12,7 +12,10 @@
 #include "client/authoring/json_text.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "policy/catalogue/catalogue.hpp"
 #include "policy/diff/unified_diff.hpp"
+#include "policy/files/rule_path.hpp"
+#include "policy/lists.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 
@@ -26,19 +29,43 @@ using Lines = std::vector<std::string>;
 constexpr std::string_view added = " # sbx setup";
 constexpr std::string_view replaced = "# before sbx setup: ";
 
-/// Codex gives a server few variables. Without these, it would find another daemon than the user's terminal,
-/// and the profiles would not guard the folders that they name.
-constexpr std::string_view variables =
-    "SBX_RUNTIME_DIR XDG_RUNTIME_DIR XDG_CONFIG_HOME XDG_STATE_HOME XDG_DATA_HOME XDG_CACHE_HOME "
-    "CLAUDE_CONFIG_DIR CODEX_HOME PI_CODING_AGENT_DIR GOROOT JAVA_HOME RUSTUP_HOME";
-
 constexpr std::string_view advice =
     "Codex asks before each command, and codex exec refuses it. To leave that to the sandbox, add to "
     "[mcp_servers.sbx]: default_tools_approval_mode = \"approve\"";
 
+/// Codex gives a server few variables. Without these, it would find another daemon than the user's terminal,
+/// no dialog could open, and the profiles would not guard the folders that they name.
+Lines needed_variables() {
+  Lines names = split(
+      "SBX_RUNTIME_DIR XDG_RUNTIME_DIR XDG_CONFIG_HOME XDG_STATE_HOME XDG_DATA_HOME XDG_CACHE_HOME "
+      "SSH_AUTH_SOCK TMUX DISPLAY WAYLAND_DISPLAY XAUTHORITY GIT_CONFIG_SYSTEM",
+      ' ');
+  const Catalogue& tools = catalogue();
+  Lines paths = tools.secrets;
+  for (const Lines* more : {&tools.runs, &tools.start_up_files, &tools.toolchains}) append(paths, *more);
+  for (const Cache& cache : tools.caches) paths.push_back(cache.path);
+  for (const SettingsFile& file : tools.settings) paths.push_back(file.path);
+  for (std::string_view path : paths) {
+    if (const std::string name(take_variable(path)); !name.empty() && !contains(names, name))
+      names.push_back(name);
+  }
+  return names;
+}
+
+/// It keeps those that the user has added.
+std::string variables_line(const toml::array& present) {
+  Lines names;
+  for (const toml::node& name : present) names.push_back(name.value_or(""));
+  for (const std::string& name : needed_variables()) {
+    if (!contains(names, name)) names.push_back(name);
+  }
+  std::ranges::transform(names, names.begin(), json_string);
+  return "env_vars = [" + join(names, ", ") + "]";
+}
+
 Lines server_lines(const std::string& sbxctl) {
-  return {"[mcp_servers.sbx]", "command = " + json_string(sbxctl), R"(args = ["mcp"])",
-          "env_vars = [\"" + join(split(variables, ' '), "\", \"") + "\"]", "tool_timeout_sec = 3600"};
+  return {"[mcp_servers.sbx]", "command = " + json_string(sbxctl), R"(args = ["mcp"])", variables_line({}),
+          "tool_timeout_sec = 3600"};
 }
 
 bool is_added(std::string_view line) { return trim(line).ends_with(added); }
@@ -107,6 +134,10 @@ class Config {
       refuse("mcp_servers.sbx was not written by sbx; rename or remove it");
     if (command->value<std::string>() != sbxctl)
       lines_.at(line_of(*command)) = server_lines(sbxctl)[1].append(added).append(newline_);
+    const toml::array* names = all["mcp_servers"]["sbx"]["env_vars"].as_array();
+    if (names != nullptr && names->is_homogeneous<std::string>() && is_added(lines_.at(line_of(*names))) &&
+        names->source().end.line == names->source().begin.line)
+      lines_.at(line_of(*names)) = variables_line(*names).append(added).append(newline_);
   }
 
   /// With what Codex or the user has put into its table since: a server without a command would stop Codex.

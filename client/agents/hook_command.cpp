@@ -142,7 +142,7 @@ class HookCall {
     if (event_ == "turn")
       return conversation().set(
           "turn", hexadecimal(stable_hash(field("conversation")), 8) + "-" + std::to_string(wall_time_now()));
-    if (event_ == "stop") return;
+    if (event_ == "stop") return leave_turn(conversation());
     const std::string name = Fields(message_).text(hooks_.object("fields").text("tool"));
     if (!agent_.fields().has("tools") || !agent_.fields().object("tools").has(name)) return reply("pass", {});
     const Fields tool = agent_.fields().object("tools").object(name);

@@ -186,7 +186,8 @@ class HookFile {
 
   /// Empty for an event that is not about the tools that we know.
   [[nodiscard]] std::string matcher(const std::string& event) const {
-    if (request_.is_inside || !is_grouped() || event == "start" || event == "turn") return "";
+    if (request_.is_inside || !is_grouped() || event == "start" || event == "turn" || event == "stop")
+      return "";
     std::vector<std::string> names;
     for (const auto& tool : agent_.fields().object("tools").raw()) names.emplace_back(tool.key());
     return join(names, "|");

@@ -13,6 +13,8 @@
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/places.hpp"
 #include "platform/posix/process.hpp"
+#include "policy/diff/unified_diff.hpp"
+#include "policy/logins/stored_secrets.hpp"
 #include "policy/path.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/bytes.hpp"
@@ -32,21 +34,22 @@ SetupPlan plan_for(const Agent& agent, const Arguments& arguments) {
   return plan;
 }
 
-/// Exact in a pipe, for `patch`.
-void print_diff(const std::string& diff) {
-  if (::isatty(STDOUT_FILENO) != 1) return print(diff);
-  for (std::string line : split(diff.substr(0, diff.size() - 1), '\n')) {
-    if (line.ends_with('\r')) line.pop_back();
-    const Tone removal = line.starts_with('-') ? Tone::bad : Tone::plain;
-    print_line(join(split(line, '\t'), "    "), line.starts_with('+') ? Tone::good : removal);
-  }
+/// The lines around a change may hold a token. Only `--print` is exact, for `patch`.
+std::string diff_of(const FileChange& change, const Arguments& arguments) {
+  const auto shown = [&](const std::optional<std::string>& text) {
+    return text && change.before && !arguments.has("--print")
+               ? std::optional(with_secrets_masked(*text, std::string(base_name(change.path))))
+               : text;
+  };
+  return unified_diff(printable(change.path), shown(change.before), shown(change.after));
 }
 
 /// sbx's own sources are too long to read before a question.
-void show(const SetupPlan& plan, bool in_full) {
+void show(const SetupPlan& plan, const Arguments& arguments) {
   for (const FileChange& change : plan.changes) {
-    if (in_full || plan.own_folder.empty()) {
-      print_diff(diff_of(change));
+    if (arguments.has("--print") || plan.own_folder.empty()) {
+      const std::string diff = diff_of(change, arguments);
+      ::isatty(STDOUT_FILENO) == 1 ? print_diff(diff) : print(diff);
     } else {
       const std::string verb = change.before ? "replace " : "create  ";
       print_line((change.after ? verb : "remove  ") + change.path);
@@ -83,7 +86,7 @@ void offer_approver(const Arguments& arguments) {
     const PolicyPatch patch = turn_on_dialogs(before, file);
     if (!patch.diff.empty()) print_diff(patch.diff);
     if (!patch.diff.empty() && confirms("Open a popup or a window when a command needs your answer?")) {
-      make_private_directory(parent_path(file));
+      if (!host_disk().exists(parent_path(file))) make_private_directory(parent_path(file));
       SetupPlan plan;
       plan.changes.push_back({file, before, patch.text});
       return carry_out(plan);
@@ -94,10 +97,10 @@ void offer_approver(const Arguments& arguments) {
       "top");
 }
 
-json::object report_on(const SetupPlan& plan, bool written) {
+json::object report_on(const SetupPlan& plan, const Arguments& arguments, bool written) {
   json::array changes;
   for (const FileChange& change : plan.changes)
-    changes.push_back({{"file", encode_bytes(change.path)}, {"diff", diff_of(change)}});
+    changes.push_back({{"file", encode_bytes(change.path)}, {"diff", diff_of(change, arguments)}});
   return {{"changes", std::move(changes)}, {"written", written}, {"obstacles", encode_bytes(plan.obstacles)}};
 }
 
@@ -119,14 +122,14 @@ struct SetupOutcome {
 SetupOutcome set_up(const Agent& agent, const Arguments& arguments) {
   const SetupPlan plan = plan_for(agent, arguments);
   const bool only_prints = arguments.has("--print");
-  if (!arguments.has("--json")) show(plan, only_prints);
+  if (!arguments.has("--json")) show(plan, arguments);
   const bool writes = !only_prints && !plan.changes.empty() && user_agrees(arguments);
   if (writes) carry_out(plan);
   if (!arguments.has("--json") && !only_prints) print_outcome(agent, arguments, plan, writes);
   for (const std::string& obstacle : plan.obstacles) tell("The set-up does not hold: " + obstacle);
   const bool is_in_place = writes || plan.changes.empty();
   return {only_prints || (is_in_place && plan.obstacles.empty()) ? 0 : exit_no, is_in_place,
-          report_on(plan, writes)};
+          report_on(plan, arguments, writes)};
 }
 
 /// One agent's broken file does not keep the others from being offered.

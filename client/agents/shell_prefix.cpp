@@ -40,6 +40,13 @@ void remember_runner(const Conversation& conversation, const std::vector<std::st
   conversation.set("runner", join(options, std::string(1, '\0')));
 }
 
+void leave_turn(const Conversation& conversation) {
+  std::vector<std::string> options = split(conversation.get("runner").value_or(""), '\0');
+  if (options.size() < 2 || options[options.size() - 2] != "--turn") return;
+  options.resize(options.size() - 2);
+  remember_runner(conversation, options);
+}
+
 bool has_runner(const Conversation& conversation) { return conversation.get("runner").has_value(); }
 
 int run_prefixed(const Agent& agent, const std::string& script) {

@@ -11,12 +11,6 @@ namespace {
 
 constexpr std::size_t nowhere = std::string_view::npos;
 
-std::string unicode_escape(char32_t code) {
-  if (code < 0x10000) return "\\u" + hexadecimal(code, 4);
-  code -= 0x10000;
-  return "\\u" + hexadecimal(0xd800 + (code >> 10U), 4) + "\\u" + hexadecimal(0xdc00 + (code & 0x3ffU), 4);
-}
-
 bool closes(char token) { return token == '}' || token == ']'; }
 
 /// `member` indents by two blanks a level.
@@ -158,18 +152,6 @@ std::optional<std::size_t> JsonText::line_after(std::size_t container) const {
   const std::string_view rest = trim(text_.substr(container + 1, end - container - 1));
   const bool is_free = rest.empty() || (rest.starts_with("//") && !contains(rest, '\r'));
   return is_free ? std::optional(end + 1) : std::nullopt;
-}
-
-std::string json_string(std::string_view text) {
-  std::string quoted = "\"";
-  while (!text.empty()) {
-    const Character character = first_character(text);
-    if (character.code == '"' || character.code == '\\') quoted += '\\';
-    quoted += is_invisible(character.code) ? unicode_escape(character.code)
-                                           : std::string(text.substr(0, character.size));
-    text.remove_prefix(character.size);
-  }
-  return quoted + '"';
 }
 
 }  // namespace sbx

@@ -60,7 +60,4 @@ class JsonText {
   std::string newline_;
 };
 
-/// UTF-8 text in quotes, with no control or direction character left raw.
-std::string json_string(std::string_view text);
-
 }  // namespace sbx

@@ -4,6 +4,7 @@
 
 #include "policy/diff/unified_diff.hpp"
 #include "policy/lists.hpp"
+#include "policy/load/document.hpp"
 #include "policy/policy_error.hpp"
 #include "policy/text.hpp"
 
@@ -55,6 +56,15 @@ std::string new_policy(const Additions& additions) {
   return "{\n  " + join(JsonText::with_commas(entries, false), "\n  ") + "\n}\n";
 }
 
+bool is_policy(std::string_view text, const std::string& file) {
+  try {
+    parse_document(text, file, Layer::user);
+    return !trim(text).empty();
+  } catch (const PolicyError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 PolicyPatch add_to_policy(const std::optional<std::string>& text, const std::string& file,
@@ -71,7 +81,7 @@ PolicyPatch add_to_policy(const std::optional<std::string>& text, const std::str
 
 PolicyPatch turn_on_dialogs(const std::optional<std::string>& text, const std::string& file) {
   std::string result = text.value_or(new_policy({}));
-  if (contains(result, '\0')) return {result, ""};
+  if (contains(result, '\0') || !is_policy(result, file)) return {result, ""};
   const JsonText policy(result);
   const Entries setting{{R"("dialog": true)"}};
   const auto section = policy.find(policy.root(), "approvals");
@@ -80,6 +90,8 @@ PolicyPatch turn_on_dialogs(const std::optional<std::string>& text, const std::s
       section ? policy.insert(*section, setting)
               : policy.insert(policy.root(), {JsonText::member("approvals", "{}", setting)});
   result.insert(insertion.offset, insertion.text);
+  // Sandbox-runtime's settings pass for a policy, but take no key of ours.
+  if (!is_policy(result, file)) return {text.value_or(""), ""};
   return {result, unified_diff(printable(file), text, result)};
 }
 

@@ -1,7 +1,5 @@
 #include "client/authoring/toolchains.hpp"
 
-#include <poll.h>
-
 #include <algorithm>
 #include <array>
 #include <csignal>
@@ -18,7 +16,6 @@
 #include "policy/load/host_groups.hpp"
 #include "policy/path.hpp"
 #include "policy/policy_error.hpp"
-#include "policy/search_path.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -59,8 +56,7 @@ class Query {
  private:
   [[nodiscard]] bool is_readable(Clock::time_point deadline) const {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
-    pollfd watched{output_.get(), POLLIN, 0};
-    return uninterrupted([&] { return ::poll(&watched, 1, left > 0 ? static_cast<int>(left) : 0); }) > 0;
+    return await_readable({output_.get()}, left > 0 ? static_cast<int>(left) : 0).front();
   }
 
   pid_t child_;
@@ -94,9 +90,8 @@ Environment for_queries(Environment environment, const std::string& project) {
 std::optional<std::string> find_program(const RegistrySource& source, const Environment& environment,
                                         const std::string& project) {
   for (const std::string& name : source.programs) {
-    for (const std::string& path : places_on_path(variable(environment, "PATH"), name)) {
-      if (::access(path.c_str(), X_OK) == 0 && !host_disk().is_directory(path) && !is_projects(path, project))
-        return path;
+    for (const std::string& path : programs_on_path(environment, name)) {
+      if (!is_projects(path, project)) return path;
     }
   }
   return std::nullopt;

@@ -88,7 +88,7 @@ export function addJobTools(pi: ExtensionAPI, sandboxOf: SandboxOf): void {
     parameters: Type.Object({ command: Type.String({ description: "The text for bash -c" }) }),
     execute: (_id, { command }, _signal, _onUpdate, context) =>
       sandboxOf(context).use(async (session) => {
-        const env = { ...process.env, PATH: searchPath() };
+        const env = { ...process.env, PATH: searchPath(), SBX_TURN: sandboxOf(context).turn };
         const job = await session.startJob({ shell: command, cwd: context.cwd, env });
         return said(await report(job, 0));
       }),

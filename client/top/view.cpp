@@ -193,7 +193,7 @@ Line summary_of(const Board& board) {
 std::vector<Item> items_of(const Board& board) {
   std::vector<Item> items;
   for (const SessionRow& session : board.sessions) {
-    for (const RunRow& run : session.runs) items.push_back({run.id, &session, &run});
+    for (const RunRow& run : session.runs) items.push_back({run.id, &run});
   }
   for (const RefusalRow& refusal : board.refusals) items.push_back({.key = refusal.key, .refusal = &refusal});
   return items;

@@ -18,7 +18,6 @@ using Lines = std::vector<Line>;
 /// A row that the cursor can stand on: a run or a refusal.
 struct Item {
   std::string key;
-  const SessionRow* session = nullptr;
   const RunRow* run = nullptr;
   const RefusalRow* refusal = nullptr;
 };

@@ -31,8 +31,10 @@ void answer_from_files(Broker& broker, PolicySource source, const Responder& res
        grants = broker.grants.all()]() mutable {
         const LoadedPolicy loaded = source.load();
         std::erase_if(grants, [&](const Grant& grant) { return !loaded.project.is_under(grant); });
-        *result = answer(source, loaded,
-                         with_grants(loaded.policy, loaded.project.in_all_work_trees(grants), host_disk()));
+        *result =
+            answer(source, loaded,
+                   with_grants(loaded.policy, loaded.project.in_all_work_trees(without_overruled(grants)),
+                               host_disk()));
       },
       responder.then([result, responder] { responder.reply(std::move(*result)); }));
 }

@@ -7,11 +7,11 @@
 #include "daemon/startup/backends.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "platform/posix/process.hpp"
 #include "platform/posix/put_file.hpp"
 #include "policy/lists.hpp"
 #include "policy/load/outside_programs.hpp"
 #include "policy/path.hpp"
-#include "policy/search_path.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/rpc_error.hpp"
 
@@ -19,9 +19,7 @@ namespace sbx {
 namespace {
 
 std::string shell_of(const Environment& environment) {
-  for (const std::string& place : places_on_path(variable(environment, "PATH"), "bash")) {
-    if (::access(place.c_str(), X_OK) == 0) return "bash";
-  }
+  if (!programs_on_path(environment, "bash").empty()) return "bash";
   return host_disk().exists("/bin/bash") ? "/bin/bash" : "/bin/sh";
 }
 

@@ -5,7 +5,7 @@
 #include "daemon/report/description.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "platform/posix/system_error.hpp"
-#include "policy/git/git_config.hpp"
+#include "policy/git/git_directory.hpp"
 #include "policy/lists.hpp"
 #include "policy/logins/secret_words.hpp"
 #include "policy/path.hpp"
@@ -16,17 +16,11 @@ namespace sbx {
 
 namespace {
 
-bool matches_one_of(const std::vector<std::string>& patterns, const std::string& name) {
-  return std::ranges::any_of(patterns,
-                             [&](const std::string& pattern) { return wildcard_matches(pattern, name); });
-}
-
 bool tells_of_a_login(const std::string& output) {
-  const std::string lowered = lower_case(output);
-  return std::ranges::any_of(
+  return holds_one_of(
+      lower_case(output),
       std::array{" 401", " 403", "unauthori", "authenticat", "access denied", "credentials", "api key",
-                 "invalid token", "invalid signature", "password is", "wrong password"},
-      [&](const char* words) { return lowered.find(words) != std::string::npos; });
+                 "invalid token", "invalid signature", "password is", "wrong password"});
 }
 
 /// With those that the user's own settings send to a host, as in `//host/:_authToken=${NPM_TOKEN}`.
@@ -76,7 +70,7 @@ void RunSecrets::redact_variables(Environment& environment) {
                                   ? hosts_of_variables(session_.policy())
                                   : session_.policy().credentials.variables;
   for (auto& [name, value] : environment) {
-    if (rules.set.contains(name) || matches_one_of(rules.allow, name)) continue;
+    if (rules.set.contains(name) || matches_any(rules.allow, name)) continue;
     value = hand_over(value, find_secrets(name, environment, hosts), name);
   }
 }
@@ -104,19 +98,8 @@ void RunSecrets::redirect_settings(Environment& environment) {
 bool RunSecrets::offer_git_helper(Environment& environment) const {
   const Policy& policy = session_.policy();
   const std::string& client = session_.source().client_program();
-  constexpr std::size_t most_files = 32;
-  std::vector<std::string> files = policy.protection.git_configs;
-  bool has_helper = false;
-  for (std::size_t next = 0; next < std::min(files.size(), most_files); ++next) {
-    for (const GitSetting& setting :
-         skim_git_config(try_read_file(files[next], max_settings_bytes).value_or(""))) {
-      const std::string value = setting.value.value_or("");
-      has_helper = has_helper || (setting.section == "credential" && setting.key == "helper");
-      if (setting.section.starts_with("include") && setting.key == "path")
-        files.push_back(value.starts_with("~/") ? policy.protection.home + value.substr(1)
-                                                : absolute_path(parent_path(files[next]), value));
-    }
-  }
+  const bool has_helper = NamedPaths::of(host_disk(), policy.protection.git_configs, policy.protection.home)
+                              .has_credential_helper;
   const std::string store = real_path(session_.source().home() + "/.git-credentials");
   if (!has_helper || policy.settings_files.empty() || !policy.private_home.empty() ||
       contains(client, '\'') || !policy.files.decide(client, Access::read).allowed ||
@@ -249,7 +232,7 @@ std::vector<HeldSecret> RunSecrets::for_host(const Destination& destination) con
     // The user may have taken its source away since.
     if (secret.source.starts_with('/')
             ? policy.files.without_redaction().decide(secret.source, Access::read).allowed
-            : !matches_one_of(policy.environment.deny, secret.source))
+            : !matches_any(policy.environment.deny, secret.source))
       secrets.push_back(secret);
   }
   return secrets;

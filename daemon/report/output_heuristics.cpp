@@ -31,11 +31,6 @@ constexpr auto phrases = std::to_array<std::pair<std::string_view, Sign>>({
     {"enoent", Sign::absent},
 });
 
-bool mentions_one_of(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(
-      parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
-}
-
 Words quoted_in(std::string_view line) {
   constexpr auto quotes = std::to_array<std::pair<std::string_view, std::string_view>>(
       {{"'", "'"}, {"\"", "\""}, {"`", "`"}, {"\u2018", "\u2019"}});
@@ -84,7 +79,7 @@ std::string program_in(std::string_view line) {
 std::optional<Violation> judge(const std::string& path, Sign sign, std::string_view line,
                                const FileRules& rules, const Disk& disk) {
   const bool removes =
-      sign == Sign::pinned || mentions_one_of(line, {"remove", "unlink", "delete", "rmdir", "rm: "});
+      sign == Sign::pinned || holds_one_of(line, {"remove", "unlink", "delete", "rmdir", "rm: "});
   const std::string target = removes ? real_entry(disk, path) : follow_links(disk, path).target;
   const bool exists = disk.exists(target);
   const FileRules::Place place = rules.at(target);
@@ -93,7 +88,7 @@ std::optional<Violation> judge(const std::string& path, Sign sign, std::string_v
   if ((sign == Sign::closed && !is_hidden) || (sign == Sign::absent && (!is_hidden || !exists)))
     return std::nullopt;
   Access access = removes ? Access::remove : Access::write;
-  if (is_hidden && !removes && sign != Sign::read_only && !mentions_one_of(line, {"creat", "touch"})) {
+  if (is_hidden && !removes && sign != Sign::read_only && !holds_one_of(line, {"creat", "touch"})) {
     if (!exists) return std::nullopt;
     access = Access::read;
   }
@@ -125,7 +120,7 @@ std::vector<Violation> guess_refusals(std::string_view output, const std::string
   for (std::size_t row = 0; row < lines.size(); ++row) {
     const std::string line = lower_case(lines[row]);
     const auto* phrase =
-        std::ranges::find_if(phrases, [&](const auto& one) { return mentions_one_of(line, {one.first}); });
+        std::ranges::find_if(phrases, [&](const auto& one) { return holds_one_of(line, {one.first}); });
     if (phrase == phrases.end()) continue;
     Words paths = quoted_in(lines[row]);
     if (paths.empty()) paths = unquoted_in(lines[row], line.find(phrase->first));
@@ -152,12 +147,12 @@ std::vector<Violation> guess_refusals(std::string_view output, const std::string
 }
 
 bool tells_of_own_sandbox(std::string_view output) {
-  return mentions_one_of(output,
-                         {"sandbox_apply: Operation not permitted", "sandbox_init: Operation not permitted",
-                          "sandbox initialization failed", "bwrap: No permissions to creat",
-                          "bwrap: Creating new namespace failed", "unshare failed: Operation not permitted",
-                          "No usable sandbox!", "Failed to move to new namespace",
-                          "cannot clone: Operation not permitted", "LandlockRestrict"});
+  return holds_one_of(output,
+                      {"sandbox_apply: Operation not permitted", "sandbox_init: Operation not permitted",
+                       "sandbox initialization failed", "bwrap: No permissions to creat",
+                       "bwrap: Creating new namespace failed", "unshare failed: Operation not permitted",
+                       "No usable sandbox!", "Failed to move to new namespace",
+                       "cannot clone: Operation not permitted", "LandlockRestrict"});
 }
 
 }  // namespace sbx

@@ -19,6 +19,11 @@ std::string digest_of(Digest kind, std::string_view bytes) {
   return hexadecimal_of({reinterpret_cast<const char*>(sum.data()), size});
 }
 
+std::string git_object_id(Digest kind, std::string_view type, std::string_view bytes) {
+  return digest_of(
+      kind, std::string(type).append(" ").append(std::to_string(bytes.size())).append(1, '\0').append(bytes));
+}
+
 std::string keyed_digest_of(Digest kind, std::string_view key, std::string_view bytes) {
   std::array<unsigned char, EVP_MAX_MD_SIZE> sum{};
   unsigned size = 0;

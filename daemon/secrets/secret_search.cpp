@@ -19,11 +19,6 @@ namespace sbx {
 
 namespace {
 
-bool is_projects_secret(const std::string& path) {
-  static const NameSet names(catalogue().project_secrets);
-  return names.ends({base_name(path)});
-}
-
 bool may_be_settings(const std::string& name) {
   const std::size_t dot = name.rfind('.');
   return dot == 0 || dot == std::string::npos || name.starts_with('.') || is_projects_secret(name) ||
@@ -54,16 +49,12 @@ bool is_passed_over(const std::string& folder, const std::string& home) {
 /// Git could then show it anyway. A command cannot put the id of a text that it has never seen in the index.
 bool is_in_git(const std::string& path, const std::string& text) {
   constexpr std::size_t largest_index = std::size_t{64} << 20U;
-  const std::string object = "blob " + std::to_string(text.size()) + '\0' + text;
-  for (std::string tree = parent_path(path); tree != "/"; tree = parent_path(tree)) {
-    const auto directory = git_directory_of(host_disk(), tree);
-    if (!directory) continue;
-    const std::string index = host_disk().read(*directory + "/index", largest_index).value_or("");
-    return std::ranges::any_of(std::array{Digest::sha1, Digest::sha256}, [&](Digest kind) {
-      return index.find(boost::algorithm::unhex(digest_of(kind, object))) != std::string::npos;
-    });
-  }
-  return false;
+  const auto repository = repository_above(host_disk(), path);
+  if (!repository) return false;
+  const std::string index = host_disk().read(repository->directory + "/index", largest_index).value_or("");
+  return std::ranges::any_of(std::array{Digest::sha1, Digest::sha256}, [&](Digest kind) {
+    return index.find(boost::algorithm::unhex(git_object_id(kind, "blob", text))) != std::string::npos;
+  });
 }
 
 Holding holding_of(const std::string& path, const FileStatus& status, const Policy& policy) {
@@ -76,11 +67,8 @@ Holding holding_of(const std::string& path, const FileStatus& status, const Poli
   const FoundSecrets found = find_secrets(text, source);
   const auto has_host = [](const StoredSecret& secret) { return !secret.hosts.empty(); };
   if (source.listed != nullptr && !source.listed->keyring.empty()) return Holding::logins;
-  // Binary files have all sorts of names, but a `.env` may be in UTF-16.
-  const bool is_doubtful =
-      found.is_unparsable && (source.listed != nullptr || source.name.find(".env") != std::string::npos ||
-                              (!contains(text, '\0') && text.size() <= max_settings_bytes));
-  Holding holding = is_doubtful || !found.secrets.empty() ? Holding::secrets : Holding::nothing;
+  Holding holding =
+      is_doubtful(text, source, found) || !found.secrets.empty() ? Holding::secrets : Holding::nothing;
   if (std::ranges::any_of(found.secrets, has_host)) holding = Holding::logins;
   if (is_private_key(text)) holding = Holding::key;
   try {
@@ -167,10 +155,15 @@ void SecretSearch::walk(Area area, SecretFiles& found, const Policy& policy) {
   }
   for (; !pending.empty() && left != 0; pending.pop_front(), --left) {
     const auto& [path, depth] = pending.front();
-    const Seen& seen = look_at(path, area, policy);
-    if (seen.holding != Holding::nothing) found[path] = std::max(found[path], seen.holding);
-    for (const std::string& next : seen.next) {
-      if (depth < deepest && pending.size() <= left) pending.emplace_back(next, depth + 1);
+    try {
+      const Seen& seen = look_at(path, area, policy);
+      if (seen.holding != Holding::nothing) found[path] = std::max(found[path], seen.holding);
+      for (const std::string& next : seen.next) {
+        if (depth < deepest && pending.size() <= left) pending.emplace_back(next, depth + 1);
+      }
+    } catch (const PolicyError&) {
+      // It leads into a folder that is closed to its owner, and so to commands too.
+      continue;
     }
   }
 }
@@ -179,14 +172,7 @@ bool SecretSearch::add_to(SecretFiles& found, const Policy& policy) {
   if (policy.settings_files.empty()) return false;
   if (seen_.size() > 16 * reach_) seen_.clear();
   const SecretFiles before = found;
-  for (const Area area : {Area::workspace, Area::dot_entries, Area::projects}) {
-    try {
-      walk(area, found, policy);
-    } catch (const PolicyError&) {
-      // A command has closed a folder to its owner, and so to other commands too.
-      continue;
-    }
-  }
+  for (const Area area : {Area::workspace, Area::dot_entries, Area::projects}) walk(area, found, policy);
   return found != before;
 }
 

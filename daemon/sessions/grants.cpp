@@ -38,6 +38,8 @@ bool overrules(const Grant& grant, const Grant& earlier) {
          (right != Right::read || earlier.permission.right == Right::read);
 }
 
+}  // namespace
+
 std::vector<Grant> without_overruled(const std::vector<Grant>& grants) {
   std::vector<Grant> standing;
   std::ranges::copy_if(grants, std::back_inserter(standing), [&](const Grant& earlier) {
@@ -46,8 +48,6 @@ std::vector<Grant> without_overruled(const std::vector<Grant>& grants) {
   });
   return standing;
 }
-
-}  // namespace
 
 Grants::Grants(EventLoop& loop, const DaemonPaths& paths, Ledger& ledger, Events& events,
                const SessionTable& sessions, PolicyChanges& changes)

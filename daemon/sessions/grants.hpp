@@ -13,6 +13,9 @@
 
 namespace sbx {
 
+/// Drops each denial for a session that a later allow has taken back.
+std::vector<Grant> without_overruled(const std::vector<Grant>& grants);
+
 /// The grants that last for a session, for a time or for always. Only the user makes them.
 class Grants final : public SessionObserver {
  public:

@@ -20,30 +20,13 @@ namespace {
 
 constexpr std::string_view replaced_prefix = ".replaced-";
 
-/// Commands have shaped the cache, so no link is followed.
-void link_in_cache(const Fd& cache, std::string_view place, const std::string& target, bool replaces) {
-  Fd directory = duplicate(cache.get());
-  std::string name(take_component(place));
-  for (; !place.empty(); name = take_component(place)) {
-    ::mkdirat(directory.get(), name.c_str(), 0700);
-    directory = Fd(::openat(directory.get(), name.c_str(), search_only | O_NOFOLLOW | O_CLOEXEC));
-  }
-  if (::symlinkat(target.c_str(), directory.get(), name.c_str()) == 0 || errno != EEXIST || !replaces ||
-      read_link(directory.get(), name) == target)
-    return;
-  // The user has come to use the tool since, and their cache is the warmer one.
-  const std::string aside = std::string(replaced_prefix) + hexadecimal(std::random_device()(), 8);
-  if (::renameat(directory.get(), name.c_str(), cache.get(), aside.c_str()) == 0) [[maybe_unused]]
-    const int made = ::symlinkat(target.c_str(), directory.get(), name.c_str());
-}
-
 void link_matches(const Fd& cache, const std::string& place, const std::string& pattern) {
   std::string base = parent_path(pattern);
   while (has_wildcard(base)) base = parent_path(base);
   glob_t found{};
   if (::glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) == 0) {
     for (const std::string path : std::span(found.gl_pathv, found.gl_pathc))
-      link_in_cache(cache, place + path.substr(unescape_wildcards(base).size()), path, false);
+      link_below(cache, place + path.substr(unescape_wildcards(base).size()), path, false);
   }
   ::globfree(&found);
 }
@@ -64,6 +47,22 @@ Fd open_cache(const std::string& path) {
 
 }  // namespace
 
+void link_below(const Fd& folder, std::string_view place, const std::string& target, bool replaces) {
+  Fd directory = duplicate(folder.get());
+  std::string name(take_component(place));
+  for (; !place.empty(); name = take_component(place)) {
+    ::mkdirat(directory.get(), name.c_str(), 0700);
+    directory = Fd(::openat(directory.get(), name.c_str(), search_only | O_NOFOLLOW | O_CLOEXEC));
+  }
+  if (::symlinkat(target.c_str(), directory.get(), name.c_str()) == 0 || errno != EEXIST || !replaces ||
+      read_link(directory.get(), name) == target)
+    return;
+  // The user has come to use the tool since, and their cache is the warmer one.
+  const std::string aside = std::string(replaced_prefix) + hexadecimal(std::random_device()(), 8);
+  if (::renameat(directory.get(), name.c_str(), folder.get(), aside.c_str()) == 0) [[maybe_unused]]
+    const int made = ::symlinkat(target.c_str(), directory.get(), name.c_str());
+}
+
 void move_into_own_cache(Environment& environment, const Policy& policy) {
   const std::string& own = policy.own_cache;
   const Fd cache = !own.empty() && policy.files.decide(own, Access::write).allowed ? open_cache(own) : Fd();
@@ -81,7 +80,7 @@ void move_into_own_cache(Environment& environment, const Policy& policy) {
     if (one.sharing == Sharing::linked) {
       link_matches(cache, one.place, pattern);
     } else if (one.sharing != Sharing::own) {
-      if (host_disk().is_directory(path)) link_in_cache(cache, one.place, path, true);
+      if (host_disk().is_directory(path)) link_below(cache, one.place, path, true);
     } else if (const std::string value = variable(given, one.variable);
                value.empty() ? !is_users_choice(policy, path)
                              : value.starts_with('/') && !is_users_choice(policy, value)) {

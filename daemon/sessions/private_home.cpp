@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "daemon/sessions/own_cache.hpp"
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
 #include "policy/load/profiles.hpp"
@@ -13,17 +14,6 @@ namespace {
 
 std::string unnamed_homes(const DaemonPaths& paths) {
   return real_path(paths.places.data) + "/unnamed-homes";
-}
-
-/// Commands have shaped the tree, so no link is followed, and nothing that is there is replaced.
-void link_into(const std::string& home, std::string_view relative, const std::string& target) {
-  Fd directory(::open(home.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  std::string name(take_component(relative));
-  for (; !relative.empty(); name = take_component(relative)) {
-    ::mkdirat(directory.get(), name.c_str(), 0700);
-    directory = Fd(::openat(directory.get(), name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  }
-  [[maybe_unused]] const int made = ::symlinkat(target.c_str(), directory.get(), name.c_str());
 }
 
 }  // namespace
@@ -38,11 +28,12 @@ void move_into_private_home(Environment& environment, const std::string& private
                             const std::string& real_home) {
   make_private_directory(parent_path(private_home));
   ::mkdir(private_home.c_str(), 0700);
+  const Fd home(::open(private_home.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   for (const char* list : {"start-up-files", "toolchains"}) {
     for (const WrittenRule& rule : built_in_list(list).rules) {
       const std::string target = real_home + rule.path.substr(1);
-      if (rule.path.starts_with("~/") && host_disk().exists(target))
-        link_into(private_home, std::string_view(rule.path).substr(2), target);
+      if (home && rule.path.starts_with("~/") && host_disk().exists(target))
+        link_below(home, std::string_view(rule.path).substr(2), target, false);
     }
   }
   environment["HOME"] = private_home;

@@ -32,16 +32,13 @@ struct Candidate {
 /// Notes the file's work tree, and returns its repository if that is part of the project. A command could
 /// point a `.git` file at any other that the user has cloned.
 std::string repository_around(Candidate& candidate, const std::string& workspace, const std::string& own) {
-  for (std::string tree = parent_path(candidate.file.path); tree != "/"; tree = parent_path(tree)) {
-    const auto directory = git_directory_of(host_disk(), tree);
-    if (!directory) continue;
-    candidate.tree = tree;
-    const std::string common = common_directory_of(host_disk(), *directory);
-    const bool belongs = is_within(common, workspace) || (!own.empty() && is_within(common, own)) ||
-                         (is_within(workspace, tree) && is_within(common, tree));
-    return belongs ? common : "";
-  }
-  return "";
+  const auto repository = repository_above(host_disk(), candidate.file.path);
+  if (!repository) return "";
+  const std::string& tree = candidate.tree = repository->tree;
+  const std::string common = common_directory_of(host_disk(), repository->directory);
+  const bool belongs = is_within(common, workspace) || (!own.empty() && is_within(common, own)) ||
+                       (is_within(workspace, tree) && is_within(common, tree));
+  return belongs ? common : "";
 }
 
 bool is_in_history(UserHistory& history, const Candidate& candidate) {

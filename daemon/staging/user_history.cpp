@@ -16,9 +16,7 @@ namespace {
 constexpr std::size_t sha1_digits = 40;
 
 std::string object_id(std::size_t digits, std::string_view type, std::string_view bytes) {
-  return digest_of(
-      digits == sha1_digits ? Digest::sha1 : Digest::sha256,
-      std::string(type).append(" ").append(std::to_string(bytes.size())).append(1, '\0').append(bytes));
+  return git_object_id(digits == sha1_digits ? Digest::sha1 : Digest::sha256, type, bytes);
 }
 
 /// The tree entries that a checkout would turn into this version. Git may write CRLF for the LF that it

@@ -12,8 +12,10 @@
 #include <sys/resource.h>
 #include <algorithm>
 #include "platform/posix/files.hpp"
+#include "platform/posix/host_disk.hpp"
 #include "platform/posix/native.hpp"
 #include "platform/posix/system_error.hpp"
+#include "policy/search_path.hpp"
 
 namespace sbx {
 namespace {
@@ -55,6 +57,14 @@ Environment current_environment() {
       environment.emplace(text.substr(0, equals), text.substr(equals + 1));
   }
   return environment;
+}
+
+std::vector<std::string> programs_on_path(const Environment& environment, std::string_view name) {
+  std::vector<std::string> places = places_on_path(variable(environment, "PATH"), name);
+  std::erase_if(places, [](const std::string& place) {
+    return ::access(place.c_str(), X_OK) != 0 || host_disk().is_directory(place);
+  });
+  return places;
 }
 
 std::string current_directory() {

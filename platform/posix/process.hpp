@@ -17,6 +17,9 @@ std::string program_directory();
 /// The files that sbx needs in that folder.
 std::vector<std::string> program_files();
 
+/// Each file of that name on the PATH that could be run, in order.
+std::vector<std::string> programs_on_path(const Environment& environment, std::string_view name);
+
 /// Whether a process with this environment may have a tmux or a desktop to show a dialog on.
 bool has_a_screen(const Environment& environment);
 

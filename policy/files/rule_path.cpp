@@ -6,9 +6,7 @@
 #include "policy/wildcard.hpp"
 
 namespace sbx {
-namespace {
 
-/// Takes `$NAME` or `${NAME}` and returns the name; empty, and nothing taken, if the text starts otherwise.
 std::string_view take_variable(std::string_view& text) {
   constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
   if (!text.starts_with('$')) return {};
@@ -21,8 +19,6 @@ std::string_view take_variable(std::string_view& text) {
   if (!name.empty()) text.remove_prefix(name.size() + 1);
   return name;
 }
-
-}  // namespace
 
 ExpandedPath expand_path(std::string_view written, const PathContext& context) {
   std::string pattern;

@@ -10,6 +10,9 @@
 
 namespace sbx {
 
+/// Takes `$NAME` or `${NAME}` and returns the name; empty, and nothing taken, if the text starts otherwise.
+std::string_view take_variable(std::string_view& text);
+
 struct PathContext {
   std::string_view workspace;
   std::string_view home;

@@ -105,6 +105,13 @@ std::optional<std::string> git_directory_of(const Disk& disk, const std::string&
   return disk.is_directory(entry) ? follow_links(disk, entry).target : pointer_in(disk, entry, "gitdir:");
 }
 
+std::optional<WorkTree> repository_above(const Disk& disk, const std::string& path) {
+  for (std::string tree = parent_path(path); tree != "/"; tree = parent_path(tree)) {
+    if (auto directory = git_directory_of(disk, tree)) return WorkTree{tree, std::move(*directory)};
+  }
+  return std::nullopt;
+}
+
 std::string common_directory_of(const Disk& disk, const std::string& directory) {
   return pointer_in(disk, directory + "/commondir").value_or(directory);
 }
@@ -129,6 +136,7 @@ void NamedPaths::add_file(const Disk& disk, const std::string& file, const std::
       const std::string name = setting.name();
       const std::string value = expanded_pathname(setting.value.value_or(""), home);
       if (value.empty()) continue;
+      has_credential_helper |= setting.section == "credential" && setting.key == "helper";
       if (name == "include.path" || name == "includeif.*.path") {
         paths.push_back(pending.emplace_back(absolute_path(parent_path(real), value)));
       } else if (name == "core.hookspath" && value.find_first_not_of("./") == std::string::npos) {

@@ -21,6 +21,14 @@ std::optional<std::string> pointer_in(const Disk& disk, const std::string& file,
                                       std::string_view prefix = "");
 /// What the `.git` of a work tree is or points at; nothing if it has none.
 std::optional<std::string> git_directory_of(const Disk& disk, const std::string& tree);
+
+struct WorkTree {
+  std::string tree;
+  std::string directory;  ///< Its git directory.
+};
+/// The nearest that holds the path.
+std::optional<WorkTree> repository_above(const Disk& disk, const std::string& path);
+
 /// Where a git directory has its objects, refs and configuration.
 std::string common_directory_of(const Disk& disk, const std::string& directory);
 /// The text of one of git's files. It is empty if the file is missing or odd, since git then stops.
@@ -31,6 +39,7 @@ struct NamedPaths {
   /// As they are spelt. Git looks for a relative one in the work tree.
   std::vector<std::string> paths;
   bool is_complete = true;  ///< False if the configuration is too large to be read.
+  bool has_credential_helper = false;
 
   static NamedPaths of(const Disk& disk, const std::vector<std::string>& files, const std::string& home);
   /// Adds those of one file, and of all that it includes.

@@ -10,25 +10,6 @@
 namespace sbx::importing {
 namespace {
 
-std::string json_escape(char32_t code) {
-  if (code < 0x10000) return "\\u" + hexadecimal(code, 4);
-  code -= 0x10000;
-  return "\\u" + hexadecimal(0xd800 + (code >> 10U), 4) + "\\u" + hexadecimal(0xdc00 + (code & 0x3ffU), 4);
-}
-
-/// Invisible characters are escaped, so that what a person reviews is what the policy says.
-std::string json_string(std::string_view text) {
-  std::string result = "\"";
-  while (!text.empty()) {
-    const Character next = first_character(text);
-    if (next.code == '"' || next.code == '\\') result += '\\';
-    const bool hidden = next.code < ' ' || is_invisible(next.code);
-    result += hidden ? json_escape(next.code) : std::string(text.substr(0, next.size));
-    text.remove_prefix(next.size);
-  }
-  return result + '"';
-}
-
 std::string json_list(std::vector<std::string> items) {
   for (std::string& item : items) item = json_string(item);
   constexpr std::size_t longest_on_one_line = 70;

@@ -49,19 +49,13 @@ Reading read_updates(std::string_view body, std::vector<RefUpdate>& refs) {
   return Reading::incomplete;
 }
 
-bool holds_one_of(std::string_view text, const std::vector<std::string>& words) {
-  const std::string lowered = lower_case(text);
-  return std::ranges::any_of(
-      words, [&](const std::string& word) { return lowered.find(word) != std::string::npos; });
-}
-
 bool fits(const Query& query, std::string_view body) {
   boost::system::error_code malformed;
   const boost::json::value parsed = boost::json::parse(body, malformed);
   const auto* member = parsed.is_object() ? parsed.get_object().if_contains(query.member) : nullptr;
   // The raw text counts too, since servers differ on a repeated key. An escape could hide a word there.
-  return member != nullptr && member->is_string() && !holds_one_of(body, query.without) &&
-         !holds_one_of(body, {"\\u004", "\\u005", "\\u006", "\\u007"});
+  return member != nullptr && member->is_string() && !holds_one_of(lower_case(body), query.without) &&
+         !holds_one_of(lower_case(body), {"\\u004", "\\u005", "\\u006", "\\u007"});
 }
 
 /// Whether a POST only reads. Nothing if that takes more of its body.
@@ -127,7 +121,8 @@ std::optional<LoginUse> use_of(const RequestFacts& request, std::string_view bod
   const bool has_enough = is_all || body.size() >= max_judged_body;
   if (request.is_opaque) return writing;
   if (is_get)
-    return holds_one_of(request.target.substr(path.size()), {"_method=", "mutation"}) ? writing : reading;
+    return holds_one_of(lower_case(request.target.substr(path.size())), {"_method=", "mutation"}) ? writing
+                                                                                                  : reading;
   if (request.method != "POST" || path != request.target) return writing;
   if (path.ends_with(push_ending) && !request.is_encoded &&
       request.content_type == "application/x-git-receive-pack-request") {

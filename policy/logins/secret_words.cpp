@@ -12,7 +12,7 @@ namespace {
 
 using Words = std::initializer_list<std::string_view>;
 
-bool is_one_of(std::string_view word, Words words) { return is_listed(word, words); }
+bool is_one_of(std::string_view word, Words words) { return contains(words, word); }
 
 bool ends_with_one_of(std::string_view word, Words endings) {
   return std::ranges::any_of(endings, [&](std::string_view ending) { return word.ends_with(ending); });

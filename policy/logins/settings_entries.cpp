@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
+#include "policy/lists.hpp"
 #include "policy/secrets/secret_marks.hpp"
 #include "policy/text.hpp"
 
@@ -175,7 +176,7 @@ class SettingsReader {
       if (is_whole_line && trim(rest).find_first_of("\"'") != 0) rest = rest.substr(0, rest.find(" #"));
       SettingsEntry value = take_word(rest, is_whole_line ? "" : is_inner ? " \t;&,\"'}" : " \t;\"'");
       value.value = trim(value.value);
-      if (is_listed(lower_case(value.value), std::array{"bearer", "basic", "token"}) &&
+      if (contains(std::array{"bearer", "basic", "token"}, lower_case(value.value)) &&
           rest.starts_with(' ')) {
         const Text word = take_word(rest, " \t;&,\"'}").value;
         value.value = {value.value.begin(), word.end()};

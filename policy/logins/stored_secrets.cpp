@@ -4,10 +4,12 @@
 #include <array>
 #include <ranges>
 
+#include "policy/files/name_set.hpp"
 #include "policy/lists.hpp"
 #include "policy/logins/secret_words.hpp"
 #include "policy/logins/settings_entries.hpp"
 #include "policy/network/host.hpp"
+#include "policy/path.hpp"
 #include "policy/secrets/secret_marks.hpp"
 #include "policy/secrets/secret_shapes.hpp"
 #include "policy/text.hpp"
@@ -232,6 +234,17 @@ class SecretFinder {
            (section == "bearer" || section.ends_with("-oauth") || section.ends_with("-token"));
   }
 
+  /// A file that nobody has listed may be a script, or a template that a tool fills in.
+  [[nodiscard]] bool is_computed(const SettingsEntry& entry) const {
+    if (source_.name.empty() || source_.listed != nullptr || source_.is_in_project || entry.quote == '\'')
+      return false;
+    const bool is_data =
+        contains(std::array{"json", "jsonc", "yaml", "yml", "toml", "ini", "properties", "xml"},
+                 source_.name.substr(source_.name.rfind('.') + 1)) ||
+        text_.starts_with('{');
+    return is_data ? holds_one_of(entry.value, std::array{"${", "$("}) : contains(entry.value, '$');
+  }
+
   void read_entry(SettingsEntry entry) {
     const std::string name = lower_case(entry.key.substr(entry.key.rfind(':') + 1));
     const std::string scheme = lower_case(entry.value.substr(0, entry.value.find(' ') + 1));
@@ -241,7 +254,7 @@ class SecretFinder {
       if (is_secret_setting(entry.key, "secret", true)) found_.variables[variable] = hosts_of(entry);
       return;
     }
-    if (is_script_ && entry.quote != '\'' && contains(entry.value, '$')) return;
+    if (is_computed(entry)) return;
     const std::string value = unescaped(entry);
     const auto decoded = from_base64(value);
     const bool is_login =
@@ -300,7 +313,6 @@ class SecretFinder {
   std::vector<bool> taken_;
   std::vector<std::string> groups_;
   std::vector<Address> addresses_;
-  bool is_script_ = !source_.name.empty() && source_.listed == nullptr && !source_.is_in_project;
   bool has_remote_database_ = false;
   FoundSecrets found_;
 };
@@ -352,9 +364,22 @@ bool is_private_key(std::string_view text) {
   return first.starts_with("-----BEGIN ") && text.find("PRIVATE KEY") != std::string_view::npos;
 }
 
+bool is_projects_secret(std::string_view path) {
+  static const NameSet names(catalogue().project_secrets);
+  return names.ends({base_name(path)});
+}
+
+bool is_doubtful(std::string_view text, const SecretSource& source, const FoundSecrets& found) {
+  // Binary files have all sorts of names, but a `.env` may be in UTF-16.
+  return found.is_unparsable && (source.listed != nullptr || source.name.find(".env") != std::string::npos ||
+                                 (!contains(text, '\0') && text.size() <= max_settings_bytes));
+}
+
 std::string with_secrets_masked(std::string text, const std::string& name) {
-  const FoundSecrets found =
-      find_secrets(text, {.name = name, .is_in_project = name.find(".env") != std::string::npos});
+  const SecretSource source{.name = name, .is_in_project = is_projects_secret(name)};
+  const FoundSecrets found = find_secrets(text, source);
+  if (is_doubtful(text, source, found))
+    return "*** " + std::to_string(text.size()) + " bytes that may hold secrets ***\n";
   for (const StoredSecret& secret : std::views::reverse(found.secrets))
     text.replace(secret.begin, secret.size, "***");
   return text;

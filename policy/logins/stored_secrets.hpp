@@ -49,6 +49,10 @@ std::vector<StoredSecret> find_secrets(const std::string& name, const Environmen
 
 /// Whether the file is nothing but a private key.
 bool is_private_key(std::string_view text);
+/// By its name, as `.env`.
+bool is_projects_secret(std::string_view path);
+/// Whether a file that could not be parsed may hold secrets, and must be hidden whole.
+bool is_doubtful(std::string_view text, const SecretSource& source, const FoundSecrets& found);
 /// For showing a file to someone who is not to learn its secrets.
 std::string with_secrets_masked(std::string text, const std::string& name);
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "policy/lists.hpp"
+#include "policy/secrets/secret_marks.hpp"
 #include "policy/text.hpp"
 
 namespace sbx {
@@ -34,8 +35,7 @@ std::optional<std::string> form_with(std::string_view body, const std::string& p
     return std::nullopt;
   std::string form = "grant_type=refresh_token&refresh_token=";
   for (const char letter : token) {
-    const bool is_plain = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-                          (letter >= '0' && letter <= '9') || letter == '-' || letter == '_' || letter == '.';
+    const bool is_plain = ascii::is_name(letter) || letter == '.';
     form += is_plain ? std::string(1, letter) : "%" + hexadecimal(static_cast<unsigned char>(letter), 2);
   }
   for (const std::string& pair : pairs) {

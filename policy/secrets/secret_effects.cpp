@@ -1,4 +1,5 @@
 #include "policy/secrets/secret_effects.hpp"
+#include "policy/lists.hpp"
 
 #include <array>
 #include <utility>
@@ -30,7 +31,7 @@ bool names_a_shell(const SecretMarks& marks) {
     if (end == at) continue;
     const Word word = marks.text.substr(at, end - at);
     const bool part_of_file = marks.at(at - 1) == '.' || is_among(marks.at(end), "./:");
-    if (!marks.is_masked(at) && !part_of_file && is_listed(word, shells)) return true;
+    if (!marks.is_masked(at) && !part_of_file && contains(shells, word)) return true;
     if (word == "SHELL" || (previous == "env" && word.starts_with("-S"))) return true;
     previous = word;
     at = end;
@@ -100,9 +101,9 @@ class WordJudge {
       if (redirected_ && (hidden || expands)) marks_.obscure("a masked word names a file of a redirection");
       operand_next_ = false;
     } else if (!program_.empty()) {
-      if ((hidden || expands) && is_listed(program_, file_programs))
+      if ((hidden || expands) && contains(file_programs, program_))
         marks_.obscure("a masked word names what the command acts on");
-      if (is_listed(raw, shells) || raw == "-exec") read_program(raw == "-exec" ? "exec" : raw, false);
+      if (contains(shells, raw) || raw == "-exec") read_program(raw == "-exec" ? "exec" : raw, false);
     } else if (!is_assignment(raw)) {
       if (hidden) marks_.obscure("a masked word stands where the program would");
       read_program(raw, hidden);
@@ -122,10 +123,10 @@ class WordJudge {
     const Word name = raw.substr(raw.rfind('/') + 1);
     const bool option = raw.empty() || raw == "\\" || raw.starts_with('-') || ascii::is_digit(raw.front());
     const bool of_option =
-        std::exchange(option_value_next_, is_listed(raw, options_with_values) || (host_next_ && raw == "-i"));
+        std::exchange(option_value_next_, contains(options_with_values, raw) || (host_next_ && raw == "-i"));
     program_ = {};
     if (hidden || option || of_option) return;
-    if (is_listed(name, wrappers) || is_listed(name, shells)) {
+    if (contains(wrappers, name) || contains(shells, name)) {
       wrapped_ = true;
       host_next_ = name == "ssh";
     } else if (host_next_) {

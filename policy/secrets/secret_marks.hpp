@@ -50,11 +50,6 @@ constexpr bool is_among(char letter, std::string_view letters) {
   return std::ranges::find(letters, letter) != letters.end();
 }
 
-template <typename Words>
-bool is_listed(std::string_view word, const Words& words) {
-  return std::ranges::find(words, word) != std::end(words);
-}
-
 namespace ascii {
 
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }

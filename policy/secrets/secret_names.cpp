@@ -4,6 +4,7 @@
 #include <string>
 
 #include "policy/environment.hpp"
+#include "policy/lists.hpp"
 #include "policy/secrets/secret_value.hpp"
 #include "policy/text.hpp"
 
@@ -23,10 +24,11 @@ Secrecy secrecy_of(Word name) {
   static constexpr auto kinds =
       std::to_array<Word>({"api", "access", "secret", "private", "auth", "token", "pass", "license", "master",
                            "sign", "crypt", "account", "subscription"});
-  if (name.size() < 3 || name.size() > 128 || !is_secret_name(name)) return Secrecy::none;
+  if (name.size() < 3 || name.size() > 128) return Secrecy::none;
   const std::string lowered = lower_case(name);
+  if (!is_secret_name(name)) return lowered.ends_with("cookie") ? Secrecy::doubtful : Secrecy::none;
   const Word last = Word(lowered).substr(lowered.find_last_of("-_") + 1);
-  if (is_listed(last, about_a_secret) || name.starts_with("--no-") || name.starts_with("--ask-"))
+  if (contains(about_a_secret, last) || name.starts_with("--no-") || name.starts_with("--ask-"))
     return Secrecy::none;
   if (lowered.find("key") == Word::npos || std::ranges::none_of(name, ascii::is_lower))
     return Secrecy::certain;
@@ -156,7 +158,7 @@ class NameReader {
     static constexpr auto constants = std::to_array<Word>({"true", "false", "True", "False", "null", "None"});
     if (secrecy == Secrecy::none) return false;
     const Word value = glimpse(at);
-    if (is_listed(value, constants) || looks_like_a_place(value) || value.starts_with("-----BEGIN"))
+    if (contains(constants, value) || looks_like_a_place(value) || value.starts_with("-----BEGIN"))
       return false;
     return secrecy == Secrecy::certain || looks_random(value);
   }
@@ -171,7 +173,7 @@ class NameReader {
     const std::size_t end =
         mask_value(marks_, {.begin = value,
                             .stops = in_query ? "#" : "",
-                            .fills_quotes = starts_quotes(begin) && is_listed(previous_, carriers),
+                            .fills_quotes = starts_quotes(begin) && contains(carriers, previous_),
                             .mark = for_shell ? Mark::assigned : Mark::masked});
     for (std::size_t at = value; at < end && at < value + 256; ++at) {
       if (!marks_.is_masked(at)) continue;
@@ -258,7 +260,7 @@ class NameReader {
         std::to_array<Word>({"bearer", "basic", "token", "digest", "negotiate", "ntlm", "oauth", "apikey",
                              "api-key", "key", "bot", "ssws", "aws4-hmac-sha256"});
     const Word scheme = glimpse(value);
-    if (is_listed(lower_case(scheme), schemes)) {
+    if (contains(schemes, lower_case(scheme))) {
       value = marks_.skip(value + quote_size(marks_, value) + scheme.size(), ascii::is_blank);
     }
     if (marks_.at(value) == '-' || !is_worth_masking(Secrecy::certain, value)) return;

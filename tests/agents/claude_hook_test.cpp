@@ -196,6 +196,20 @@ TEST_CASE_METHOD(Hook, "the shell prefix runs outside only what is sure to be a 
   CHECK(prefixed(write).status == 0);
 }
 
+TEST_CASE_METHOD(Hook, "what the user runs through the shell prefix after a turn is undone by itself") {
+  box.environment["CLAUDE_CODE_SHELL_PREFIX"] = "/a/sbx-shell";
+  box.environment["CLAUDE_CODE_SESSION_ID"] = "s";
+  const auto touch_file = [&](const std::string& name) {
+    REQUIRE(box.ctl({"hook", "claude", "--shell", "touch " + name + " && pwd -P > /dev/null"}).status == 0);
+  };
+  check_undecided(call("Bash", R"({"command": "touch models"}, "prompt_id": "one")"));
+  touch_file("models");
+  check_undecided(box.start_ctl({"hook", "claude", "--event", "stop"}).finish(R"({"session_id": "s"})"));
+  touch_file("users");
+  CHECK(box.ctl({"undo", "last"}).status == 0);
+  CHECK(box.bare("ls").out == "models\n");
+}
+
 TEST_CASE_METHOD(Hook, "Cursor's and Copilot's hooks answer in their own words") {
   box.environment["CURSOR_PROJECT_DIR"] = box.environment["COPILOT_PROJECT_DIR"] = box.workspace;
   const auto send = [&](const char* agent, const std::string& text) {

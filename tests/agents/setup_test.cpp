@@ -137,6 +137,28 @@ TEST_CASE("setup gives Codex the server and turns its shell off and takes both b
   }
 }
 
+TEST_CASE("setup has Codex pass on each variable that moves a credential, beside the user's own",
+          "[promise-8]") {
+  Sandbox box;
+  const std::string file = file_of(box, "codex");
+  box.prepare("sbxctl setup codex --yes; sed -i 's/^env_vars = .*]/env_vars = [\"MINE\"]/' " + file);
+  REQUIRE_THAT(read_file(file), !mentions("GNUPGHOME"));
+  CHECK(box.ctl({"setup", "codex", "--yes"}).status == 0);
+  CHECK_THAT(read_file(file),
+             mentions(R"(env_vars = ["MINE", )") && mentions("GNUPGHOME") && mentions("NETRC"));
+}
+
+TEST_CASE("setup shows no token that stands beside its change", "[promise-8]") {
+  Sandbox box;
+  const std::string token = "Zq7Lm2Xc9Vb4Nt8Rk3Yh6Wd1";
+  const std::string file = file_of(box, "claude");
+  write_file(file, "{\n  \"env\": {\n    \"ANTHROPIC_AUTH_TOKEN\": \"" + token + "\"\n  }\n}\n");
+  for (const char* option : {"--json", "--yes"})
+    CHECK_THAT(box.ctl({"setup", "claude", option}).out,
+               mentions("ANTHROPIC_AUTH_TOKEN") && !mentions(token));
+  CHECK_THAT(read_file(file), mentions(token) && mentions("SHELL_PREFIX"));
+}
+
 TEST_CASE("setup finds what a profile of Codex's turns on again") {
   Sandbox box;
   write_file(box.home + "/.codex/fast.config.toml", "model = \"a\"\n");
@@ -256,6 +278,7 @@ TEST_CASE("setup offers the dialog unless an approver is attached") {
   box.environment["DISPLAY"] = ":none";
   CHECK_THAT(box.ctl({"setup", "claude", "--yes"}).out, mentions("approvals.dialog"));
   CHECK_FALSE(exists(box.home + "/.config/sbx/policy.json"));
+  box.prepare("mkdir -p ~/.config/sbx; chmod 755 ~/.config/sbx");
   Terminal terminal;
   Child setup = terminal.start(box, "sbxctl setup claude");
   terminal.read_until("answer? [y/N]");

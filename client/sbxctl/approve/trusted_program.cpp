@@ -5,8 +5,8 @@
 
 #include "platform/posix/files.hpp"
 #include "platform/posix/host_disk.hpp"
+#include "platform/posix/process.hpp"
 #include "policy/path.hpp"
-#include "policy/search_path.hpp"
 
 namespace sbx::ctl {
 
@@ -23,8 +23,7 @@ bool is_guarded(const std::string& real_folder, const Environment& environment) 
 }  // namespace
 
 std::optional<std::string> find_trusted(const std::string& name, const Environment& environment) {
-  for (const std::string& place : places_on_path(variable(environment, "PATH"), name)) {
-    if (::access(place.c_str(), X_OK) != 0) continue;
+  for (const std::string& place : programs_on_path(environment, name)) {
     std::string program = real_path(place);
     if (is_guarded(real_path(parent_path(place)), environment) &&
         is_guarded(parent_path(program), environment))

@@ -65,7 +65,8 @@ void print_line(std::string_view text, Tone tone) { print(toned(text, tone) + "\
 
 void print_diff(std::string_view diff) {
   std::string text;
-  for (const std::string& line : split(diff.substr(0, diff.size() - 1), '\n')) {
+  for (std::string line : split(diff.substr(0, diff.size() - 1), '\n')) {
+    if (line.ends_with('\r')) line.pop_back();
     std::vector<std::string> cells = split(line, '\t');
     const Tone tone = line.starts_with('+') ? Tone::good : line.starts_with('-') ? Tone::bad : Tone::plain;
     for (std::string& cell : cells) cell = toned(cell, tone);

@@ -19,7 +19,7 @@ constexpr std::size_t page_width = 80;
 constexpr auto for_newcomers = std::to_array<std::string_view>({"agent", "run", "approve", "allow", "undo"});
 /// Only programs call these. The overview leaves them to the manual page.
 constexpr auto for_programs = std::to_array<std::string_view>(
-    {"complete", "credential", "describe", "events", "hook claude", "manual", "request"});
+    {"complete", "credential", "describe", "events", "hook", "manual", "request"});
 
 void print_heading(std::string_view title) {
   print("\n" + toned(std::string(title) + ":", Tone::strong) + "\n");

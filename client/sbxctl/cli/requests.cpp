@@ -33,12 +33,6 @@ void choose_policy(SessionOptions& options, const std::string& path) {
   }
 }
 
-std::string json_escape(char32_t code) {
-  if (code < 0x10000) return "\\u" + hexadecimal(code, 4);
-  code -= 0x10000;
-  return "\\u" + hexadecimal(0xd800 + (code >> 10U), 4) + "\\u" + hexadecimal(0xdc00 + (code & 0x3ffU), 4);
-}
-
 }  // namespace
 
 Client connect(Socket socket) { return Client::connect(socket, current_environment(), program_directory()); }

@@ -65,7 +65,7 @@ Completion values_for(const CommandSpec& command, std::string_view placeholder, 
   const std::map<std::string_view, const char*> fixed{
       {"AGENT", "claude codex copilot cursor gemini opencode pi"},
       {"BACKEND", "warden bubblewrap seatbelt"},
-      {"TYPE", "run refusal question grant policy traffic guard job"},
+      {"TYPE", "run refusal question grant policy traffic guard job credential"},
       {"SIGNAL", "HUP INT QUIT KILL TERM USR1 USR2 STOP CONT WINCH"},
       {"SHELL", "bash zsh fish"}};
   if (fixed.contains(placeholder)) return one_of(split(fixed.at(placeholder), ' '));

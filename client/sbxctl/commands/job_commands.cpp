@@ -1,4 +1,3 @@
-#include <poll.h>
 #include <algorithm>
 #include <chrono>
 #include <utility>
@@ -8,6 +7,7 @@
 #include "client/sbxctl/commands/commands.hpp"
 #include "client/sbxctl/commands/run_options.hpp"
 #include "client/sbxctl/terminal/relay.hpp"
+#include "platform/posix/files.hpp"
 #include "platform/posix/process.hpp"
 #include "policy/text.hpp"
 #include "protocol/rpc/bytes.hpp"
@@ -37,10 +37,11 @@ std::optional<json::object> call_until(Client& client, std::string_view method, 
       if (message->id == id && message->error) throw RpcError(*message->error);
       if (message->id == id) return std::move(message->body);
     }
-    for (pollfd source{client.fd(), POLLIN, 0}; deadline && source.revents == 0;) {
+    for (bool has_come = false; deadline && !has_come;) {
       const auto left = std::chrono::ceil<std::chrono::milliseconds>(*deadline - Clock::now()).count();
       if (left <= 0) return std::nullopt;
-      ::poll(&source, 1, static_cast<int>(std::min<std::int64_t>(left, 60'000)));
+      has_come =
+          await_readable({client.fd()}, static_cast<int>(std::min<std::int64_t>(left, 60'000))).front();
     }
   }
 }

@@ -27,15 +27,13 @@ bool is_hook_folder(const std::string& path) {
 /// write is staged or refused at once, so a command may forge it.
 bool is_tracked(const std::string& path, char then) {
   constexpr std::size_t largest_index = std::size_t{64} << 20U;
-  for (std::string tree = parent_path(path); tree != "/"; tree = parent_path(tree)) {
-    if (const auto directory = git_directory_of(host_disk(), tree)) {
-      const Fd index(::open((*directory + "/index").c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
-      return index && S_ISREG(status_of(index.get()).st_mode) &&
-             read_all(index.get(), largest_index).find(path.substr(tree.size() + 1) + then) !=
-                 std::string::npos;
-    }
-  }
-  return false;
+  const auto repository = repository_above(host_disk(), path);
+  if (!repository) return false;
+  const Fd index(
+      ::open((repository->directory + "/index").c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
+  return index && S_ISREG(status_of(index.get()).st_mode) &&
+         read_all(index.get(), largest_index).find(path.substr(repository->tree.size() + 1) + then) !=
+             std::string::npos;
 }
 
 bool could_be_accepted(Call& call, const std::string& path, const ProtectedPath& found, bool exists) {

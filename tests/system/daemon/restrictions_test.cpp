@@ -73,6 +73,14 @@ TEST_CASE_METHOD(Restricted,
   CHECK(can("cat a", {"--session", "named"}));
 }
 
+TEST_CASE_METHOD(Restricted, "check agrees with a run on a denial that was taken back", "[promise-4]") {
+  administer(box, {"deny", "read", "a"});
+  administer(box, {"allow", "read", "a", "--always"});
+  restart(false);
+  CHECK(box.ctl({"check", "read", "a"}).status == 0);
+  CHECK(can("cat a"));
+}
+
 TEST_CASE_METHOD(Restricted, "a named session follows what an edit takes away, and not what it gives",
                  "[promise-1]") {
   box.prepare("mkdir $OUTSIDE/{old,kept,new}");

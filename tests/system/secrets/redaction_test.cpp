@@ -42,6 +42,12 @@ TEST_CASE_METHOD(Secrets, "secrets are redacted where people keep them, also onc
         settings + box.environment["DATABASE_URL"] + "\n");
 }
 
+TEST_CASE_METHOD(Secrets, "a link into a closed folder does not end the search for secrets", "[promise-8]") {
+  box.prepare("mkdir -p ~/closed/in ~/.tool; ln -s closed/in/x ~/.a; chmod 0 ~/closed; echo KEY=" + token +
+              " > ~/.tool/env");
+  CHECK_THAT(box.run("cat ~/.tool/env").out, mentions("KEY=ghp_") && !mentions(token));
+}
+
 TEST_CASE_METHOD(Secrets, "no link, rename, copy or edit reveals a secret", "[promise-8]") {
   box.prepare("mkdir sub; cp .env sub");
   for (const std::string& trick :

@@ -45,7 +45,9 @@ TEST_CASE("dialogs are turned on in any policy that does not mention them", "[cl
     CHECK(parse_document(patch.text, "policy.json", Layer::user).approvals.dialog == true);
     CHECK(turn_on_dialogs(patch.text, "policy.json").diff.empty());
   }
-  CHECK(turn_on_dialogs(R"({"approvals": {"dialog": false}})", "policy.json").diff.empty());
+  for (const char* text : {R"({"approvals": {"dialog": false}})", "", "{",
+                           R"({"network": {"allowedDomains": [], "deniedDomains": []}})"})
+    CHECK(turn_on_dialogs(text, "policy.json").diff.empty());
 }
 
 }  // namespace sbx

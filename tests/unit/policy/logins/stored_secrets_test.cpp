@@ -31,6 +31,20 @@ std::string found_in(const std::string& name, std::string text) {
   return join(found, " ");
 }
 
+TEST_CASE("a dollar sign is part of a password in data, and names a variable in a script", "[promise-8]") {
+  CHECK(found_in("tool.json", R"json({"password": "pa$$w0rd123", "token": "$(pass show tool1)"})json") ==
+        "pa$$w0rd123@");
+  CHECK(found_in("tool.yaml", "password: pa$$w0rd123\n") == "pa$$w0rd123@");
+  CHECK(found_in(".bashrc", "export PASSWORD=$first$second123\n").empty());
+}
+
+TEST_CASE("a diff shows no more of a file than a command may read", "[promise-8]") {
+  CHECK(with_secrets_masked("API_TOKEN=pa$$w0rd123\n", ".dev.vars") == "API_TOKEN=***\n");
+  const std::string large = "API_TOKEN=hunter2\n" + std::string(max_settings_bytes, '\n');
+  CHECK(with_secrets_masked(large, ".env").find("hunter2") == std::string::npos);
+  CHECK(with_secrets_masked(large, "notes.md") == large);
+}
+
 TEST_CASE("secrets are found with their hosts, however the file was saved", "[promise-8]") {
   using Row = std::array<std::string, 3>;
   const auto [name, text, expected] = GENERATE(

@@ -82,6 +82,11 @@ std::mt19937 seeded(unsigned seed) { return std::mt19937(seed); }
 
 }  // namespace
 
+TEST_CASE("a cookie is masked if it looks random") {
+  CHECK(mask_secrets("SESSION_COOKIE=Zq7Lm2Xc9Vb4Nt8Rk3 make").text.find("Zq7") == std::string::npos);
+  CHECK(mask_secrets("USE_COOKIE=yes make").text == "USE_COOKIE=yes make");
+}
+
 TEST_CASE("a random secret is masked in every form and nothing else is", "[secrets]") {
   std::mt19937 random = seeded(1);
   for (int round = 0; round < 20; ++round) {
