@@ -59,7 +59,7 @@ std::string new_policy(const Additions& additions) {
 bool is_policy(std::string_view text, const std::string& file) {
   try {
     parse_document(text, file, Layer::user);
-    return !trim(text).empty();
+    return true;
   } catch (const PolicyError&) {
     return false;
   }

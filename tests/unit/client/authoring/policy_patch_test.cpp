@@ -46,7 +46,8 @@ TEST_CASE("dialogs are turned on in any policy that does not mention them", "[cl
     CHECK(turn_on_dialogs(patch.text, "policy.json").diff.empty());
   }
   for (const char* text : {R"({"approvals": {"dialog": false}})", "", "{",
-                           R"({"network": {"allowedDomains": [], "deniedDomains": []}})"})
+                           R"({"network": {"allowedDomains": [], "deniedDomains": []},
+                               "filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": []}})"})
     CHECK(turn_on_dialogs(text, "policy.json").diff.empty());
 }
 
