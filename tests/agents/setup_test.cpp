@@ -38,7 +38,7 @@ TEST_CASE("setup adds Claude Code's hook and takes it back to the byte") {
   for (const std::string& text :
        Words{"{}", "{ }\n", R"({"model":"a"})", "{\n  \"z\": 1.50,\n  \"a\": \"é\\u00e9\"\n}\n",
              "{\r\n\t\"env\": {\"hooks\": \"x\"}\r\n}\r\n",
-             "{\n    \"hooks\": {\n        \"Stop\": []\n    }\n}",
+             "{\n    \"hooks\": {\n        \"Notification\": []\n    }\n}",
              R"({"hooks": {"PreToolUse": [)" + other + "]}}",
              "{\n  \"hooks\": {\n    \"PreToolUse\": [\n      " + other + "\n    ]\n  }\n}\n"}) {
     const Json group = Json(check_round_trip(box, "claude", text))["hooks"]["PreToolUse"][0];
