@@ -60,7 +60,7 @@ function describe(question: Question): string {
     ...row("Program", question.program, 100),
     ...row("Agent says", question.reason, isCommand ? Infinity : 600),
     ...row("Wants to", isCommand ? "" : `${question.operation} ${printable(question.target)}`, 600),
-    ...row(isCommand ? "Asked since" : "Refused by", question.rule, 400),
+    ...row(isCommand ? "Asked since" : "Reason", question.rule, 400),
     ...String(question.diff ?? "").split("\n").flatMap((line) => row("", line)),
     ...row("Directory", question.cwd),
     ...row("Take care", question.guarded ? warning : ""),

@@ -99,7 +99,7 @@ Lines question_lines(const Question& question, std::size_t columns) {
 Lines refusal_details(const RefusalRow& refusal, std::size_t columns) {
   const Violation& violation = refusal.violation;
   if (!refusal.remedy)
-    return {{"Refused by   " + as_text(violation.rule)}, {"No lasting grant can allow this."}};
+    return {{"Reason       " + as_text(violation.rule)}, {"No lasting grant can allow this."}};
   Question question;
   question.kind = name_of(violation.kind);
   question.operation = violation.operation;

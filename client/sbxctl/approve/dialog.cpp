@@ -67,7 +67,7 @@ std::vector<std::pair<std::string, std::string>> describe_question(const Questio
   add("Program", question.program, 100);
   add("Agent says", question.reason, is_command ? SIZE_MAX : 600);
   if (!is_command && question.paths.empty()) add("Wants to", question.operation + " " + question.target, 600);
-  add(is_command ? "Asked since" : "Refused by", question.rule, 400);
+  add(is_command ? "Asked since" : "Reason", question.rule, 400);
   add("Directory", question.directory, SIZE_MAX);
   for (std::string& line : lines_of(question.diff)) {
     line.pop_back();
