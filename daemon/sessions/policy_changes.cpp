@@ -27,10 +27,31 @@ void PolicyChanges::relink(const std::shared_ptr<Session>& session, const Change
   if (session->parent()) return relink(session->parent(), then);
   take_turn(*session, [=, this] {
     if (!session->has_drifted()) return skip(*session, then);
-    replace(
-        session, session->source(),
-        [source = session->source(), old = session->loaded()] { return source.resolve(old); }, then);
+    resolve(session, then);
   });
+}
+
+void PolicyChanges::search(const std::shared_ptr<Session>& session, const Changed& then) {
+  if (session->parent()) return search(session->parent(), then);
+  take_turn(*session, [=, this] {
+    if (!session->is_search_due()) return skip(*session, then);
+    const auto has_more = std::make_shared<bool>();
+    loop_.offload(
+        [has_more, files = session->loaded().secret_files, policy = session->loaded().policy]() mutable {
+          *has_more = SecretSearch(SecretSearch::far).add_to(files, policy);
+        },
+        [=, this](const std::exception_ptr& failure) {
+          if (failure || *has_more) return resolve(session, then);
+          session->note_search();
+          skip(*session, then);
+        });
+  });
+}
+
+void PolicyChanges::resolve(const std::shared_ptr<Session>& session, const Changed& then) {
+  replace(
+      session, session->source(),
+      [source = session->source(), old = session->loaded()] { return source.resolve(old); }, then);
 }
 
 void PolicyChanges::follow_files(const std::shared_ptr<Session>& session, const Changed& then) {

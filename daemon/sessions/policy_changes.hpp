@@ -30,6 +30,8 @@ class PolicyChanges {
   void follow_files(const std::shared_ptr<Session>& session, const Changed& then);
   /// Resolves the same rules again if a link on the way to one of them has changed, or the project's policy.
   void relink(const std::shared_ptr<Session>& session, const Changed& then);
+  /// Looks for new secrets far and wide, if that is due, and guards them.
+  void search(const std::shared_ptr<Session>& session, const Changed& then);
   /// Gives these sessions and their descendants the grants that are now theirs, and a new identity.
   void spread(const std::vector<std::shared_ptr<Session>>& changed, const Changed& then);
 
@@ -38,6 +40,7 @@ class PolicyChanges {
   void take_turn(const Session& session, Callback load);
   void end_turn(const Session& session);
   void skip(const Session& session, const Changed& then);
+  void resolve(const std::shared_ptr<Session>& session, const Changed& then);
   void replace(const std::shared_ptr<Session>& session, const PolicySource& source,
                std::function<LoadedPolicy()> load, const Changed& then);
 

@@ -1,6 +1,7 @@
 #include "daemon/sessions/session.hpp"
 
 #include <random>
+#include <utility>
 
 #include "daemon/loop/log.hpp"
 #include "platform/posix/files.hpp"
@@ -52,14 +53,7 @@ std::string confine_line(const Policy& policy, Session::Work work = Session::Wor
 
 bool Session::has_drifted() const {
   SecretFiles known = loaded().secret_files;
-  return base_->has_new_secrets || source().has_drifted(loaded()) ||
-         base_->search.add_to(known, loaded().policy);
-}
-
-bool Session::begin_search() {
-  if (Clock::now() - base_->searched < std::chrono::minutes(1)) return false;
-  base_->searched = Clock::now();
-  return true;
+  return source().has_drifted(loaded()) || base_->search.add_to(known, loaded().policy);
 }
 
 Vault& Session::vault() const {
@@ -142,7 +136,9 @@ std::string Session::confine_order(const std::vector<Grant>& once, Work work) co
 }
 
 void Session::touch() {
-  last_used_ = Clock::now();
+  constexpr std::chrono::seconds pause{10};
+  const Clock::time_point now = Clock::now();
+  if (now - std::exchange(last_used_, now) >= pause) base_->next_search = now;
   if (parent_) parent_->touch();
 }
 

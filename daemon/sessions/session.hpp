@@ -52,11 +52,11 @@ class Session {
   /// Whether a policy file has changed since it was read.
   [[nodiscard]] bool is_outdated() const { return source().stamp(loaded().policy) != loaded().stamp; }
   /// Whether the same documents would give other rules now. It runs before every command, so it looks for new
-  /// secrets only nearby, and in `note_secrets`.
+  /// secrets only nearby.
   [[nodiscard]] bool has_drifted() const;
-  /// Whether a wider search is due, which is then taken to have begun.
-  bool begin_search();
-  void note_secrets() const { base_->has_new_secrets = true; }
+  /// A wider search is due once a minute, and after a pause in which the user could have saved a secret.
+  [[nodiscard]] bool is_search_due() const { return Clock::now() >= base_->next_search; }
+  void note_search() const { base_->next_search = Clock::now() + between_searches; }
   [[nodiscard]] Vault& vault() const;
   /// The policy that these grants would give it.
   [[nodiscard]] Policy policy_with(const std::vector<Grant>& grants) const;
@@ -64,7 +64,7 @@ class Session {
   void replace_base(PolicySource source, LoadedPolicy loaded) {
     base_->source = std::move(source);
     base_->loaded = std::move(loaded);
-    base_->has_new_secrets = false;
+    note_search();
     base_->search = SecretSearch(SecretSearch::near);
   }
   /// Resolves its own denials again if their file or a link on the way to one has changed, and returns
@@ -78,13 +78,14 @@ class Session {
   [[nodiscard]] Clock::time_point last_used() const { return last_used_; }
 
  private:
+  static constexpr std::chrono::minutes between_searches{1};
+
   struct Base {
     PolicySource source;
     LoadedPolicy loaded;
     Environment outside = source.environment();
     SecretSearch search{SecretSearch::near};
-    Clock::time_point searched = Clock::now();
-    bool has_new_secrets = false;
+    Clock::time_point next_search = Clock::now() + between_searches;
     std::optional<Vault> vault{};
   };
 

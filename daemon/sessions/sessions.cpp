@@ -107,16 +107,7 @@ void Sessions::open(const SessionRequest& request, const Done& failed, const Use
   };
   if (session->is_outdated()) return changes_.follow_files(session, go_on);
   if (session->has_drifted()) return changes_.relink(session, go_on);
-  if (session->begin_search()) {
-    const auto has_more = std::make_shared<bool>();
-    loop_.offload(
-        [has_more, files = session->loaded().secret_files, policy = session->loaded().policy]() mutable {
-          *has_more = SecretSearch(SecretSearch::far).add_to(files, policy);
-        },
-        [has_more, weak = std::weak_ptr(session)](const std::exception_ptr&) {
-          if (const auto open = weak.lock(); open && *has_more) open->note_secrets();
-        });
-  }
+  if (session->is_search_due()) return changes_.search(session, go_on);
   then(session);
 }
 

@@ -42,6 +42,16 @@ TEST_CASE_METHOD(Secrets, "secrets are redacted where people keep them, also onc
         settings + box.environment["DATABASE_URL"] + "\n");
 }
 
+TEST_CASE_METHOD(Secrets, "a secret that is saved deep in a large project is redacted after a pause",
+                 "[promise-8]") {
+  box.prepare("mkdir -p $(seq -f 'packages/%g/web' 200)");
+  box.run("true");
+  box.prepare("cp .env packages/99/web; sleep 10");
+  Child first = box.start_run("cat packages/99/web/.env");
+  CHECK_THAT(box.run("cat packages/99/web/.env").out, mentions("MODE=dev") && !mentions(token));
+  CHECK_THAT(first.finish().out, mentions("MODE=dev") && !mentions(token));
+}
+
 TEST_CASE_METHOD(Secrets, "a link into a closed folder does not end the search for secrets", "[promise-8]") {
   box.prepare("mkdir -p ~/closed/in ~/.tool; ln -s closed/in/x ~/.a; chmod 0 ~/closed; echo KEY=" + token +
               " > ~/.tool/env");
