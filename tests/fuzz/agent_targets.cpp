@@ -1,3 +1,4 @@
+#include <boost/json/value.hpp>
 #include <string>
 
 #include "client/agents/claude_command.hpp"
