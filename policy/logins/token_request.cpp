@@ -8,6 +8,7 @@
 #include "policy/lists.hpp"
 #include "policy/secrets/secret_marks.hpp"
 #include "policy/text.hpp"
+#include "protocol/rpc/message.hpp"
 
 namespace sbx {
 
@@ -19,7 +20,8 @@ constexpr std::array passed_on{"client_id", "client_secret"};
 json::value parse_leniently(std::string_view text) {
   boost::system::error_code failure;
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  return json::parse(text, failure);
+  json::value value = json::parse(text, failure);
+  return is_finite(value) ? value : json::value();
 }
 
 json::object* section_of(json::value& file, const TokenEndpoint& endpoint) {

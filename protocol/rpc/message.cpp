@@ -27,15 +27,6 @@ RpcError read_error(const json::object& error) {
           fields.text("message")};
 }
 
-/// Boost reads 1e999 as infinity and 0e999 as NaN, which passes every check of a range. It would write either
-/// back as something that is no JSON.
-bool is_finite(const json::value& value) {
-  if (const json::array* list = value.if_array()) return std::ranges::all_of(*list, is_finite);
-  if (const json::object* object = value.if_object())
-    return std::ranges::all_of(*object, [](const auto& field) { return is_finite(field.value()); });
-  return !value.is_double() || std::isfinite(value.get_double());
-}
-
 /// A name may have come as base64 and go out as a plain string. Its bytes would end the reader's connection.
 std::string with_replacements(std::string_view text) {
   std::string mended;
@@ -53,6 +44,13 @@ std::string envelope(json::object head, std::string_view key, json::object body)
 }
 
 }  // namespace
+
+bool is_finite(const json::value& value) {
+  if (const json::array* list = value.if_array()) return std::ranges::all_of(*list, is_finite);
+  if (const json::object* object = value.if_object())
+    return std::ranges::all_of(*object, [](const auto& field) { return is_finite(field.value()); });
+  return !value.is_double() || std::isfinite(value.get_double());
+}
 
 json::object parse_object(std::string_view line) {
   json::error_code failure;

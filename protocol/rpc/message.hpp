@@ -32,4 +32,8 @@ std::string notification_line(std::string_view method, json::object params);
 std::string result_line(const json::value& id, json::object result);
 std::string error_line(const json::value& id, const RpcError& error);
 
+/// Boost reads 1e999 as infinity and 0e999 as NaN, which passes every check of a range. It would write either
+/// back as something that is no JSON.
+bool is_finite(const json::value& value);
+
 }  // namespace sbx
