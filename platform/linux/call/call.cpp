@@ -66,7 +66,8 @@ class CoreHold {
   CoreHold& operator=(const CoreHold&) = delete;
   ~CoreHold() {
     // The user may have given it other cores meanwhile.
-    if (cpu_set_t now{}; holds_ && ::sched_getaffinity(thread_, sizeof now, &now) == 0 && CPU_EQUAL(&now, &one_))
+    if (cpu_set_t now{};
+        holds_ && ::sched_getaffinity(thread_, sizeof now, &now) == 0 && CPU_EQUAL(&now, &one_))
       ::sched_setaffinity(thread_, sizeof before_, &before_);
   }
 

@@ -3,11 +3,11 @@
 #include <linux/filter.h>
 #include <seccomp.h>
 
+#include <cstddef>
 #include <cstring>
 #include <memory>
 #include <set>
 #include <vector>
-#include <cstddef>
 
 #include "platform/linux/gate/system_calls.hpp"
 #include "platform/posix/files.hpp"
