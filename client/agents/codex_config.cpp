@@ -55,7 +55,7 @@ Lines needed_variables() {
 /// It keeps those that the user has added.
 std::string variables_line(const toml::array& present) {
   Lines names;
-  for (const toml::node& name : present) names.push_back(name.value_or(""));
+  for (const toml::node& name : present) names.emplace_back(name.value_or(""));
   for (const std::string& name : needed_variables()) {
     if (!contains(names, name)) names.push_back(name);
   }
