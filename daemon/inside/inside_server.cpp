@@ -49,7 +49,8 @@ struct InsideServer::Request {
     params.only({"data", "end"});
     std::string bytes = params.has("data") ? params.bytes("data") : "";
     input_bytes += bytes.size();
-    if (input_bytes > max_input_bytes || messages > max_messages)
+    // The first message was the call.
+    if (input_bytes > max_input_bytes || messages > 1 + max_messages)
       throw RpcError(Fault::limit_exceeded, "an action takes at most 256 MiB of input");
     const auto run = action.lock();
     if (!run || run->has_returned()) return;

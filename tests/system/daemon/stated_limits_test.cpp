@@ -322,7 +322,8 @@ TEST_CASE_METHOD(Limited, "a directory that may hold a protected path is renamed
   CHECK_THAT(box.run("mv beyond also-moved", session).err, mentions("too deep"));
 }
 
-TEST_CASE_METHOD(Limited, "repositories are looked for in 2,000 directories", "[.long][stated-limits]") {
+TEST_CASE_METHOD(Limited, "a repository is protected beyond the 2,000 folders that are surveyed",
+                 "[.long][stated-limits]") {
   // The levels are searched in turn, so this one is found last.
   box.prepare("mkdir -p {1..1000} 1/{1..999}; git init -q 1/1/inner");
   const auto is_guarded = [&](const std::string& name) {
@@ -330,7 +331,7 @@ TEST_CASE_METHOD(Limited, "repositories are looked for in 2,000 directories", "[
   };
   CHECK(is_guarded("at"));
   box.prepare("mkdir 1001");
-  CHECK_FALSE(is_guarded("beyond"));
+  CHECK(is_guarded("beyond"));
 }
 
 TEST_CASE_METHOD(Limited, "undo keeps up to its size, and compares files of up to 8 MiB", "[stated-limits]") {
@@ -424,7 +425,7 @@ TEST_CASE_METHOD(Limited, "undo copies 256 MiB of a file, and notes 250,000 path
   box.prepare("head -c " + std::to_string((256 * mebibyte) + more) + " /dev/zero > file");
   // Where blocks can be shared, nothing is copied.
   if (box.bare("cp --reflink=always file $OUTSIDE").status != 0)
-    CHECK(box.run("echo > file").result["undo"].text() == kept);
+    CHECK(box.run("echo 1<> file").result["undo"].text() == kept);
   const std::string paths = std::to_string(250'000 + more);
   CHECK(box.run(act("for n in range(" + paths + "):\n os.symlink('x', str(n))\n if n % 1000 == 0: print()"))
             .result["undo"]
