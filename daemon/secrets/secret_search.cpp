@@ -57,6 +57,17 @@ bool is_in_git(const std::string& path, const std::string& text) {
   });
 }
 
+std::optional<std::string> git_config_of(const std::string& tree) {
+  try {
+    const auto directory = git_directory_of(host_disk(), tree);
+    if (!directory) return std::nullopt;
+    return common_directory_of(host_disk(), *directory) + "/config";
+  } catch (const PolicyError&) {
+    // It lies in a folder that is closed to its owner, and so to commands too.
+    return std::nullopt;
+  }
+}
+
 Holding holding_of(const std::string& path, const FileStatus& status, const Policy& policy) {
   const SecretSource source = source_of(path, policy);
   const bool is_known = source.listed != nullptr || is_projects_secret(path);
@@ -149,9 +160,8 @@ void SecretSearch::walk(Area area, SecretFiles& found, const Policy& policy) {
   const auto add = [&](const std::string& path) { pending.emplace_front(path, deepest), ++left; };
   if (area == Area::dot_entries) {
     for (const auto& [path, file] : policy.settings_files) add(path);
-  } else if (const auto directory =
-                 area == Area::workspace ? git_directory_of(host_disk(), pending[0].first) : std::nullopt) {
-    add(common_directory_of(host_disk(), *directory) + "/config");
+  } else if (const auto config = area == Area::workspace ? git_config_of(pending[0].first) : std::nullopt) {
+    add(*config);
   }
   for (; !pending.empty() && left != 0; pending.pop_front(), --left) {
     const auto& [path, depth] = pending.front();

@@ -58,6 +58,14 @@ TEST_CASE_METHOD(Secrets, "a link into a closed folder does not end the search f
   CHECK_THAT(box.run("cat ~/.tool/env").out, mentions("KEY=ghp_") && !mentions(token));
 }
 
+TEST_CASE_METHOD(Secrets, "a session goes on redacting after its repository's folder is closed",
+                 "[promise-8]") {
+  box.prepare("mkdir -p closed/in; git init -q --separate-git-dir closed/in/git");
+  box.run("true");
+  box.prepare("chmod 0 closed; cp .env .env.local");
+  CHECK_THAT(box.run("cat .env.local").out, mentions("MODE=dev") && !mentions(token));
+}
+
 TEST_CASE_METHOD(Secrets, "no link, rename, copy or edit reveals a secret", "[promise-8]") {
   box.prepare("mkdir sub; cp .env sub");
   for (const std::string& trick :
