@@ -54,8 +54,9 @@ bool fits(const Query& query, std::string_view body) {
   const boost::json::value parsed = boost::json::parse(body, malformed);
   const auto* member = parsed.is_object() ? parsed.get_object().if_contains(query.member) : nullptr;
   // The raw text counts too, since servers differ on a repeated key. An escape could hide a word there.
-  return member != nullptr && member->is_string() && !holds_one_of(lower_case(body), query.without) &&
-         !holds_one_of(lower_case(body), {"\\u004", "\\u005", "\\u006", "\\u007"});
+  const std::string lowered = lower_case(body);
+  return member != nullptr && member->is_string() && !holds_one_of(lowered, query.without) &&
+         !holds_one_of(lowered, {"\\u004", "\\u005", "\\u006", "\\u007"});
 }
 
 /// Whether a POST only reads. Nothing if that takes more of its body.
