@@ -42,6 +42,17 @@ FileRules on_reading(const FileRules& rules) {
   return FileRules(std::move(list));
 }
 
+/// Whether the ruleset lets a command read what the new rules refuse.
+bool outlasts(const LandlockRuleset& ruleset, const FileRules& before, const FileRules& after) {
+  if (ruleset.is_exact_for(after)) return false;
+  if (!ruleset.was_exact_for(after)) return takes_away(before, after);
+  // A tree has gone, and a new rule on reading may name it where it is now. Losing a right to write does not.
+  std::vector<FileRule> list = before.list();
+  std::erase_if(
+      list, [](const FileRule& rule) { return rule.effect == Effect::allow && rule.access != Access::read; });
+  return takes_away(FileRules(std::move(list)), after);
+}
+
 }  // namespace
 
 GateState::GateState(const Confinement& confinement, LandlockRuleset built, const order::Launch& launch,
@@ -71,8 +82,7 @@ bool GateState::confine(const Confinement& confinement) {
                                                           judgement()->generation + 1});
   const bool still_reads =
       ruleset.is_open_to_reads() && !next->ruleset_is_exact &&
-      !ruleset.is_exact_for(on_reading(confinement.files)) &&
-      takes_away(on_reading(first_judgement_->confinement.files), on_reading(confinement.files));
+      outlasts(ruleset, on_reading(first_judgement_->confinement.files), on_reading(confinement.files));
   const std::scoped_lock changes(change_mutex_);
   const std::scoped_lock lock(judgement_mutex_);
   judgement_ = std::move(next);

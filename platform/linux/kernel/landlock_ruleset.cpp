@@ -194,12 +194,16 @@ bool LandlockRuleset::opens_device(std::string_view real_path) const {
   return root != roots_.end() && root->second.rights == device_rights;
 }
 
-bool LandlockRuleset::is_exact_for(const FileRules& rules) const {
+bool LandlockRuleset::was_exact_for(const FileRules& rules) const {
   return exact_ && std::ranges::all_of(roots_, [&](const auto& root) {
            const FileRules::Place place = rules.at(root.first);
-           return place.decide(Access::read).allowed && !place.may_hold(Effect::deny, Access::read) &&
-                  is_in_place(root.first, root.second);
+           return place.decide(Access::read).allowed && !place.may_hold(Effect::deny, Access::read);
          });
+}
+
+bool LandlockRuleset::is_exact_for(const FileRules& rules) const {
+  return was_exact_for(rules) &&
+         std::ranges::all_of(roots_, [](const auto& root) { return is_in_place(root.first, root.second); });
 }
 
 }  // namespace sbx

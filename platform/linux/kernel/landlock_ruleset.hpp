@@ -46,6 +46,8 @@ class LandlockRuleset {
   [[nodiscard]] bool is_open_to_reads() const { return stands_alone() || (exact_ && takes_marks_); }
   /// Whether it lets through no read that these rules refuse.
   [[nodiscard]] bool is_exact_for(const FileRules& rules) const;
+  /// The same, had nothing that it covers been moved or removed since.
+  [[nodiscard]] bool was_exact_for(const FileRules& rules) const;
   /// Whether Unix datagrams can reach only sockets of the run.
   [[nodiscard]] bool confines_datagrams() const { return version_ >= 9; }
 

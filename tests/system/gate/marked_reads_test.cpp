@@ -72,6 +72,22 @@ TEST_CASE("a denial of what a command could read unseen ends it, and a job is he
   await_line(box, job, "^refused");
 }
 
+TEST_CASE("after a folder has moved, a denial of it ends a command, and a loss of writing does not",
+          "[promise-1]") {
+  Sandbox box;
+  box.prepare("mkdir ~/old; sbxctl session open app");
+  const Words session{"--session", "app"};
+  Child run = box.start_run("echo ready; read; echo still; read; echo never", session);
+  REQUIRE(run.read_line() == "ready");
+  box.prepare("mv ~/old ~/new; sbxctl session profile read-only --session app");
+  run.write_line("");
+  CHECK(run.read_line() == "still");
+  box.prepare("sbxctl deny read ~/new --session app");
+  const Finished ended = run.finish();
+  CHECK(ended.status != 0);
+  CHECK(ended.out.find("never") == std::string::npos);
+}
+
 TEST_CASE("a search beside a hidden file skips the gate, and still cannot read it", "[promise-2]") {
   Sandbox box;
   box.prepare(
